@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run setup test lint lock
+
+run: setup
+	$(BIN)/dmmd serve $(ARGS)
+
+setup: .venv/installed
+
+test: .venv/installed-for-tests
+	$(BIN)/python scripts/ensure_chromium.py
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# After a change to the dependencies in pyproject.toml.
+lock: setup
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv lock
+	$(BIN)/uv export --quiet --no-hashes --no-annotate --no-emit-project --no-dev -o requirements.txt
+	$(BIN)/uv export --quiet --no-hashes --no-annotate --no-emit-project --only-dev -o tests/requirements.txt
+
+.venv/installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	@echo "Installing the packages. This takes a minute or two, once."
+	$(BIN)/pip install --quiet -r requirements.txt -e .
+	@touch $@
+
+.venv/installed-for-tests: .venv/installed tests/requirements.txt
+	$(BIN)/pip install --quiet -r tests/requirements.txt
+	@touch $@

@@ -1,0 +1,13 @@
+"""`python app.py` starts the dashboard and its worker. A WSGI server imports `app:server`."""
+
+import sys
+
+if __name__ == "__main__":
+    from dmmd_dash.cli import main
+
+    sys.exit(main(["serve", *sys.argv[1:]]))
+else:
+    from dmmd_dash.store import Store
+    from dmmd_dash.web import create_server
+
+    server = create_server(Store())

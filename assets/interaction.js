@@ -1,0 +1,50 @@
+// Buttons and forms: actions for web/actions.py, copying links, and light or dark.
+(() => {
+  function send(element, entries = []) {
+    const { action, ...fields } = element.dataset;
+    // These two are only known when the button is pressed.
+    if ("query" in fields) fields.query = location.search;
+    if ("origin" in fields) fields.origin = location.origin;
+    delete fields.autofocus;
+    for (const [name, value] of entries) fields[name] = name in fields ? `${fields[name]},${value}` : value;
+    dash_clientside.set_props("action", { data: { action, fields, at: performance.now() } });
+  }
+
+  dmmd.on("click", "button[data-action]", (button, event) => event.detail > 1 || send(button));
+  dmmd.on("submit", "form[data-action]", (form, event) => {
+    event.preventDefault();
+    send(form, new FormData(form));
+  });
+  dmmd.on("change", "[data-submit-on-change]", (input) => input.form.isConnected && input.form.requestSubmit());
+  dmmd.on("click", "[data-close-dialog]", () => dash_clientside.set_props("dialog", { opened: false }));
+
+  async function copy(button) {
+    const text = button.dataset.copy || location.href;
+    let copied = true;
+    try {
+      await navigator.clipboard.writeText(text);
+    } catch {
+      // Over plain HTTP there is no clipboard, but the old command still works.
+      const field = Object.assign(document.createElement("textarea"), { value: text, className: "unseen" });
+      button.after(field);
+      field.select();
+      copied = document.execCommand("copy");
+      field.remove();
+      button.focus();
+    }
+    if (!copied) return;
+    button.querySelector("span").textContent = "Copied";
+    setTimeout(() => (button.querySelector("span").textContent = "Copy link"), 4000);
+  }
+
+  dmmd.on("click", "[data-copy]", copy);
+  dmmd.on("drawn", ".fragment", (fragment) => fragment.querySelectorAll("[data-copy-now]").forEach(copy));
+
+  // Mantine keeps the choice under this key, and listens for it to change.
+  dmmd.on("click", "[data-theme-switch]", () => {
+    const key = "mantine-color-scheme-value";
+    const newValue = document.documentElement.dataset.mantineColorScheme === "dark" ? "light" : "dark";
+    localStorage.setItem(key, newValue);
+    dispatchEvent(new StorageEvent("storage", { key, newValue, storageArea: localStorage }));
+  });
+})();

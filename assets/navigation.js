@@ -1,0 +1,78 @@
+// The address bar holds the state of the page. This keeps Dash's stores in step with it.
+(() => {
+  let shown = {};
+
+  function current() {
+    const parameters = new URLSearchParams(location.search);
+    const selection = parameters.has("exemplar") ? `exemplar=${parameters.get("exemplar")}` : "";
+    parameters.delete("exemplar");
+    return { path: location.pathname, query: parameters.toString(), selection };
+  }
+
+  const store = (id, data) => dash_clientside.set_props(id, { data });
+  // A store only tells of changes, so a value that must be told again differs in a way that a query ignores.
+  let repeats = 0;
+  const again = (query) => query + "&".repeat(++repeats);
+
+  function follow({ afresh = false, byControl = false } = {}) {
+    const before = shown;
+    shown = current();
+    if (afresh || shown.path !== before.path || document.body.classList.contains("is-arriving")) {
+      document.body.classList.add("is-arriving");
+      store("location", { ...shown, at: performance.now() });
+    } else {
+      if (shown.query !== before.query) store("query", shown.query);
+      if (shown.query !== before.query && !byControl) store("arrival", again(shown.query));
+      if (shown.selection !== before.selection) store("selection", shown.selection);
+    }
+    document.dispatchEvent(new Event("navigated"));
+  }
+
+  dmmd.go = (address, options = {}) => {
+    const url = new URL(address, location);
+    const elsewhere = url.pathname !== location.pathname;
+    if (url.href !== location.href) history[options.replace ? "replaceState" : "pushState"](null, "", url);
+    if (elsewhere) scrollTo(0, 0);
+    follow(options);
+  };
+
+  dmmd.setParameter = (name, value, options) => {
+    const url = new URL(location);
+    if (value === null) url.searchParams.delete(name);
+    else url.searchParams.set(name, value);
+    url.search = url.search.replaceAll("%2C", ",");
+    dmmd.go(url, options);
+  };
+
+  dmmd.controlChanged = (name, value) => {
+    dmmd.setParameter(name, value, { byControl: true });
+    return dash_clientside.no_update;
+  };
+
+  // Carries out web/replies.py. With no order, which is how the app starts, it draws the page.
+  dmmd.obey = (order) => {
+    if (order?.redraw) {
+      store("query", again(shown.query));
+      store("selection", again(shown.selection));
+    } else if (order?.url) {
+      dmmd.go(order.url, { replace: order.replace, afresh: new URL(order.url, location).href === location.href });
+    } else {
+      follow({ afresh: true });
+    }
+  };
+
+  addEventListener("popstate", () => follow());
+
+  dmmd.on("click", "a[href^='/']:not([target], [download])", (link, event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    dmmd.go(link.href);
+  });
+
+  dmmd.on("drawn", "#page", (page, { target }) => {
+    if (!target.querySelector("h1")) return;
+    document.body.classList.remove("is-arriving");
+    const title = target.querySelector("[data-page-title]")?.textContent;
+    document.title = title ? `${title} · dmmd-dash` : "dmmd-dash";
+  });
+})();

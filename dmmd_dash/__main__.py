@@ -1,0 +1,5 @@
+import sys
+
+from dmmd_dash.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Settings and datasets become a result: the one pipeline behind browser, CLI and Python."""

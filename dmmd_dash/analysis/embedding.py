@@ -1,0 +1,113 @@
+"""The first stage: images become vectors, or are skipped with a reason."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+from PIL import Image
+
+from dmmd_dash.analysis.result import Encoding
+from dmmd_dash.encoders import Encoder
+from dmmd_dash.encoders.base import Embed
+from dmmd_dash.errors import InputError
+from dmmd_dash.ingest.images import DECODER_VERSION, UnreadableError, decode, dimensions
+from dmmd_dash.ingest.items import Dataset, Skipped
+from dmmd_dash.progress import Progress
+from dmmd_dash.stats.parallel import in_parallel
+from dmmd_dash.stats.rows import Array, slices
+
+_BATCH = 8
+_SAVE_EVERY = 128
+_SIZE_SAMPLE = 48
+
+Read = Callable[[str], bytes]
+
+
+class VectorCache(Protocol):
+    def get(self, key: str, digests: Iterable[str]) -> dict[str, Array]: ...
+    def put(self, key: str, vectors: Mapping[str, Array]) -> None: ...
+
+
+class NoCache:
+    def get(self, key: str, digests: Iterable[str]) -> dict[str, Array]:
+        return {}
+
+    def put(self, key: str, vectors: Mapping[str, Array]) -> None:
+        pass
+
+
+def choose_encoding(datasets: Sequence[Dataset], encoder: Encoder, fast: bool) -> Encoding:
+    """One input size for all datasets, lest it be a difference between them: the least that fits a typical image."""
+    size = encoder.sizes[0]
+    if not fast and len(encoder.sizes) > 1:
+        readers = _readers(datasets)
+        sides = []
+        # Digests are as good as random, and do not depend on names or order.
+        for digest in sorted(readers)[:_SIZE_SAMPLE]:
+            with suppress(UnreadableError, OSError):
+                sides.append(np.prod(dimensions(readers[digest](digest))) ** 0.5)
+        typical = np.median(sides) if sides else 0
+        size = next((size for size in encoder.sizes if typical <= 1.15 * size), encoder.sizes[-1])
+    return Encoding(encoder.name, encoder.revision, size, DECODER_VERSION)
+
+
+def embed(
+    datasets: Sequence[Dataset], encoder: Encoder, encoding: Encoding, cache: VectorCache, progress: Progress
+) -> list[Dataset]:
+    readers = _readers(datasets)
+    vectors = cache.get(encoding.cache_key, readers)
+    problems: dict[str, str] = {}
+    missing = [digest for digest in readers if digest not in vectors]
+    # Files that are no images are never cached; they alone must not make us fetch and load the encoder.
+    while missing and isinstance(outcome := _pixels(readers[missing[-1]], missing[-1], encoding.input_size), str):
+        problems[missing.pop()] = outcome
+    if missing:
+        progress(f"Loading {encoder.title}", 0, 1)
+        network = encoder.load(encoding.input_size)
+        batches = ({digest: readers[digest] for digest in missing[part]} for part in slices(len(missing), _BATCH))
+        unsaved: dict[str, Array] = {}
+        done = 0
+        for outcomes in in_parallel(lambda batch: _embed_batch(batch, network, encoding.input_size), batches):
+            problems |= {digest: each for digest, each in outcomes.items() if isinstance(each, str)}
+            unsaved |= {digest: each for digest, each in outcomes.items() if not isinstance(each, str)}
+            done += len(outcomes)
+            if len(unsaved) >= _SAVE_EVERY or done == len(missing):
+                cache.put(encoding.cache_key, unsaved)
+                vectors |= unsaved
+                unsaved = {}
+            progress("Looking at the images", done, len(missing))
+    return [_with_vectors(dataset, vectors, problems) for dataset in datasets]
+
+
+def _readers(datasets: Sequence[Dataset]) -> dict[str, Read]:
+    return {item.digest: dataset.read for dataset in datasets for item in dataset.items if item.digest}
+
+
+def _pixels(read: Read, digest: str, size: int) -> Array | str:
+    """The whole image squeezed into a square, so that nothing is cropped unseen; or what is wrong with it."""
+    try:
+        return np.asarray(decode(read(digest), size).resize((size, size), Image.Resampling.BICUBIC))
+    except UnreadableError as error:
+        return str(error)
+    except OSError as error:
+        return f"cannot be read ({error.strerror})"
+
+
+def _embed_batch(batch: Mapping[str, Read], network: Embed, size: int) -> dict[str, Array | str]:
+    outcomes = {digest: _pixels(read, digest, size) for digest, read in batch.items()}
+    if readable := {digest: each for digest, each in outcomes.items() if not isinstance(each, str)}:
+        for digest, vector in zip(readable, network(np.stack(list(readable.values()))), strict=True):
+            outcomes[digest] = vector if np.isfinite(vector).all() else "the encoder gave no finite vector for it"
+    return outcomes
+
+
+def _with_vectors(dataset: Dataset, vectors: Mapping[str, Array], problems: Mapping[str, str]) -> Dataset:
+    items = [item for item in dataset.items if item.digest in vectors]
+    skipped = [*dataset.skipped]
+    skipped += [Skipped(item.path, problems[str(item.digest)]) for item in dataset.items if item.digest in problems]
+    if not items:
+        found = f" ({len(skipped)} skipped, such as {skipped[0].path}: {skipped[0].reason})" if skipped else ""
+        raise InputError(f"“{dataset.name}” has no readable images{found}. Leave it out, or add images to it.")
+    return replace(dataset, items=items, skipped=skipped, vectors=np.stack([vectors[str(i.digest)] for i in items]))

@@ -1,0 +1,145 @@
+"""The stages of a comparison, in order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+
+import numpy as np
+
+from dmmd_dash import limits
+from dmmd_dash.analysis.embedding import VectorCache, choose_encoding, embed
+from dmmd_dash.analysis.measures import Measured, choose_kernel, measure
+from dmmd_dash.analysis.result import Encoding, Method, Result
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.analysis.summary import describe_datasets, describe_exemplars, stop_warnings
+from dmmd_dash.encoders import find_encoder
+from dmmd_dash.errors import InputError
+from dmmd_dash.ingest.items import Dataset
+from dmmd_dash.progress import Progress
+from dmmd_dash.stats.kernel import GaussianKernel
+from dmmd_dash.stats.means import KernelMeans
+from dmmd_dash.stats.rows import checked_alike
+
+# MMD² never exceeds 2.
+_ALWAYS_MET = 10.0
+
+
+@dataclass(frozen=True)
+class Request:
+    datasets: Sequence[Dataset]
+    settings: Settings
+    pool: Dataset | None = None
+    """Candidates that are not themselves compared."""
+    earlier: Result | None = None
+    """A comparison whose encoding and kernel carry over."""
+    extend: bool = False
+    """Keep its exemplars too, where they are, and add more only for the datasets that it lacks."""
+    means: KernelMeans | None = None
+    """Its kernel means, if the datasets are the same."""
+
+
+def analyse(request: Request, cache: VectorCache, progress: Progress) -> tuple[Result, Measured]:
+    measured, encoding = prepare(request, cache, progress)
+    settings, base = request.settings, request.earlier if request.extend else None
+    kept = {dataset.name: dataset.eps2 for dataset in base.datasets} if base else {}
+
+    thresholds = measured.thresholds(settings.eps2, settings.noise_aware) * (settings.exemplars is None)
+    stated = [
+        kept.get(each.name, eps2 or None) for each, eps2 in zip(measured.datasets, thresholds.tolist(), strict=True)
+    ]
+    thresholds[[dataset.name in kept for dataset in measured.datasets]] = _ALWAYS_MET
+    start = _rows_of_exemplars(base, measured.sources)
+    fit = measured.coreset(thresholds, settings.algorithm, settings.exemplars or limits.EXEMPLARS, start, progress)
+
+    datasets = describe_datasets(measured, fit, stated, settings, progress)
+    method = Method(
+        encoding=encoding,
+        kernel_scales=fit.kernel.scales,
+        candidates=len(measured.means.candidates),
+        stop=fit.stop,
+        versions={name: version(name) for name in ("dmmd-dash", "numpy", "scipy", "pillow")},
+    )
+    result = Result(
+        # A path to the user's own model would tell viewers about this machine.
+        settings=replace(settings, encoder=encoding.encoder) if encoding else settings,
+        method=method,
+        datasets=datasets,
+        exemplars=describe_exemplars(measured, fit, base),
+        warnings=stop_warnings(fit, datasets, settings),
+    )
+    return result, measured
+
+
+def prepare(request: Request, cache: VectorCache, progress: Progress) -> tuple[Measured, Encoding | None]:
+    """Embed and measure: everything that comes before the choice of exemplars."""
+    settings, earlier = request.settings, request.earlier
+    check_names([dataset.name for dataset in request.datasets], settings, request.pool.name if request.pool else None)
+    sources, encoding = _embedded(
+        [*request.datasets, *([request.pool] if request.pool else [])], request, cache, progress
+    )
+    datasets, pool = sources[: len(request.datasets)], sources[-1] if request.pool else None
+    progress("Measuring similarity", 0, 1)
+    kernel = GaussianKernel(earlier.method.kernel_scales) if earlier else choose_kernel(datasets, settings)
+    keep = _rows_of_exemplars(earlier if request.extend else None, sources)
+    return measure(datasets, pool, kernel, settings, keep, request.means, progress), encoding
+
+
+def check_names(names: Sequence[str], settings: Settings, pool: str | None = None) -> None:
+    if not names:
+        raise InputError("Choose at least one dataset.")
+    if len(names) > limits.DATASETS_PER_COMPARISON:
+        raise InputError(
+            f"A comparison can hold at most {limits.DATASETS_PER_COMPARISON} datasets, not {len(names)}. "
+            "Leave some out, or keep a folder whole if its sub-folders are classes."
+        )
+    if len({*names, pool}) <= len(names):
+        raise InputError("Each dataset needs a name of its own.")
+    if unknown := [name for name in settings.candidates if name not in names]:
+        raise InputError(f"Candidates cannot come from “{unknown[0]}”: the datasets are {', '.join(names)}.")
+
+
+def settings_for_extension(earlier: Result) -> Settings:
+    """The earlier settings. A number of exemplars gives way to the fit that it reached, so that more can join."""
+    if earlier.settings.exemplars is None:
+        return earlier.settings
+    return replace(earlier.settings, exemplars=None, eps2=max(1e-6, *(each.mmd2 for each in earlier.datasets)))
+
+
+def _embedded(
+    sources: list[Dataset], request: Request, cache: VectorCache, progress: Progress
+) -> tuple[list[Dataset], Encoding | None]:
+    given = {f"dataset {source.name!r}": source.rows for source in sources if source.vectors is not None}
+    if len(given) == len(sources):
+        checked = checked_alike(dict(given))
+        return [replace(source, vectors=rows) for source, rows in zip(sources, checked, strict=True)], None
+    if given:
+        raise InputError(f"Images cannot be compared with the vectors of {next(iter(given))}. Give all of one kind.")
+    encoder = find_encoder(request.settings.encoder)
+    encoding = choose_encoding(sources, encoder, request.settings.fast)
+    if request.earlier:
+        before = request.earlier.method.encoding
+        if before is None or before.revision != encoder.revision:
+            raise InputError("The earlier comparison was made with another encoder, so its kernel does not apply.")
+        encoding = replace(encoding, input_size=before.input_size)
+    return embed(sources, encoder, encoding, cache, progress), encoding
+
+
+def _rows_of_exemplars(earlier: Result | None, sources: Sequence[Dataset]) -> list[int]:
+    """Where an earlier comparison's exemplars are among the stacked rows of `sources`."""
+    if earlier is None:
+        return []
+    by_name = {source.name: source for source in sources}
+    starts = dict(zip(by_name, np.cumsum([0, *(len(source.rows) for source in sources)]).tolist(), strict=False))
+    sizes = {dataset.name: dataset.size for dataset in earlier.datasets}
+    for name in [*sizes, *(exemplar.dataset for exemplar in earlier.exemplars)]:
+        if name not in by_name:
+            raise InputError(f"“{name}” is missing. Give the earlier comparison's datasets along with the new ones.")
+    changed = [name for name, size in sizes.items() if size != len(by_name[name].rows)] + [
+        exemplar.dataset
+        for exemplar in earlier.exemplars
+        if exemplar.row >= len((source := by_name[exemplar.dataset]).rows)
+        or source.item(exemplar.row).digest != exemplar.digest
+    ]
+    if changed:
+        raise InputError(f"“{changed[0]}” has changed since the earlier comparison. Start a new one instead.")
+    return [starts[exemplar.dataset] + exemplar.row for exemplar in earlier.exemplars]

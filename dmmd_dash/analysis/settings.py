@@ -1,0 +1,49 @@
+"""Everything a user can choose about a comparison."""
+
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from dmmd_dash import limits
+from dmmd_dash.errors import InputError
+from dmmd_dash.stats.coresets.solve import check_algorithm
+from dmmd_dash.stats.kernel import GaussianKernel
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    encoder: str = "resnet18"
+    fast: bool = False
+    eps2: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.01
+    exemplars: Annotated[int, Field(ge=1, le=limits.EXEMPLARS)] | None = None
+    """A number of exemplars to stop at, in place of `eps2`."""
+    noise_aware: bool = True
+    algorithm: str = "compact"
+    kernel: Literal["dataset", "label"] | tuple[float, ...] = "dataset"
+    """What gets a median scale of its own, or the scales themselves."""
+    candidates: tuple[str, ...] = ()
+    """The datasets that exemplars may come from; by default all."""
+    criticisms: Annotated[int, Field(ge=0, le=limits.CRITICISMS)] = 8
+    seed: Annotated[int, Field(ge=0)] = 0
+
+
+_SETTINGS = TypeAdapter(Settings)
+
+
+def checked_settings(options: dict[str, Any]) -> Settings:
+    known = [field.name for field in fields(Settings)]
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(f"There is no setting {unknown[0]!r}. The settings are: {', '.join(known)}.")
+    kernel = options.get("kernel", "dataset")
+    if not isinstance(kernel, str):
+        options = options | {
+            "kernel": (kernel if isinstance(kernel, GaussianKernel) else GaussianKernel(kernel)).scales
+        }
+    try:
+        settings = _SETTINGS.validate_python(options)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"The setting {first['loc'][0]} cannot be {first['input']!r}. {first['msg']}.") from error
+    check_algorithm(settings.algorithm)
+    return settings

@@ -1,0 +1,90 @@
+"""The last stage: a coreset, told in terms of the user's items."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dmmd_dash.analysis.measures import Measured
+from dmmd_dash.analysis.result import Criticism, DatasetSummary, Exemplar, Result
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.ingest.items import Dataset
+from dmmd_dash.progress import Progress
+from dmmd_dash.stats.coresets.solve import Coreset
+from dmmd_dash.stats.criticisms import Critic, criticisms
+from dmmd_dash.stats.packing import pack
+from dmmd_dash.stats.rows import Array, locate, take
+
+
+def describe_exemplars(measured: Measured, fit: Coreset, base: Result | None) -> list[Exemplar]:
+    points = _points(measured, fit)
+    fixed = np.array([exemplar.position for exemplar in base.exemplars]) if base else None
+    centres = pack(fit.weights, measured.space.precisely_between(points, points), fixed)
+    owners, rows = locate([len(source.rows) for source in measured.sources], fit.indices)
+    names = [dataset.name for dataset in measured.datasets]
+    return [
+        Exemplar(
+            **vars(measured.sources[owner].item(row)),
+            dataset=measured.sources[owner].name,
+            row=row,
+            weights=dict(zip(names, fit.weights[:, i].tolist(), strict=True)),
+            position=(float(centres[i, 0]), float(centres[i, 1])),
+            new=fixed is not None and i >= len(fixed),
+        )
+        for i, (owner, row) in enumerate(zip(owners.tolist(), rows.tolist(), strict=True))
+    ]
+
+
+def describe_datasets(
+    measured: Measured, fit: Coreset, thresholds: Sequence[float | None], settings: Settings, progress: Progress
+) -> list[DatasetSummary]:
+    points, rng = _points(measured, fit), np.random.default_rng(settings.seed)
+    own_means = np.split(measured.means.at_own_rows, np.cumsum([len(each.rows) for each in measured.datasets]))
+    summaries = []
+    for t, dataset in enumerate(measured.datasets):
+        progress("Finding what the exemplars miss", t, len(measured.datasets))
+        under_covered, outliers = criticisms(
+            measured.space, dataset.rows, own_means[t], points, fit.weights[t], settings.criticisms, rng
+        )
+        summaries.append(
+            DatasetSummary(
+                name=dataset.name,
+                size=len(dataset.rows),
+                period=dataset.period,
+                mmd2=float(fit.mmd2[t]),
+                mmd2_error=float(fit.mmd2_error[t]),
+                eps2=thresholds[t],
+                history=fit.history[:, t].tolist(),
+                skipped=list(dataset.skipped),
+                criticisms=_criticisms(dataset, under_covered),
+                outliers=_criticisms(dataset, outliers),
+            )
+        )
+    return summaries
+
+
+def stop_warnings(fit: Coreset, datasets: Sequence[DatasetSummary], settings: Settings) -> list[str]:
+    """Say why the coreset stopped short of what was asked, and what to ask for instead."""
+    count = len(fit.indices)
+    if settings.exemplars is not None:
+        if count == settings.exemplars:
+            return []
+        return [f"There are {count} exemplars, not {settings.exemplars}: no other item would improve the summary."]
+    reached = [(each.mmd2 + 2 * each.mmd2_error, each) for each in datasets]
+    short = [(mmd2, each.name) for mmd2, each in reached if each.eps2 is not None and mmd2 > each.eps2]
+    if not short:
+        return []
+    worst, name = max(short)
+    others = f" and {len(short) - 1} more" if len(short) > 1 else ""
+    cause = f"the limit of {count} exemplars was reached" if fit.stop == "limit" else "no candidate improves it further"
+    return [
+        f"The summary of “{name}”{others} is less close than you asked for (ε² = {settings.eps2:g}): {cause}. "
+        f"It is still valid. To be met, ε² must be at least {1.06 * worst:.2g}."
+    ]
+
+
+def _points(measured: Measured, fit: Coreset) -> Array:
+    return measured.space.place(take([source.rows for source in measured.sources], fit.indices))
+
+
+def _criticisms(dataset: Dataset, critics: Sequence[Critic]) -> list[Criticism]:
+    return [Criticism(**vars(dataset.item(critic.row)), **vars(critic)) for critic in critics]

@@ -1,0 +1,61 @@
+"""`dmmd compare`."""
+
+import argparse
+import io
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.api import compare
+from dmmd_dash.errors import InputError
+from dmmd_dash.stats.coresets.solve import ALGORITHMS
+
+
+def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> argparse.ArgumentParser:
+    # What is not given is not passed on, so the defaults live in one place.
+    parser = commands.add_parser("compare", help="compare folders of images", argument_default=argparse.SUPPRESS)
+    parser.set_defaults(run=_run)
+    add = parser.add_argument
+    add("paths", nargs="+", metavar="PATH", help="a folder per dataset, or one whose sub-folders are the datasets")
+    add("--group-by", metavar="none", help="keep a single folder whole")
+    add("--json", dest="json_file", metavar="FILE", help="write the full result there; - for standard output")
+    add("--encoder", help="resnet18 (default), dinov2, pixels, or an .onnx file")
+    add("--fast", action="store_true", help="look at the images at the smallest size")
+    size = parser.add_mutually_exclusive_group().add_argument
+    size("--eps2", type=float, metavar="E", help=f"how close the summary must be (default: {Settings.eps2})")
+    size("--exemplars", type=int, metavar="N", help="a number of exemplars, in place of --eps2")
+    add("--no-noise-aware", dest="noise_aware", action="store_false", help="hold small datasets to --eps2 too")
+    add("--algorithm", choices=ALGORITHMS, help=f"default: {Settings.algorithm}")
+    add("--criticisms", type=int, metavar="N", help=f"of each kind, per dataset (default: {Settings.criticisms})")
+    add("--seed", type=int, metavar="N", help=f"default: {Settings.seed}")
+    add("--no-cache", dest="cache", action="store_false", help="neither read nor keep vectors in the data folder")
+    add("--progress", action=argparse.BooleanOptionalAction, help="show a progress bar (default: in a terminal)")
+    return parser
+
+
+def _run(paths: list[str], json_file: str | None = None, **options: Any) -> int:
+    if json_file not in (None, "-"):
+        _check_writable(Path(str(json_file)))
+    options.setdefault("progress", sys.stderr.isatty())
+    comparison = compare(paths, **options)
+
+    content = json.dumps(comparison.to_dict(), indent=1, allow_nan=False)
+    if json_file == "-":
+        print(content)
+        return 0
+    if json_file:
+        Path(json_file).write_text(content + "\n")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every console has ε or the user's script.
+    print(comparison)
+    return 0
+
+
+def _check_writable(path: Path) -> None:
+    """Found out now, not after an hour's work."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file.")
+    if not path.parent.is_dir():
+        raise InputError(f"{path} cannot be written: there is no folder {path.parent}.")

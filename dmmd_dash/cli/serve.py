@@ -1,0 +1,63 @@
+"""`dmmd serve` and `dmmd worker`. Their imports wait until they run, so that `dmmd compare` starts quickly."""
+
+import argparse
+import logging
+import threading
+
+from dmmd_dash import limits
+from dmmd_dash.errors import InputError
+
+
+def serve_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> argparse.ArgumentParser:
+    parser = commands.add_parser("serve", help="start the dashboard and its worker")
+    parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s, this machine only")
+    parser.add_argument("--port", type=int, default=8050, help="default: %(default)s; 0 picks a free one")
+    parser.set_defaults(run=_serve)
+    return parser
+
+
+def worker_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> argparse.ArgumentParser:
+    parser = commands.add_parser("worker", help="start a worker alone, beside a WSGI server")
+    parser.set_defaults(run=_work)
+    return parser
+
+
+def _serve(host: str, port: int, data_dir: str | None) -> int:
+    import waitress
+
+    from dmmd_dash.store import Store
+    from dmmd_dash.web import create_server
+
+    if not 0 <= port < 2**16:
+        raise InputError(f"There is no port {port}.")
+    application = create_server(Store(data_dir), host)
+    try:
+        server = waitress.create_server(
+            application,
+            host=host,
+            port=port,
+            threads=8,
+            max_request_body_size=limits.BYTES_PER_REQUEST,
+            # The access rule must see these headers to refuse a forwarded request.
+            clear_untrusted_proxy_headers=False,
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host.") from error
+    threading.Thread(target=server.run, daemon=True).start()
+    port = getattr(server, "effective_port", None) or server.effective_listen[0][1]
+    shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    print(f"dmmd-dash is running at http://{shown}:{port}/  (Ctrl+C stops it)", flush=True)
+    return _work(data_dir)
+
+
+def _work(data_dir: str | None) -> int:
+    from dmmd_dash.jobs.worker import Worker
+    from dmmd_dash.store import Store
+
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    logging.getLogger("dmmd_dash").setLevel(logging.INFO)
+    # A page full of pictures queues requests, and a stop interrupts Huey; neither is worth a warning.
+    for name in ("waitress.queue", "huey"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    Worker(Store(data_dir)).run()
+    return 0

@@ -1,0 +1,25 @@
+"""What an encoder is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from dmmd_dash.stats.rows import Array
+
+Embed = Callable[[Array], Array]
+"""(n, size, size, 3) uint8 pixels to (n, d) float32 vectors. Several threads call it at once."""
+
+# Multiples of 14, DINOv2's patch. There are few, so that comparisons of like images share cached vectors.
+NETWORK_SIZES = (112, 168, 224)
+
+
+@dataclass(frozen=True)
+class Encoder:
+    name: str
+    title: str
+    hint: str
+    revision: str
+    """Changes whenever the vectors would."""
+    sizes: tuple[int, ...]
+    """The input sizes on offer, smallest first."""
+    load: Callable[[int], Embed]
+    """Gets ready for one input size, which may mean a download."""

@@ -1,0 +1,59 @@
+"""A user's own ONNX file."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+
+from dmmd_dash.encoders.base import NETWORK_SIZES, Encoder
+from dmmd_dash.encoders.runtime import normalised, open_session
+from dmmd_dash.errors import InputError
+from dmmd_dash.stats.rows import Array, slices
+
+
+def own_model(path: Path) -> Encoder:
+    """The model takes ImageNet-normalised (n, 3, size, size) float32 images; its first output is the vector."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    try:
+        session = open_session(str(path))
+    except Exception as error:  # ONNX Runtime's errors share no other base class.
+        raise InputError(f"{path} is not a model that ONNX Runtime can load: {error}") from error
+    inputs = session.get_inputs()
+    shape = [side if isinstance(side, int) else None for side in inputs[0].shape]
+    fits = len(inputs) == 1 and inputs[0].type == "tensor(float)" and len(shape) == 4
+    if not fits or shape[1] not in (3, None) or shape[2] != shape[3]:
+        found = ", ".join(f"{each.type} {each.shape}" for each in inputs)
+        raise InputError(f"{path} must take one float32 input of shape (batch, 3, size, size), not {found}.")
+
+    def embed(pixels: Array) -> Array:
+        batch = shape[0] or len(pixels)
+        images = normalised(np.pad(pixels, [(0, -len(pixels) % batch), (0, 0), (0, 0), (0, 0)]))
+        try:
+            outputs = [session.run(None, {inputs[0].name: images[part]})[0] for part in slices(len(images), batch)]
+        except Exception as error:
+            raise InputError(f"{path} failed on images of shape {images.shape}: {error}") from error
+        return _pooled(np.concatenate(outputs)[: len(pixels)]).astype(np.float32)
+
+    sizes = (shape[2],) if shape[2] else NETWORK_SIZES
+    return Encoder(path.name, path.name, "your own model", _fingerprint(path), sizes, lambda size: embed)
+
+
+def _pooled(output: Array) -> Array:
+    """Average (n, d, height, width) feature maps over space, and (n, tokens, d) over tokens."""
+    if output.ndim > 2:
+        output = output.mean(axis=1 if output.ndim == 3 else tuple(range(2, output.ndim)))
+    return output.reshape(len(output), -1)
+
+
+def _fingerprint(path: Path) -> str:
+    """Covers weights that are kept beside the graph, as PyTorch exports them."""
+    import onnx
+
+    tensors = onnx.load(path, load_external_data=False).graph.initializer
+    beside = {entry.value for tensor in tensors for entry in tensor.external_data if entry.key == "location"}
+    digest = hashlib.sha256()
+    for name in [path.name, *sorted(beside)]:
+        with (path.parent / name).open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()

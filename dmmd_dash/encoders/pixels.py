@@ -1,0 +1,13 @@
+"""The image itself, shrunk."""
+
+import numpy as np
+
+from dmmd_dash.encoders.base import Encoder
+from dmmd_dash.stats.rows import Array
+
+
+def _embed(pixels: Array) -> Array:
+    return pixels.reshape(len(pixels), -1) / np.float32(255)
+
+
+PIXELS = Encoder("pixels", "Pixels", "colour and layout only; no download", "1", (16,), lambda size: _embed)

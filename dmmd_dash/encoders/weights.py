@@ -1,0 +1,47 @@
+"""Pretrained weights, from their publisher or from a local folder."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from safetensors.numpy import load
+
+from dmmd_dash.errors import WeightsError
+from dmmd_dash.stats.rows import Array
+
+_FILE = "model.safetensors"
+
+
+@dataclass(frozen=True)
+class Weights:
+    name: str
+    repository: str
+    revision: str
+    sha256: str
+
+    def load(self) -> dict[str, Array]:
+        folder = os.environ.get("DMMD_WEIGHTS_DIR")
+        path = Path(folder, self.name, _FILE) if folder else self._download()
+        if not path.is_file():
+            raise WeightsError(f"There is no {path}. Save {self._address} there, or choose the pixels encoder.")
+        content = path.read_bytes()
+        if hashlib.sha256(content).hexdigest() != self.sha256:
+            raise WeightsError(f"{path} is damaged or is another model. Replace it with {self._address}.")
+        return load(content)
+
+    @property
+    def _address(self) -> str:
+        return f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{_FILE}"
+
+    def _download(self) -> Path:
+        from huggingface_hub import hf_hub_download
+
+        try:
+            return Path(hf_hub_download(self.repository, _FILE, revision=self.revision))
+        except Exception as error:  # The hub's client passes on the errors of several HTTP libraries.
+            raise WeightsError(
+                f"The {self.name} weights could not be downloaded from huggingface.co. Check the connection and "
+                "try again, or choose the pixels encoder, which needs no download. On an offline machine, save "
+                f"{self._address} as {self.name}/{_FILE} in a folder, and set DMMD_WEIGHTS_DIR to that folder."
+            ) from error

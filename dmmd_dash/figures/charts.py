@@ -1,0 +1,36 @@
+"""What all Plotly charts share. The style sheet colours their text and lines, for light and dark."""
+
+import html
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from dmmd_dash.figures.scene import Chart
+
+_AXIS = {"automargin": True, "ticklabelstandoff": 5, "fixedrange": True, "zeroline": False, "title": {"standoff": 10}}
+_TEMPLATE = {
+    "layout": {
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "font": {"family": "Inter, system-ui, sans-serif", "size": 12},
+        "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
+        "hoverlabel": {"bgcolor": "#22211f", "bordercolor": "#22211f", "font": {"color": "#fff"}},
+        "xaxis": _AXIS | {"showgrid": False},
+        "yaxis": _AXIS,
+    }
+}
+
+
+def label(text: str, most: int = 40) -> str:
+    """A user's text, kept from being read as Plotly's markup. Never put it in a `hovertemplate`."""
+    return html.escape(text if len(text) <= most else text[: most - 1] + "…", quote=False)
+
+
+def chart(traces: Sequence[Any], description: str, *, height: int, least_width: int = 0, **layout: Any) -> Chart:
+    """Where there is less room than `least_width`, the chart scrolls."""
+    meta = {"description": description, "least_width": least_width}
+    figure = go.Figure(traces, {"template": _TEMPLATE, "height": height, "meta": meta, **layout})
+    return dict(json.loads(figure.to_json()))

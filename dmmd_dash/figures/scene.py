@@ -1,0 +1,53 @@
+"""A result together with what is needed to draw it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from plotly.colors import sample_colorscale
+
+from dmmd_dash.analysis.result import Result
+from dmmd_dash.figures import words
+
+Chart = dict[str, Any]
+"""A Plotly figure as plain JSON."""
+Block = str | Chart
+"""A piece of a view: HTML, or a chart."""
+
+# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
+_DISTINCT = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9bb1c", "#8c8c8c"]
+
+TEMPLATES = Environment(
+    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+TEMPLATES.filters |= {each.__name__: each for each in (words.counted, words.listed, words.percent, words.times)}
+
+
+def dataset_colours(count: int) -> list[str]:
+    """Many datasets are nearly always a sequence, and get a ramp that is as safe."""
+    if count <= len(_DISTINCT):
+        return _DISTINCT[:count]
+    return list(sample_colorscale("Viridis", count, low=0.15, high=0.92))
+
+
+@dataclass(frozen=True)
+class Scene:
+    result: Result
+    image_url: Callable[[str, str], str]
+    """From a digest and a size, "small" or "large"."""
+    exemplar_names: Mapping[int, str] = field(default_factory=dict)
+
+    @cached_property
+    def colours(self) -> list[str]:
+        return dataset_colours(len(self.result.datasets))
+
+    def caption(self, exemplar: int) -> str:
+        return self.exemplar_names.get(exemplar) or self.result.exemplars[exemplar].path
+
+    def exemplar_url(self, exemplar: int) -> str:
+        return self.image_url(str(self.result.exemplars[exemplar].digest), "small")
+
+    def html(self, template: str, **values: Any) -> str:
+        return TEMPLATES.get_template(template).render(scene=self, result=self.result, **values)

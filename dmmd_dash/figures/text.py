@@ -1,0 +1,53 @@
+"""A result in plain text, for terminals."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from dmmd_dash.analysis.result import Result
+from dmmd_dash.figures.words import counted, percent
+
+_SHOWN = 3
+
+
+def summary(result: Result) -> str:
+    noun = "image" if result.method.encoding else "row"
+    total = counted(sum(dataset.size for dataset in result.datasets), noun)
+    heading = f"{total} in {counted(len(result.datasets), 'dataset')}, summarised by "
+    sections = [
+        [heading + counted(len(result.exemplars), "exemplar") + "."],
+        _table(result, noun),
+        *(list(_highlights(result, t)) for t in range(len(result.datasets))),
+        [f"Note: {warning}" for warning in result.warnings],
+    ]
+    if encoding := result.method.encoding:
+        sections.append([f"“Similar” means similar to the encoder ({encoding.encoder}), which has biases of its own."])
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _table(result: Result, noun: str) -> list[str]:
+    rows: list[Sequence[str]] = [("Dataset", f"{noun.title()}s", "Skipped", "MMD²", "Threshold")]
+    for each in result.datasets:
+        error = f" ± {each.mmd2_error:.1g}" if each.mmd2_error else ""
+        threshold = f"{each.eps2:.3g}" if each.eps2 else "none"
+        rows.append((each.name, f"{each.size:,}", f"{len(each.skipped):,}", f"{each.mmd2:.3g}{error}", threshold))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
+
+
+def _highlights(result: Result, t: int) -> Iterator[str]:
+    dataset, own = result.datasets[t], result.weights[t]
+    several = len(result.datasets) > 1
+    others = np.delete(result.weights, t, axis=0).mean(axis=0) if several else np.zeros_like(own)
+    yield dataset.name
+    for i in np.argsort(others - own, kind="stable")[:_SHOWN]:
+        if own[i] > others[i] + 0.001:
+            exemplar = result.exemplars[i]
+            shares = percent(own[i]) + (f" here, {percent(others[i])} elsewhere" if several else "")
+            yield f"  {'more of' if several else 'typical'}  {exemplar.dataset}/{exemplar.path}  ({shares})"
+    for criticism in dataset.criticisms[:1]:
+        yield f"  missed   {dataset.name}/{criticism.path}"
+    for skipped in dataset.skipped[:_SHOWN]:
+        yield f"  skipped  {skipped.path}: {skipped.reason}"
+    if len(dataset.skipped) > _SHOWN:
+        yield f"  skipped  {len(dataset.skipped) - _SHOWN:,} more, listed in the JSON"

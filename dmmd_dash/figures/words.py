@@ -1,0 +1,37 @@
+"""Numbers and names as they are said on every page."""
+
+import math
+from collections.abc import Sequence
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def percent(share: float) -> str:
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    return f"{share:.0%}" if share >= 0.0995 or share == 0 else f"{share:.1%}"
+
+
+def times(ratio: float) -> str:
+    """Rounded down, so that a claim is never larger than what was found."""
+    if ratio >= 100:
+        return "over 100×"
+    return f"{math.floor(ratio + 1e-9)}×" if ratio >= 10 else f"{math.floor(10 * ratio + 1e-9) / 10:g}×"
+
+
+def listed(names: Sequence[str], most: int = 3) -> str:
+    if len(names) > most:
+        return f"{', '.join(names[: most - 1])} and {len(names) - most + 1} more"
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def time_left(seconds: float) -> str:
+    if seconds < 5:
+        return "a few seconds left"
+    if seconds < 58:
+        return f"about {5 * round(seconds / 5)} seconds left"
+    if seconds < 5400:
+        return f"about {counted(round(seconds / 60), 'minute')} left"
+    return f"about {seconds / 3600:.1f} hours left"

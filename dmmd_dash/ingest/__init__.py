@@ -1,0 +1,1 @@
+"""Folders, images and dates become datasets of items."""

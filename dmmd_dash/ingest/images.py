@@ -1,0 +1,111 @@
+"""The one image decoder, behind vectors and thumbnails alike."""
+
+import io
+import warnings
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from dmmd_dash import limits
+
+DECODER_VERSION = 1
+"""Part of the key of every cached vector and thumbnail: raise it when any file would decode differently."""
+
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+
+# Our own limit is checked before any pixel is read, and is below the one at which Pillow refuses.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+
+
+class UnreadableError(Exception):
+    """The message is the reason to show beside the file's name."""
+
+
+def decode(content: bytes, at_least: int) -> Image.Image:
+    """The first frame as upright 8-bit sRGB on white. It may be scaled down, but not below `at_least` a side."""
+    image = _open(content)
+    try:
+        image.draft(None, (at_least, at_least))
+        image.load()
+        profile = image.info.get("icc_profile")
+        _turn_upright(image)
+        return _in_srgb(_in_eight_bits(image), profile)
+    except Exception as error:  # Decoders raise all sorts; none may end a run over thousands of files.
+        raise UnreadableError(f"the {image.format} data is damaged or cut short ({error})") from error
+
+
+def dimensions(content: bytes) -> tuple[int, int]:
+    return _open(content).size
+
+
+def problem_with(content: bytes) -> str | None:
+    try:
+        decode(content, 1)
+    except UnreadableError as error:
+        return str(error)
+    return None
+
+
+def _open(content: bytes) -> Image.Image:
+    if not content:
+        raise UnreadableError("the file is empty")
+    too_large = f"larger than the limit of {limits.PIXELS_PER_IMAGE // 10**6} megapixels"
+    try:
+        image = Image.open(io.BytesIO(content), formats=_FORMATS)
+    except UnidentifiedImageError as error:
+        raise UnreadableError("not a JPEG, PNG, WebP, GIF, BMP, TIFF or AVIF image") from error
+    except Image.DecompressionBombError as error:
+        raise UnreadableError(too_large) from error
+    except Exception as error:
+        raise UnreadableError(f"the header is damaged or cut short ({error})") from error
+    if image.width * image.height > limits.PIXELS_PER_IMAGE:
+        raise UnreadableError(too_large)
+    return image
+
+
+def _turn_upright(image: Image.Image) -> None:
+    try:
+        ImageOps.exif_transpose(image, in_place=True)
+    except Exception:  # A broken EXIF block is no reason to lose good pixels.
+        return
+
+
+def _in_eight_bits(image: Image.Image) -> Image.Image:
+    """White is the smallest of 1 (floats only), 2⁸−1, 2¹⁰−1, 2¹²−1, 2¹⁴−1 and 2¹⁶−1 that holds every value."""
+    if image.mode != "F" and not image.mode.startswith("I"):
+        return image
+    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+    black = min(float(values.min()), 0)
+    span = float(values.max()) - black
+    whites = [1] * (image.mode == "F") + [2**bits - 1 for bits in (8, 10, 12, 14, 16)]
+    white = next((white for white in whites if span <= white), span)
+    grey = Image.fromarray(np.rint((values - black) * (255 / white)).astype(np.uint8))
+    if "transparency" in image.info:
+        grey.putalpha(Image.fromarray(values != image.info["transparency"]))
+    return grey
+
+
+def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    alpha = None
+    if image.has_transparency_data:
+        image = image.convert("LA" if image.mode in ("L", "LA") else "RGBA")
+        alpha = image.getchannel("A")
+    if image.mode not in ("RGB", "L", "CMYK"):
+        image = image.convert("L" if image.mode == "LA" else "RGB")
+    transform = _transform(profile, image.mode) if profile else None
+    image = transform.apply(image) if transform else image.convert("RGB")
+    if alpha:
+        image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
+    image.info = {}  # Nothing of the original's metadata, such as where it was taken, travels on.
+    return image
+
+
+@lru_cache(32)
+def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    try:
+        return ImageCms.buildTransform(
+            io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB", flags=ImageCms.Flags.NOCACHE
+        )
+    except ImageCms.PyCMSError:
+        return None  # Browsers, too, ignore a profile that does not fit.

@@ -1,0 +1,1 @@
+"""Background work: starting it, the worker that supervises it, and what each kind of job does."""

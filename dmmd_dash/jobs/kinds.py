@@ -1,0 +1,50 @@
+"""What each kind of job does. One that is run again after a crash must come to the same end."""
+
+import zipfile
+from collections.abc import Callable
+
+from dmmd_dash.analysis.pipeline import Request, analyse
+from dmmd_dash.examples import EXAMPLES, Example
+from dmmd_dash.progress import Progress
+from dmmd_dash.stats.parallel import in_parallel
+from dmmd_dash.stats.rows import slices
+from dmmd_dash.store import Store
+from dmmd_dash.store.comparisons import Selection
+from dmmd_dash.store.jobs import Job
+
+COMPARE = "compare"
+
+
+def _compare(store: Store, job: Job, progress: Progress) -> None:
+    id_ = job.comparison_id
+    if "example" in job.parameters and not store.comparisons.selections(id_):
+        store.comparisons.fill(id_, _unpacked(store, EXAMPLES[job.parameters["example"]], progress))
+    comparison = store.comparisons.get(id_)
+    if comparison is None:
+        return
+    datasets, pool = store.comparisons.datasets(id_)
+    extend = job.parameters.get("extend", False)
+    request = Request(datasets, comparison.settings, pool, store.results.earlier(id_), extend, store.results.means(id_))
+    result, measured = analyse(request, store.vectors, progress)
+
+    shown = list({exemplar.digest for exemplar in result.exemplars if exemplar.digest})
+    for done, _ in enumerate(in_parallel(lambda digest: store.files.thumbnail(digest, "small"), shown)):
+        progress("Preparing the pictures", done, len(shown))
+    store.results.save(id_, result, measured.means)
+
+
+def _unpacked(store: Store, example: Example, progress: Progress) -> list[Selection]:
+    origin = f"example:{example.name}"
+    if not {each.folder for each in store.datasets.of_origin(origin)} >= set(example.datasets):
+        upload = store.uploads.begin(origin)
+        with zipfile.ZipFile(example.archive) as archive:
+            names = archive.namelist()
+            for part in slices(len(names), 200):
+                progress("Unpacking the example", part.start, len(names))
+                store.uploads.add(upload, ((name, archive.open(name)) for name in names[part]))
+        store.uploads.finish(upload)
+    ids = {each.folder: each.id for each in store.datasets.of_origin(origin)}
+    return [Selection(name, ids[name]) for name in example.datasets]
+
+
+KINDS: dict[str, Callable[[Store, Job, Progress], None]] = {COMPARE: _compare}

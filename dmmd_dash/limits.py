@@ -1,0 +1,10 @@
+"""Every limit on input. `docs/inputs.md` lists them, and a test keeps the two alike."""
+
+PIXELS_PER_IMAGE = 150_000_000
+BYTES_PER_FILE = 256_000_000
+BYTES_PER_REQUEST = 300_000_000
+DATASETS_PER_COMPARISON = 100
+EXEMPLARS = 500
+CRITICISMS = 100
+NAME_LENGTH = 200
+PATH_LENGTH = 1_000

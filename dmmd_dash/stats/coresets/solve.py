@@ -1,0 +1,80 @@
+"""From a problem to its coreset, by the algorithm named."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from dmmd_dash.errors import InputError
+from dmmd_dash.progress import Progress, silent
+from dmmd_dash.stats.coresets.greedy import RULES, Solution, grow
+from dmmd_dash.stats.coresets.problem import Problem
+from dmmd_dash.stats.coresets.swaps import thin
+from dmmd_dash.stats.kernel import GaussianKernel
+from dmmd_dash.stats.means import KernelMeans
+from dmmd_dash.stats.parallel import single_threaded_blas
+from dmmd_dash.stats.rows import Array, Indices, take
+from dmmd_dash.stats.space import KernelSpace
+
+ALGORITHMS = tuple(RULES)
+Stop = Literal["satisfied", "limit", "no gain"]
+
+
+@dataclass(frozen=True)
+class Coreset:
+    indices: Indices
+    """(m,) the exemplars, as row numbers of the candidates."""
+    weights: Array
+    """(T, m) non-negative; each row sums to 1."""
+    mmd2: Array
+    """(T,) between each dataset and its weighted exemplars."""
+    mmd2_error: Array
+    """(T,) the standard error of `mmd2`; zero unless the data was too large to be exact."""
+    history: Array
+    """(m, T) MMD² with the first 1, 2, … m exemplars."""
+    stop: Stop
+    kernel: GaussianKernel
+
+
+def solve(
+    space: KernelSpace,
+    sources: Sequence[Array],
+    means: KernelMeans,
+    thresholds: Array,
+    algorithm: str,
+    start: Sequence[int],
+    limit: int,
+    progress: Progress = silent,
+) -> Coreset:
+    """`start` and the result count rows through the stacked `sources`. A threshold of 0 is never met."""
+    targets = np.where(thresholds > 0, thresholds - 2 * means.standard_error, -1)
+    points = space.place(take(sources, means.candidates))
+    problem = Problem(space, points, means.at_candidates, means.self_similarity, targets)
+    first = np.searchsorted(means.candidates, start).tolist()
+    with single_threaded_blas():
+        solution = grow(problem, RULES[algorithm], first, limit, progress)
+        if algorithm == "compact":
+            solution = _compacted(problem, solution, first, limit, progress)
+    stop: Stop = "satisfied" if solution.satisfies(problem) else "limit" if len(solution.chosen) >= limit else "no gain"
+    history = np.maximum(solution.history, 0)
+    indices = means.candidates[solution.chosen]
+    return Coreset(indices, solution.weights, history[-1], means.standard_error, history, stop, space.kernel)
+
+
+def check_algorithm(algorithm: str) -> None:
+    if algorithm not in ALGORITHMS:
+        raise InputError(f"There is no algorithm {algorithm!r}. Choose one of: {', '.join(ALGORITHMS)}.")
+
+
+def _compacted(problem: Problem, grown: Solution, start: list[int], limit: int, progress: Progress) -> Solution:
+    kept = problem.among(chosen := thin(problem, grown, len(start), progress))
+    # Put the survivors in greedy order, so that every prefix is a good summary too.
+    ordered = grow(replace(kept, targets=np.full(len(kept.targets), -1.0)), RULES["compact"], range(len(start)), limit)
+    best = replace(ordered, chosen=chosen[ordered.chosen])
+    if np.all(problem.targets > 0):
+        # Greedy choices are a gamble: make sure that the simpler rule does not do it with fewer.
+        fewer = len(best.chosen) - 1 if best.satisfies(problem) else limit
+        if fewer >= max(len(start), 1) and (rival := grow(problem, RULES["dmmd-opt"], start, fewer)).satisfies(problem):
+            return rival
+    return best

@@ -1,0 +1,39 @@
+"""One thread per core, each with a BLAS of its own, which beats one threaded BLAS on small tiles."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import TypeVar
+
+import scipy.linalg  # noqa: F401  SciPy's own BLAS must be loaded before the controller looks for it.
+from threadpoolctl import ThreadpoolController
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+_controller = cache(ThreadpoolController)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    with _controller().limit(limits=1, user_api="blas"):
+        yield
+
+
+def in_parallel(work: Callable[[Task], Outcome], tasks: Iterable[Task], ahead: int = 0) -> Iterator[Outcome]:
+    """Like `map`. Only a few tasks (or `ahead`) run before their turn, so memory stays flat."""
+    pending: deque[Future[Outcome]] = deque()
+    with single_threaded_blas(), ThreadPoolExecutor(cores()) as pool:
+        for task in tasks:
+            pending.append(pool.submit(work, task))
+            if len(pending) > max(ahead, 2 * cores()):
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

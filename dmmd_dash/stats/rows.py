@@ -1,0 +1,80 @@
+"""Checking, slicing and sampling the rows of datasets that may be larger than memory."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dmmd_dash.errors import InputError
+
+Array = NDArray[Any]
+Indices = NDArray[np.intp]
+
+# Squared distances between larger values overflow float64.
+_LARGEST_VALUE = 1e150
+
+
+def checked_rows(values: ArrayLike, name: str) -> Array:
+    """Return `values` as an (n, d) array of finite numbers, without copying one that is already."""
+    try:
+        rows = np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"The rows of {name} differ in length.") from error
+    if rows.dtype.kind not in "buif":
+        raise InputError(f"The values of {name} must be real numbers, not {rows.dtype}.")
+    if rows.size == 0:
+        raise InputError(f"There is nothing in {name}: its shape is {rows.shape}.")
+    if rows.ndim != 2:
+        raise InputError(
+            f"The shape of {name} must be (rows, features), not {rows.shape}. "
+            "Use reshape(len(values), -1) to get one row per item."
+        )
+    if rows.dtype.kind == "f":
+        largest = min(_LARGEST_VALUE, float(np.finfo(rows.dtype).max))
+        for part in slices(len(rows), 2048):
+            usable = np.abs(rows[part]) <= largest
+            if not usable.all():
+                row, column = np.argwhere(~usable)[0]
+                raise InputError(
+                    f"Row {part.start + row} of {name} holds {rows[part][row, column]} in column {column}. "
+                    f"Values must be finite and below {_LARGEST_VALUE:g}."
+                )
+    return rows
+
+
+def checked_alike(named: dict[str, ArrayLike]) -> list[Array]:
+    """Check each array, and that all have the same number of features."""
+    arrays = {name: checked_rows(values, name) for name, values in named.items()}
+    first_name, first = next(iter(arrays.items()))
+    for name, rows in arrays.items():
+        if rows.shape[1] != first.shape[1]:
+            raise InputError(
+                f"Rows of {name} have {rows.shape[1]} features, but rows of {first_name} have {first.shape[1]}."
+            )
+    return list(arrays.values())
+
+
+def slices(count: int, size: int) -> Iterator[slice]:
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def sample(count: int, size: int, rng: np.random.Generator) -> Indices:
+    """Up to `size` distinct row numbers, sorted so that a mapped file is read in order."""
+    return np.arange(count) if count <= size else np.sort(rng.choice(count, size, replace=False))
+
+
+def locate(sizes: Sequence[int], stacked: Indices) -> tuple[Indices, Indices]:
+    """Turn row numbers in the stacked datasets into (dataset, row within it)."""
+    starts = np.cumsum([0, *sizes])
+    dataset = np.searchsorted(starts, stacked, side="right") - 1
+    return dataset, stacked - starts[dataset]
+
+
+def take(datasets: Sequence[Array], stacked: Indices) -> Array:
+    """The given rows of the stacked datasets, without stacking them."""
+    dataset, row = locate([len(rows) for rows in datasets], stacked)
+    taken = np.empty((len(stacked), datasets[0].shape[1]), np.result_type(*datasets))
+    for position, rows in enumerate(datasets):
+        taken[dataset == position] = rows[row[dataset == position]]
+    return taken

@@ -1,0 +1,103 @@
+"""Datasets that are kept for use in comparisons."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Select, delete, func, insert, select, update
+
+from dmmd_dash.errors import InputError
+from dmmd_dash.ingest.items import Skipped
+from dmmd_dash.ingest.paths import checked_name
+from dmmd_dash.store.catalogue import Catalogue, new_id
+from dmmd_dash.store.files import Files
+from dmmd_dash.store.schema import comparisons, datasets, items, selections
+
+
+@dataclass(frozen=True)
+class StoredDataset:
+    id: str
+    name: str
+    created: float
+    origin: str
+    folder: str
+    size: int
+    skipped: int
+
+    @property
+    def parent_folder(self) -> str:
+        return self.folder.rpartition("/")[0]
+
+
+class Datasets:
+    def __init__(self, catalogue: Catalogue, files: Files) -> None:
+        self._catalogue = catalogue
+        self._files = files
+
+    def get(self, ids: Sequence[str]) -> list[StoredDataset]:
+        """Those of `ids` that exist, in the same order."""
+        found = {dataset.id: dataset for dataset in self._listed(_LISTING.where(datasets.c.id.in_(ids)))}
+        return [found[id_] for id_ in dict.fromkeys(ids) if id_ in found]
+
+    def newest(self, count: int, offset: int = 0) -> list[StoredDataset]:
+        return self._listed(_LISTING.order_by(datasets.c.created.desc(), datasets.c.id).limit(count).offset(offset))
+
+    def of_origin(self, origin: str) -> list[StoredDataset]:
+        return self._listed(_LISTING.where(datasets.c.origin == origin).order_by(datasets.c.id))
+
+    def samples(self, id_: str, count: int) -> list[str]:
+        """Some of its images. Digests are as good as random."""
+        query = select(items.c.digest).where(items.c.dataset_id == id_, items.c.digest.is_not(None))
+        return [row.digest for row in self._catalogue.rows(query.distinct().order_by(items.c.digest).limit(count))]
+
+    def skipped(self, id_: str, count: int) -> list[Skipped]:
+        query = select(items.c.path, items.c.problem).where(items.c.dataset_id == id_, items.c.digest.is_(None))
+        return [Skipped(*row) for row in self._catalogue.rows(query.order_by(items.c.path).limit(count))]
+
+    def holds(self, id_: str, digest: str) -> bool:
+        query = select(items.c.path).where(items.c.dataset_id == id_, items.c.digest == digest)
+        return bool(self._catalogue.rows(query.limit(1)))
+
+    def used_by(self, id_: str) -> list[str]:
+        """The titles of the comparisons made from it."""
+        query = select(comparisons.c.title).join(selections).where(selections.c.dataset_id == id_)
+        return [row.title for row in self._catalogue.rows(query)]
+
+    def rename(self, id_: str, name: str) -> None:
+        self._catalogue.change(update(datasets).where(datasets.c.id == id_).values(name=checked_name(name)))
+
+    def delete(self, id_: str) -> None:
+        digests = [row.digest for row in self._catalogue.rows(select(items.c.digest).where(items.c.dataset_id == id_))]
+        self._catalogue.change(delete(datasets).where(datasets.c.id == id_))
+        self._files.free(digests)
+
+    def merge(self, ids: Sequence[str]) -> str:
+        """Make one dataset of sub-folders that were taken for several. They become its labels."""
+        parts = self.get(ids)
+        if len({(part.origin, part.parent_folder) for part in parts}) != 1:
+            raise InputError("Only sub-folders of one folder can be joined.")
+        with self._catalogue.transaction() as connection:
+            whole = new_id()
+            add_dataset(connection, whole, parts[0].origin, parts[0].parent_folder)
+            for part in parts:
+                moved = {"dataset_id": whole, "path": part.folder.rpartition("/")[2] + "/" + items.c.path}
+                connection.execute(update(items).where(items.c.dataset_id == part.id).values(moved))
+                connection.execute(delete(datasets).where(datasets.c.id == part.id))
+        return whole
+
+    def _listed(self, query: Select[*tuple[Any, ...]]) -> list[StoredDataset]:
+        return [StoredDataset(*row) for row in self._catalogue.rows(query)]
+
+
+def add_dataset(connection: Connection, id_: str, origin: str, folder: str, *, created: float | None = None) -> None:
+    name = folder.rpartition("/")[2].strip()[:100] or "images"
+    values = {"id": id_, "name": name, "origin": origin, "folder": folder, "staging": False}
+    connection.execute(insert(datasets).values(**values, created=created or time.time()))
+
+
+_LISTING: Select[*tuple[Any, ...]] = select(
+    *datasets.c["id", "name", "created", "origin", "folder"],
+    select(func.count(items.c.digest)).where(items.c.dataset_id == datasets.c.id).scalar_subquery(),
+    select(func.count(items.c.problem)).where(items.c.dataset_id == datasets.c.id).scalar_subquery(),
+).where(~datasets.c.staging)

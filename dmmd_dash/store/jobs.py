@@ -1,0 +1,98 @@
+"""The state of jobs. This table is the truth; the queue only carries reminders to look at it."""
+
+import time
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Update, insert, select, update
+
+from dmmd_dash.store.catalogue import Catalogue, new_id
+from dmmd_dash.store.schema import jobs
+
+State = Literal["queued", "running", "done", "failed", "cancelled"]
+_MOST_ATTEMPTS = 3
+_GIVEN_UP = "The worker stopped three times during this job. It may be running out of memory."
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    comparison_id: str
+    kind: str
+    parameters: dict[str, Any]
+    created: float
+    state: State
+    attempt: int
+    """Counts claims. A process may only write to the attempt that it was started for."""
+    heartbeat: float
+    stage: str
+    fraction: float
+    seconds_left: float | None
+    error: str | None
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")
+
+
+class Jobs:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+
+    def create(self, comparison: str, kind: str, parameters: dict[str, Any]) -> str:
+        now = time.time()
+        job = Job(new_id(), comparison, kind, parameters, now, "queued", 0, now, "", 0, None, None)
+        self._catalogue.change(insert(jobs).values(vars(job)))
+        return job.id
+
+    def get(self, id_: str) -> Job | None:
+        return next((Job(*row) for row in self._catalogue.rows(select(jobs).where(jobs.c.id == id_))), None)
+
+    def of(self, comparison: str, kind: str) -> list[Job]:
+        """Oldest first."""
+        query = select(jobs).where(jobs.c.comparison_id == comparison, jobs.c.kind == kind)
+        return [Job(*row) for row in self._catalogue.rows(query.order_by(jobs.c.created))]
+
+    def latest(self, comparison: str, kind: str) -> Job | None:
+        return next(reversed(self.of(comparison, kind)), None)
+
+    def claim(self, id_: str) -> Job | None:
+        """Of all who try, exactly one gets the job."""
+        waiting = update(jobs).where(jobs.c.id == id_, jobs.c.state == "queued")
+        claim = waiting.values(state="running", attempt=jobs.c.attempt + 1, heartbeat=time.time())
+        with self._catalogue.transaction() as connection:
+            row = connection.execute(claim.returning(jobs)).first()
+        return Job(**row._mapping) if row else None
+
+    def beat(self, job: Job) -> bool:
+        """Say that the job is alive. False means: stop, it was cancelled, deleted or given to someone else."""
+        return self._catalogue.change(_own(job).values(heartbeat=time.time()))
+
+    def report(self, job: Job, stage: str, fraction: float, seconds_left: float | None) -> None:
+        self._catalogue.change(_own(job).values(stage=stage, fraction=fraction, seconds_left=seconds_left))
+
+    def finish(self, job: Job, error: str | None = None) -> None:
+        self._catalogue.change(_own(job).values(state="done" if error is None else "failed", error=error))
+
+    def release(self, job: Job) -> None:
+        """Hand the job back at an orderly shutdown, which does not count against it."""
+        self._catalogue.change(_own(job).values(state="queued", attempt=job.attempt - 1, heartbeat=0))
+
+    def cancel(self, id_: str) -> None:
+        active = update(jobs).where(jobs.c.id == id_, jobs.c.state.in_(["queued", "running"]))
+        self._catalogue.change(active.values(state="cancelled"))
+
+    def recover(self, silence: float) -> list[str]:
+        """Requeue jobs whose worker has gone silent. Returns all that are due another reminder."""
+        now = time.time()
+        silent = update(jobs).where(jobs.c.heartbeat < now - silence)
+        running = silent.where(jobs.c.state == "running")
+        with self._catalogue.transaction() as connection:
+            connection.execute(running.where(jobs.c.attempt >= _MOST_ATTEMPTS).values(state="failed", error=_GIVEN_UP))
+            connection.execute(running.values(state="queued"))
+            due = silent.where(jobs.c.state == "queued").values(heartbeat=now).returning(jobs.c.id)
+            return list(connection.execute(due).scalars())
+
+
+def _own(job: Job) -> Update:
+    return update(jobs).where(jobs.c.id == job.id, jobs.c.state == "running", jobs.c.attempt == job.attempt)

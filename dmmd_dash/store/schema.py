@@ -1,0 +1,123 @@
+"""The catalogue's tables. A change here needs a migration and a new `REVISION`; a test checks that."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+REVISION = "0001"
+
+metadata = MetaData()
+
+
+def _owner(table: str, *, key: bool = False) -> Column[str]:
+    """The row that this one belongs to and goes with."""
+    reference = ForeignKey(f"{table}s.id", ondelete="CASCADE")
+    return Column(f"{table}_id", Text, reference, primary_key=key, nullable=False, index=not key)
+
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("created", Double, nullable=False),
+    # An upload in progress is a dataset that nothing lists yet.
+    Column("staging", Boolean, nullable=False),
+    # The upload or example that it came with, and its folder there.
+    Column("origin", Text, nullable=False, index=True),
+    Column("folder", Text, nullable=False),
+)
+
+items = Table(
+    "items",
+    metadata,
+    _owner("dataset", key=True),
+    Column("path", Text, primary_key=True),
+    Column("digest", Text, index=True),
+    Column("problem", Text),
+)
+
+comparisons = Table(
+    "comparisons",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("title", Text, nullable=False),
+    Column("created", Double, nullable=False, index=True),
+    Column("settings", JSON, nullable=False),
+    Column("credit", Text, nullable=False),
+    Column("parent_id", Text, ForeignKey("comparisons.id", ondelete="SET NULL")),
+)
+
+selections = Table(
+    "selections",
+    metadata,
+    _owner("comparison", key=True),
+    Column("position", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("is_pool", Boolean, nullable=False),
+    Column("dataset_id", Text, ForeignKey("datasets.id", ondelete="SET NULL"), index=True),
+)
+
+# A comparison's own copy of its items, so that it outlives its datasets.
+members = Table(
+    "members",
+    metadata,
+    _owner("comparison", key=True),
+    Column("position", Integer, primary_key=True),
+    Column("path", Text, primary_key=True),
+    Column("digest", Text),
+    Column("problem", Text),
+    Index("ix_members_digest", "digest", "comparison_id"),
+)
+
+exemplar_names = Table(
+    "exemplar_names",
+    metadata,
+    _owner("comparison", key=True),
+    Column("exemplar", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+)
+
+shares = Table(
+    "shares",
+    metadata,
+    Column("token", Text, primary_key=True),
+    _owner("comparison"),
+    Column("created", Double, nullable=False),
+    Column("revoked", Double),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _owner("comparison"),
+    Column("kind", Text, nullable=False),
+    Column("parameters", JSON, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("attempt", Integer, nullable=False),
+    Column("heartbeat", Double, nullable=False),
+    Column("stage", Text, nullable=False),
+    Column("fraction", Double, nullable=False),
+    Column("seconds_left", Double),
+    Column("error", Text),
+)
+
+vectors = Table(
+    "vectors",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("encoding", Text, primary_key=True),
+    Column("vector", LargeBinary, nullable=False),
+)

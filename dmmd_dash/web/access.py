@@ -1,0 +1,124 @@
+"""Who may see what. All Dash callbacks share one route, so the check is where the data is fetched: here.
+
+The rest of the web layer can reach the store only through `owner_store` and `visit`.
+"""
+
+import hmac
+from dataclasses import dataclass
+from datetime import timedelta
+from urllib.parse import urlsplit
+
+from flask import Flask, Response, current_app, redirect, request, session
+from werkzeug.exceptions import Forbidden, NotFound, Unauthorized
+from werkzeug.wrappers import Response as Redirect
+
+from dmmd_dash.analysis.result import Result
+from dmmd_dash.store import Store
+from dmmd_dash.store.comparisons import Comparison
+from dmmd_dash.web import urls
+from dmmd_dash.web.policy import Policy, is_loopback
+
+_FORWARDING_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-IP", "Via")
+# These hold no data, or check access themselves. Anything else, a route added later included, is the owner's.
+_OPEN_PATHS = ("/healthz", "/login", "/_dash-layout", "/_dash-dependencies", "/_dash-update-component")
+_OPEN_PREFIXES = ("/s/", "/assets/", "/_dash-component-suites/")
+
+
+@dataclass(frozen=True)
+class Visit:
+    """Leave to read one comparison."""
+
+    store: Store
+    comparison: Comparison
+    address: str
+    """/c/<id> for the owner, /s/<token> through a share link."""
+
+    @property
+    def as_owner(self) -> bool:
+        return self.address.startswith("/c/")
+
+    @property
+    def result(self) -> Result:
+        return self.store.results.load(self.comparison.id)
+
+
+def protect(server: Flask, store: Store, policy: Policy) -> None:
+    server.extensions["dmmd"] = store, policy
+    server.config.update(
+        SECRET_KEY=policy.cookie_key,
+        SESSION_COOKIE_NAME="dmmd",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=(policy.public_url or "").startswith("https:"),
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=timedelta(days=30),
+    )
+    server.before_request(_guard)
+    server.after_request(_add_headers)
+
+
+def policy() -> Policy:
+    found: Policy = current_app.extensions["dmmd"][1]
+    return found
+
+
+def owner_store() -> Store:
+    if not _is_owner():
+        raise Unauthorized("Log in to do this.")
+    return _store()
+
+
+def visit(address: str) -> Visit:
+    """The comparison at /c/<id> or /s/<token>."""
+    match address.strip("/").split("/"):
+        case ["c", id_]:
+            comparison = owner_store().comparisons.get(id_)
+            missing = "There is no such comparison. It may have been deleted."
+        case ["s", token]:
+            comparison = _store().comparisons.get(_store().shares.comparison(token) or "")
+            missing = "This link does not work any more. Ask whoever sent it for a new one."
+        case _:
+            comparison, missing = None, "There is no such page."
+    if comparison is None:
+        raise NotFound(missing)
+    return Visit(_store(), comparison, "/" + address.strip("/"))
+
+
+def log_in(attempt: str) -> bool:
+    if correct := hmac.compare_digest(attempt.encode(), (policy().password or "").encode()):
+        session["owner"] = session.permanent = True
+    return correct
+
+
+def _store() -> Store:
+    found: Store = current_app.extensions["dmmd"][0]
+    return found
+
+
+def _is_owner() -> bool:
+    return policy().password is None or bool(session.get("owner"))
+
+
+def _guard() -> Redirect | None:
+    if policy().password is None:
+        # A web page can point its own name at 127.0.0.1, and a proxy can put us on the internet.
+        forwarded = any(header in request.headers for header in _FORWARDING_HEADERS)
+        if forwarded or not is_loopback(urlsplit(f"//{request.host}").hostname):
+            raise Forbidden("Without a login, only this machine is served. Set DMMD_PASSWORD or DMMD_PUBLIC_URL.")
+    origin = request.headers.get("Origin")
+    if origin and origin.partition("://")[2] not in (
+        request.host,
+        urlsplit(policy().public_url or "//?").netloc or None,
+    ):
+        raise Forbidden("Requests from other sites are refused. Behind a proxy, set DMMD_PUBLIC_URL.")
+    if request.path in _OPEN_PATHS or request.path.startswith(_OPEN_PREFIXES) or _is_owner():
+        return None
+    if request.method == "GET":
+        return redirect(urls.login(request.full_path.rstrip("?")))
+    raise Unauthorized("Log in to do this.")
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers["Referrer-Policy"] = "same-origin"  # A share link's token must not leak to other sites.
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["X-Frame-Options"] = "SAMEORIGIN"
+    return response

@@ -1,0 +1,59 @@
+"""Server-rendered HTML and charts as Dash components."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from dash import dcc, html
+from dash.development.base_component import Component
+from jinja2 import ChoiceLoader, PackageLoader
+
+from dmmd_dash import limits
+from dmmd_dash.figures.scene import TEMPLATES, Block, Chart
+from dmmd_dash.web import urls
+
+_PAGES = TEMPLATES.overlay(loader=ChoiceLoader([PackageLoader(__package__), PackageLoader("dmmd_dash.figures")]))
+
+
+class Fragment(Component):
+    """HTML from our own escaping templates. Thousands of pictures draw at once this way; as components they crawl."""
+
+    _namespace = "dmmd"  # Its browser half is assets/fragment.js.
+    _type = "Fragment"
+
+    def __init__(self, markup: str) -> None:
+        self._prop_names = ["markup"]
+        self._valid_wildcard_attributes: list[str] = []
+        super().__init__(markup=markup)  # type: ignore[no-untyped-call]
+
+
+def render(template: str, **values: Any) -> str:
+    return _PAGES.get_template(template).render(urls=urls, limits=limits, day=_day, **values)
+
+
+def fragment(template: str, **values: Any) -> Fragment:
+    return Fragment(render(template, **values))
+
+
+def components(blocks: Sequence[Block], place: str) -> list[Component]:
+    """`place` keeps the ids of charts in different parts of a page apart."""
+    return [
+        Fragment(block) if isinstance(block, str) else _graph(block, f"{place}-{i}") for i, block in enumerate(blocks)
+    ]
+
+
+def _graph(figure: Chart, name: str) -> Component:
+    layout = figure["layout"]
+    graph = dcc.Graph(
+        id={"chart": name},
+        figure=figure,
+        responsive=True,
+        config={"displayModeBar": False},
+        style={"height": layout["height"], "minWidth": layout["meta"]["least_width"]},
+    )
+    described: dict[str, Any] = {"aria-label": layout["meta"]["description"]}
+    return html.Div(graph, className="chart", role="figure", tabIndex=0, **described)
+
+
+def _day(moment: float) -> str:
+    return time.strftime("%d %b %Y", time.localtime(moment)).lstrip("0")

@@ -1,0 +1,1 @@
+"""The pages: home, setting up a comparison, and a comparison itself."""

@@ -1,0 +1,115 @@
+"""The page between choosing datasets and comparing them. Their order lives in the address."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from dash import ALL, Input, Output, State, ctx, html
+from dash.development.base_component import Component
+
+from dmmd_dash.figures.scene import dataset_colours
+from dmmd_dash.ingest.items import Skipped
+from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.store import Store
+from dmmd_dash.store.datasets import StoredDataset
+from dmmd_dash.web import access, urls
+from dmmd_dash.web.markup import fragment
+from dmmd_dash.web.pages import settings_form
+from dmmd_dash.web.query import Query
+from dmmd_dash.web.replies import go
+from dmmd_dash.web.wiring import callback
+
+_SAMPLES = 8
+_SKIPPED = 200
+_OTHERS = 40
+
+
+@dataclass(frozen=True)
+class Row:
+    dataset: StoredDataset
+    colour: str | None
+    """None for a dataset that has nothing to compare."""
+    samples: list[str]
+    skipped: list[Skipped]
+    earlier: str | None
+    later: str | None
+    without: str
+    """Like the two above, the address of this page after that change."""
+
+
+def layout(query: Query) -> list[Component]:
+    access.owner_store()
+    start = html.Button("Compare", id="start", className="button primary large")
+    main = [
+        fragment("setup.html"),
+        html.Div(id="chosen-datasets"),
+        fragment("dropzone.html", more=True),
+        html.Div(id="other-datasets"),
+        settings_form.layout(),
+        html.Div([html.Span(id="start-note", className="note"), start], className="start-bar"),
+    ]
+    return [fragment("masthead.html"), html.Main(main, className="narrow")]
+
+
+@callback(
+    Output("chosen-datasets", "children"),
+    Output("other-datasets", "children"),
+    Output("start-note", "children"),
+    Output("start", "disabled"),
+    Input("query", "data"),
+)
+def list_datasets(query: str) -> tuple[Component, Component, Component, bool]:
+    store = access.owner_store()
+    chosen = store.datasets.get(Query(query).words("datasets"))
+    ids = [dataset.id for dataset in chosen]
+    usable = [dataset for dataset in chosen if dataset.size]
+    others = {each: urls.setup([*ids, each.id]) for each in store.datasets.newest(_OTHERS) if each.id not in ids}
+    return (
+        fragment("chosen.html", rows=_rows(store, chosen), siblings=_siblings(chosen)),
+        fragment("others.html", others=others),
+        fragment("start_note.html", datasets=usable),
+        not usable,
+    )
+
+
+@callback(
+    Input("start", "n_clicks"),
+    State("query", "data"),
+    State({"setting": ALL}, "value"),
+    prevent_initial_call=True,
+    running=[(Output("start", "disabled"), True, False)],
+)
+def start(clicks: int | None, query: str, _: list[Any]) -> None:
+    store = access.owner_store()
+    if clicks:
+        form = {state["id"]["setting"]: state.get("value") for state in ctx.states_list[1]}
+        chosen = [dataset for dataset in store.datasets.get(Query(query).words("datasets")) if dataset.size]
+        go(urls.comparison(Launcher(store).compare(chosen, settings_form.read(form))))
+
+
+def _rows(store: Store, chosen: list[StoredDataset]) -> list[Row]:
+    ids = [dataset.id for dataset in chosen]
+    colours = iter(dataset_colours(sum(dataset.size > 0 for dataset in chosen)))
+
+    def swapped(i: int) -> str | None:
+        return urls.setup([*ids[:i], ids[i + 1], ids[i], *ids[i + 2 :]]) if 0 <= i < len(ids) - 1 else None
+
+    return [
+        Row(
+            dataset,
+            next(colours) if dataset.size else None,
+            store.datasets.samples(dataset.id, _SAMPLES),
+            store.datasets.skipped(dataset.id, _SKIPPED),
+            earlier=swapped(i - 1),
+            later=swapped(i),
+            without=urls.setup(ids[:i] + ids[i + 1 :]),
+        )
+        for i, dataset in enumerate(chosen)
+    ]
+
+
+def _siblings(chosen: list[StoredDataset]) -> list[list[StoredDataset]]:
+    """Datasets that were sub-folders of one folder, and so may really be its classes."""
+    groups: dict[tuple[str, str], list[StoredDataset]] = {}
+    for dataset in chosen:
+        groups.setdefault((dataset.origin, dataset.parent_folder), []).append(dataset)
+    return [group for (_, parent), group in groups.items() if parent and len(group) > 1]

@@ -1,0 +1,52 @@
+"""Whether this server needs a login, and with what password."""
+
+import hashlib
+import os
+import secrets
+import sys
+from dataclasses import dataclass
+from ipaddress import ip_address
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from filelock import FileLock
+
+from dmmd_dash.atomic import atomic_write
+from dmmd_dash.errors import InputError
+
+
+@dataclass(frozen=True)
+class Policy:
+    password: str | None
+    """None only where nobody but the user of this machine can reach us."""
+    public_url: str | None
+    cookie_key: bytes
+
+    @staticmethod
+    def from_environment(folder: Path, host: str | None) -> "Policy":
+        password = os.environ.get("DMMD_PASSWORD") or None
+        public_url = os.environ.get("DMMD_PUBLIC_URL", "").rstrip("/") or None
+        if public_url and not (urlsplit(public_url).scheme in ("http", "https") and urlsplit(public_url).hostname):
+            raise InputError(f"DMMD_PUBLIC_URL must look like https://dmmd.example.org, not {public_url!r}.")
+        if password is None and (public_url or not is_loopback(host)):
+            password = _kept_secret(folder / "password", 12)
+            print(f"Log in with the password {password}  (set DMMD_PASSWORD to choose one)", file=sys.stderr)
+        # With the password in the key, changing it logs everyone out.
+        key = hashlib.sha256(f"{_kept_secret(folder / 'cookie-key', 32)}{password}".encode()).digest()
+        return Policy(password, public_url, key)
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def _kept_secret(path: Path, size: int) -> str:
+    """Made once, so that restarts and all the processes of a WSGI server agree."""
+    with FileLock(path.with_name("secrets.lock")):
+        if not path.exists():
+            with atomic_write(path) as file:
+                file.write(secrets.token_urlsafe(size).encode())
+        return path.read_text().strip()

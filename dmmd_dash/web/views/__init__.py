@@ -1,0 +1,17 @@
+"""The views of a comparison. To add one, write its module and name it in `VIEWS`."""
+
+from dmmd_dash.analysis.result import Result
+from dmmd_dash.web.query import Query
+from dmmd_dash.web.views import bubbles, criticisms, differences, timeline
+from dmmd_dash.web.views.base import View
+
+VIEWS = [bubbles.VIEW, timeline.VIEW, differences.VIEW, criticisms.VIEW]
+
+
+def views_of(result: Result) -> list[View]:
+    return [view for view in VIEWS if view.applies(result)]
+
+
+def chosen_view(result: Result, query: Query) -> View:
+    offered = {view.name: view for view in views_of(result)}
+    return offered[query.choice("view", offered)]

@@ -1,0 +1,28 @@
+"""What a view is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from dash.development.base_component import Component
+
+from dmmd_dash.analysis.result import Result
+from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.web import urls
+from dmmd_dash.web.access import Visit
+from dmmd_dash.web.query import Query
+
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    """As in `?view=name`. Share links hold it, and the names of its controls, so neither may change."""
+    title: str
+    controls: Callable[[Result, Query], list[Component]]
+    draw: Callable[[Scene, Query], list[Block]]
+    applies: Callable[[Result], bool] = lambda result: True
+
+
+def scene_of(visit: Visit) -> Scene:
+    names = visit.store.comparisons.exemplar_names(visit.comparison.id)
+    return Scene(visit.result, partial(urls.image, visit.address), names)

@@ -1,0 +1,46 @@
+"""Inputs that write their value into the query string, under their name."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+from dash.development.base_component import Component
+
+from dmmd_dash.analysis.result import Result
+from dmmd_dash.web.query import Query
+
+
+def switch(name: str, label: str, options: Mapping[str, str], query: Query) -> Component:
+    data = [{"value": value, "label": text} for value, text in options.items()]
+    named: dict[str, Any] = {"aria-label": label}
+    return labelled(
+        label, dmc.SegmentedControl(id={"parameter": name}, data=data, value=query.choice(name, options), **named)
+    )
+
+
+def datasets(name: str, label: str, result: Result, chosen: Sequence[int], placeholder: str = "") -> Component:
+    return html.Div(
+        dmc.MultiSelect(
+            id={"parameter": name},
+            label=label,
+            data=[{"value": str(t), "label": text} for t, text in enumerate(result.names)],
+            value=[str(t) for t in chosen],
+            placeholder=placeholder,
+        ),
+        className="control wide",
+    )
+
+
+def dataset_filter(result: Result, query: Query) -> list[Component]:
+    if len(result.datasets) < 3:
+        return []
+    return [datasets("datasets", "Datasets", result, query.positions("datasets", len(result.datasets)), "All")]
+
+
+def filtered_datasets(result: Result, query: Query) -> list[int]:
+    return query.positions("datasets", len(result.datasets)) or list(range(len(result.datasets)))
+
+
+def labelled(label: str, control: Component, kind: str = "") -> Component:
+    return html.Div([html.Span(label, className="control-label"), control], className=f"control {kind}")

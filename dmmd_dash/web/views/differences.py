@@ -1,0 +1,44 @@
+import dash_mantine_components as dmc
+from dash.development.base_component import Component
+
+from dmmd_dash.analysis.result import Result
+from dmmd_dash.figures import differences
+from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.figures.timeline import time_axis
+from dmmd_dash.web.query import Query
+from dmmd_dash.web.views import controls
+from dmmd_dash.web.views.base import View
+
+_LOW, _HIGH = 1, 10
+
+
+def _state(result: Result, query: Query) -> tuple[list[int], list[int], float]:
+    """By default, the earlier half of dated datasets against the later; otherwise the first against the second."""
+    a, b = [0], [1]
+    if (axis := time_axis(result)) and axis.dated:
+        a, b = axis.datasets[: len(axis.datasets) // 2], axis.datasets[len(axis.datasets) // 2 :]
+    count = len(result.datasets)
+    return query.positions("a", count, a), query.positions("b", count, b), query.number("ratio", 2, _LOW, _HIGH)
+
+
+def _controls(result: Result, query: Query) -> list[Component]:
+    a, b, ratio = _state(result, query)
+    slider = dmc.Slider(
+        id={"parameter": "ratio"},
+        value=ratio,
+        min=_LOW,
+        max=_HIGH,
+        step=0.1,
+        marks=[{"value": mark, "label": f"{mark}×"} for mark in (_LOW, 2, 5, _HIGH)],
+        thumbLabel="Ratio",
+        size="sm",
+    )
+    sides = [controls.datasets("a", "A", result, a), controls.datasets("b", "B", result, b)]
+    return [*sides, controls.labelled("Counts as different above", slider, "slider")]
+
+
+def _draw(scene: Scene, query: Query) -> list[Block]:
+    return differences.draw(scene, *_state(scene.result, query))
+
+
+VIEW = View("differences", "Differences", _controls, _draw, lambda result: len(result.datasets) > 1)

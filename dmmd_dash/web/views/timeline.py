@@ -1,0 +1,20 @@
+from dash.development.base_component import Component
+
+from dmmd_dash.analysis.result import Result
+from dmmd_dash.figures import timeline
+from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.web.query import Query
+from dmmd_dash.web.views import controls
+from dmmd_dash.web.views.base import View
+
+
+def _controls(result: Result, query: Query) -> list[Component]:
+    return [controls.switch("sort", "Sort by", timeline.SORTS, query)]
+
+
+def _draw(scene: Scene, query: Query) -> list[Block]:
+    axis = timeline.time_axis(scene.result)
+    return timeline.draw(scene, axis, query.choice("sort", timeline.SORTS)) if axis else []
+
+
+VIEW = View("timeline", "Timeline", _controls, _draw, lambda result: timeline.time_axis(result) is not None)

@@ -1,0 +1,53 @@
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from scripts.ensure_chromium import chromium_on_path
+from tests.helpers import serving
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium_on_path())
+
+
+@pytest.fixture
+def site(store):
+    with serving(store.folder, DMMD_PASSWORD="sesame") as address:
+        yield address
+
+
+@pytest.fixture
+def new_page(browser, site):
+    """Opens a browser with no cookies. Any console error, or request to another site, fails the test."""
+    problems, contexts = [], []
+
+    def open_(width=1440):
+        permissions = ["clipboard-read", "clipboard-write"]
+        contexts.append(
+            browser.new_context(base_url=site, viewport={"width": width, "height": 900}, permissions=permissions)
+        )
+        page = contexts[-1].new_page()
+        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(str(error)))
+        page.on("request", lambda request: request.url.startswith((site, "blob:")) or problems.append(request.url))
+        return page
+
+    yield open_
+    seen = list(problems)
+    for context in contexts:
+        context.close()
+    assert seen == []
+
+
+@pytest.fixture
+def page(new_page):
+    """The owner's browser, on the home page."""
+    page = new_page()
+    page.goto("/")
+    page.get_by_label("Password").fill("sesame")
+    page.keyboard.press("Enter")
+    expect(page.locator(".dropzone")).to_be_visible()
+    return page

@@ -1,0 +1,35 @@
+"""What a user does, in a line each."""
+
+from playwright.sync_api import expect
+
+
+def drop(page, *folders):
+    """A real drag of folders from the desktop."""
+    drag = {"x": 300, "y": 300, "data": {"items": [], "files": list(map(str, folders)), "dragOperationsMask": 1}}
+    session = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, **drag})
+
+
+def choose(page, label, option):
+    page.get_by_label(label, exact=True).first.locator("..").click()
+    page.get_by_role("option", name=option).click()
+
+
+def compare_by_pixels(page):
+    page.get_by_text("Settings", exact=True).click()
+    choose(page, "Encoder", "Pixels")
+    page.get_by_role("button", name="Compare", exact=True).click()
+    expect(page.locator(".finding")).to_be_visible()
+
+
+def open_view(page, title):
+    page.get_by_role("navigation", name="Views").get_by_role("link", name=title).click()
+    expect(page.locator(".tabs [aria-current]")).to_have_text(title)
+
+
+def rename(page, old, new):
+    page.get_by_role("button", name=f"Rename {old}", exact=True).click()
+    page.get_by_role("dialog").get_by_label("Name", exact=True).fill(new)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_be_hidden()

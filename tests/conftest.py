@@ -1,0 +1,35 @@
+import pytest
+
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.store import Store
+from tests.helpers import upload, work_off, write_discs
+
+
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch, tmp_path):
+    monkeypatch.setenv("DMMD_DATA_DIR", str(tmp_path / "data"))
+    for name in ("DMMD_PASSWORD", "DMMD_PUBLIC_URL", "DMMD_WEIGHTS_DIR"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(tmp_path / "data")
+
+
+@pytest.fixture
+def decades(tmp_path):
+    """Red gives way to blue over three decades, and green is always there."""
+    parent = tmp_path / "discs"
+    for i, (red, blue) in enumerate([(30, 2), (16, 16), (2, 30)]):
+        write_discs(parent / f"19{7 + i}0s", {"red": red, "green": 10, "blue": blue}, seed=i, prefix=f"19{7 + i}3_")
+    return parent
+
+
+@pytest.fixture
+def finished(store, decades):
+    """The id of a finished comparison of `decades`."""
+    id_ = Launcher(store).compare(upload(store, decades), Settings(encoder="pixels"))
+    work_off(store)
+    return id_

@@ -1,0 +1,92 @@
+import shutil
+import zipfile
+from pathlib import Path
+
+import huggingface_hub
+import numpy as np
+import onnx
+import pytest
+from PIL import Image
+
+import dmmd_dash as dmmd
+from dmmd_dash.encoders import BUILT_IN, find_encoder, resnet18
+from dmmd_dash.encoders.runtime import normalised, preferred_providers
+from dmmd_dash.errors import WeightsError
+from dmmd_dash.examples import EXAMPLES
+from dmmd_dash.ingest.images import decode
+
+REFERENCE = np.load(Path(__file__).with_name("reference.npz"))
+
+
+@pytest.mark.parametrize("size", [112, 168, 224])
+@pytest.mark.parametrize("name", ["resnet18", "dinov2"])
+def test_vectors_agree_with_pytorch(name, size):
+    pixels = []
+    for example, _, path in (image.partition("/") for image in REFERENCE["images"]):
+        with zipfile.ZipFile(EXAMPLES[example].archive) as archive:
+            pixels.append(decode(archive.read(path), size).resize((size, size), Image.Resampling.BICUBIC))
+    ours, theirs = BUILT_IN[name].load(size)(np.stack(pixels)), REFERENCE[f"{name}-{size}"]
+    lengths = np.linalg.norm(ours, axis=1), np.linalg.norm(theirs, axis=1)
+    assert np.min(np.sum(ours * theirs, axis=1) / lengths[0] / lengths[1]) >= 0.9999
+    np.testing.assert_allclose(*lengths, rtol=1e-3)
+
+
+@pytest.fixture
+def offline(monkeypatch):
+    path = resnet18._WEIGHTS._download()
+
+    def refuse(*arguments, **options):
+        raise ConnectionError
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+    return path
+
+
+def test_a_failed_download_says_what_to_do(offline):
+    with pytest.raises(WeightsError, match=r"pixels encoder.*DMMD_WEIGHTS_DIR"):
+        BUILT_IN["resnet18"].load(112)
+
+
+def test_weights_can_come_from_a_local_folder(offline, tmp_path, monkeypatch):
+    monkeypatch.setenv("DMMD_WEIGHTS_DIR", str(tmp_path))
+    with pytest.raises(WeightsError, match="There is no"):
+        BUILT_IN["resnet18"].load(112)
+    (tmp_path / "resnet18").mkdir()
+    copy = Path(shutil.copy(offline, tmp_path / "resnet18" / "model.safetensors"))
+    assert BUILT_IN["resnet18"].load(112)(np.zeros((1, 112, 112, 3), np.uint8)).shape == (1, 512)
+    copy.write_bytes(b"cut short")
+    with pytest.raises(WeightsError, match="damaged"):
+        BUILT_IN["resnet18"].load(112)
+
+
+def identity_model(path, shape):
+    text = f'<ir_version: 9, opset_import: ["": 17]> m (float[{shape}] x) => (float[{shape}] y) {{ y = Identity(x) }}'
+    onnx.save(onnx.parser.parse_model(text), path)
+    return str(path)
+
+
+@pytest.mark.parametrize("batch", ["n", 1, 2])
+def test_an_own_model_takes_any_number_of_images(tmp_path, batch):
+    encoder = find_encoder(identity_model(tmp_path / "mine.onnx", f"{batch},3,8,8"))
+    pixels = np.random.default_rng(0).integers(0, 255, (5, 8, 8, 3), np.uint8)
+    assert encoder.sizes == (8,)
+    np.testing.assert_allclose(encoder.load(8)(pixels), normalised(pixels).mean(axis=(2, 3)), atol=1e-6)
+
+
+def test_a_comparison_names_an_own_model_but_not_its_place(tmp_path, decades):
+    found = dmmd.compare(decades, encoder=identity_model(tmp_path / "mine.onnx", "n,3,h,h")).to_dict()
+    assert found["settings"]["encoder"] == "mine.onnx"
+    assert str(tmp_path) not in str(found)
+
+
+def test_an_unfit_model_says_what_is_expected(tmp_path):
+    with pytest.raises(dmmd.InputError, match=r"\(batch, 3, size, size\)"):
+        find_encoder(identity_model(tmp_path / "mine.onnx", "n,8,8,3"))
+    (tmp_path / "text.onnx").write_text("hello")
+    with pytest.raises(dmmd.InputError, match="not a model"):
+        find_encoder(str(tmp_path / "text.onnx"))
+
+
+def test_accelerators_come_first_and_remote_providers_never():
+    offered = ["AzureExecutionProvider", "CPUExecutionProvider", "CUDAExecutionProvider"]
+    assert preferred_providers(offered) == ["CUDAExecutionProvider", "CPUExecutionProvider"]

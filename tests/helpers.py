@@ -1,0 +1,112 @@
+"""Generated data and naive twins, shared by the tests."""
+
+import io
+import os
+import re
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+ROOT = Path(__file__).parents[1]
+
+
+def real_data(name):
+    path = Path(os.environ.get("DMMD_TEST_DATA", ROOT.parent / "shared" / "data"), name)
+    if not path.exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not in DMMD_TEST_DATA")
+    return path
+
+
+def naive_kernel(x, y, scales):
+    x, y = np.asarray(x, float), np.asarray(y, float)
+    squared = np.array([((row - y) ** 2).sum(axis=1) for row in x])
+    return np.mean([np.exp(-squared / scale) for scale in scales], axis=0)
+
+
+def naive_mmd2(rows, exemplars, weights, scales):
+    return (
+        naive_kernel(rows, rows, scales).mean()
+        + weights @ naive_kernel(exemplars, exemplars, scales) @ weights
+        - 2 * naive_kernel(rows, exemplars, scales).mean(axis=0) @ weights
+    )
+
+
+def clusters(seed, sizes=(120, 90, 60), features=6):
+    """Datasets that mix the same five clusters in different shares."""
+    rng = np.random.default_rng(seed)
+    centres = 2 * rng.normal(size=(5, features))
+    return {
+        f"set{t}": centres[rng.choice(5, size, p=rng.dirichlet(np.ones(5)))] + rng.normal(size=(size, features))
+        for t, size in enumerate(sizes)
+    }
+
+
+def encoded(image, kind="PNG", **options):
+    image.save(buffer := io.BytesIO(), kind, **options)
+    return buffer.getvalue()
+
+
+def disc(rng, colour):
+    image = Image.new("RGB", (48, 48), "white")
+    ImageDraw.Draw(image).circle(tuple(rng.uniform(18, 30, 2)), rng.uniform(10, 18), fill=colour)
+    return encoded(image)
+
+
+def write_discs(folder, colours, seed=0, prefix=""):
+    """`colours` says how many discs of each."""
+    rng = np.random.default_rng(seed)
+    folder.mkdir(parents=True, exist_ok=True)
+    for colour, count in colours.items():
+        for i in range(count):
+            (folder / f"{prefix}{colour}{i}.png").write_bytes(disc(rng, colour))
+    return folder
+
+
+def upload(store, folder):
+    """Returns the datasets, as the setup page would list them."""
+    id_ = store.uploads.begin()
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    store.uploads.add(
+        id_, [(path.relative_to(folder.parent).as_posix(), io.BytesIO(path.read_bytes())) for path in files]
+    )
+    return store.datasets.get(store.uploads.finish(id_))
+
+
+def work_off(store):
+    """Run every waiting job here and now."""
+    from dmmd_dash.jobs.process import run
+
+    for id_ in store.jobs.recover(silence=-1):
+        run(store, store.jobs.claim(id_))
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return outcome
+
+
+@contextmanager
+def running(*arguments, cwd=None, **environment):
+    process = subprocess.Popen(
+        [sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True, cwd=cwd, env=os.environ | environment
+    )
+    with process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def serving(data, entry=("-m", "dmmd_dash", "serve"), **options):
+    with running(*entry, "--port", 0, "--data-dir", data, **options) as process:
+        yield re.search(r"http://[\d.:]+", process.stdout.readline())[0]

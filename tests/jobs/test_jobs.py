@@ -1,0 +1,96 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import dmmd_dash as dmmd
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.examples import EXAMPLES
+from dmmd_dash.jobs.kinds import COMPARE
+from dmmd_dash.jobs.launch import Launcher
+from tests.helpers import running, upload, wait_for, work_off
+
+
+@pytest.fixture
+def waiting(store, decades):
+    id_ = Launcher(store).compare(upload(store, decades), Settings(encoder="pixels"))
+    return store.jobs.latest(id_, COMPARE)
+
+
+def worker(store):
+    return running("-m", "dmmd_dash", "worker", "--data-dir", store.folder)
+
+
+def test_a_worker_finds_what_python_finds(store, waiting, decades):
+    with worker(store):
+        wait_for(lambda: store.jobs.get(waiting.id).state == "done")
+    assert store.results.load(waiting.comparison_id).to_dict() == dmmd.compare(decades, encoder="pixels").to_dict()
+
+
+def test_only_one_of_many_gets_a_job(store, waiting):
+    with ThreadPoolExecutor(8) as pool:
+        assert sum(job is not None for job in pool.map(store.jobs.claim, [waiting.id] * 8)) == 1
+
+
+def test_a_silent_job_is_tried_three_times_and_old_attempts_lose_their_say(store, waiting):
+    first = store.jobs.claim(waiting.id)
+    assert store.jobs.recover(silence=60) == []
+    for _ in range(2):
+        assert store.jobs.recover(silence=-1) == [waiting.id]
+        store.jobs.claim(waiting.id)
+    store.jobs.finish(first)
+    assert store.jobs.get(waiting.id).state == "running"
+    assert store.jobs.recover(silence=-1) == []
+    assert store.jobs.get(waiting.id).state == "failed"
+
+
+@pytest.fixture
+def stuck(store, waiting):
+    """A job that waits for ever on one of its images, and the pipe that it waits on."""
+    pipe = next((store.folder / "files").glob("*/*"))
+    pipe.unlink()
+    os.mkfifo(pipe)
+    return waiting, pipe
+
+
+def has_reader(pipe):
+    try:
+        return os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
+    except OSError:
+        return None
+
+
+@pytest.mark.parametrize(("ending", "state"), [("cancel", "cancelled"), ("terminate", "queued"), ("kill", "running")])
+def test_a_jobs_process_ends_with_a_cancel_or_with_its_worker(store, stuck, ending, state):
+    job, pipe = stuck
+    with worker(store) as process:
+        writer = wait_for(lambda: has_reader(pipe))
+        store.jobs.cancel(job.id) if ending == "cancel" else getattr(process, ending)()
+        wait_for(lambda: (probe := has_reader(pipe)) is None or os.close(probe))
+        os.close(writer)
+    assert store.jobs.get(job.id).state == state
+
+
+def test_a_failure_gives_its_reason_and_can_be_retried(store, decades, tmp_path, monkeypatch):
+    id_ = Launcher(store).compare(upload(store, decades), Settings())
+    monkeypatch.setenv("DMMD_WEIGHTS_DIR", str(tmp_path))
+    work_off(store)
+    assert "pixels encoder" in store.jobs.latest(id_, COMPARE).error
+    monkeypatch.delenv("DMMD_WEIGHTS_DIR")
+    Launcher(store).retry(id_)
+    work_off(store)
+    assert store.jobs.latest(id_, COMPARE).state == "done"
+
+
+def test_in_the_emoji_example_flags_peak_in_2015_and_professions_in_2016(store):
+    id_ = Launcher(store).example(EXAMPLES["emoji"])
+    work_off(store)
+    result = store.results.load(id_)
+
+    def peak(*words):
+        chosen = [i for i, each in enumerate(result.exemplars) if any(word in each.path for word in words)]
+        assert chosen
+        return result.names[result.weights[:, chosen].sum(axis=1).argmax()]
+
+    assert peak("_flag-") == "2015"
+    assert peak("_male-", "_female-") == "2016"

@@ -1,0 +1,104 @@
+import io
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from dmmd_dash import InputError, limits
+from dmmd_dash.store import Store, schema, uploads
+from tests.helpers import disc, upload
+
+
+def stored_files(store):
+    return [
+        path
+        for folder in ("files", "cache", "results")
+        for path in (store.folder / folder).rglob("*")
+        if path.is_file()
+    ]
+
+
+def test_migrations_build_the_schema(store):
+    with store.catalogue.engine.connect() as connection:
+        context = MigrationContext.configure(connection)
+        assert compare_metadata(context, schema.metadata) == []
+        assert context.get_current_revision() == schema.REVISION
+
+
+def test_a_folder_from_a_newer_version_is_refused(store):
+    with closing(sqlite3.connect(store.folder / "catalogue.sqlite")) as database, database:
+        database.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(InputError, match="newer"):
+        Store(store.folder)
+
+
+def test_an_upload_becomes_datasets_with_skipped_files(store, decades):
+    (decades / "1980s" / "notes.txt").write_text("hello")
+    (decades / "1980s" / ".DS_Store").write_text("hello")
+    datasets = upload(store, decades)
+    assert [(each.name, each.size, each.skipped) for each in datasets] == [
+        ("1970s", 42, 0),
+        ("1980s", 42, 1),
+        ("1990s", 42, 0),
+    ]
+    assert store.datasets.skipped(datasets[1].id, 5)[0].path == "notes.txt"
+    assert store.datasets.newest(10) == datasets
+
+
+def test_files_are_stored_once_and_a_batch_may_be_sent_twice(store):
+    content, id_ = disc(np.random.default_rng(0), "red"), store.uploads.begin()
+    for _ in range(2):
+        store.uploads.add(id_, [(path, io.BytesIO(content)) for path in ("a/x.png", "../../a/y.png")])
+    assert store.datasets.newest(10) == []
+    assert [(each.name, each.size) for each in store.datasets.get(store.uploads.finish(id_))] == [("a", 2)]
+    assert len(stored_files(store)) == 1
+
+
+def test_a_file_past_the_limit_is_skipped(store, decades, monkeypatch):
+    monkeypatch.setattr(limits, "BYTES_PER_FILE", 10)
+    assert "larger than the limit" in store.datasets.skipped(upload(store, decades)[0].id, 1)[0].reason
+
+
+def test_abandoned_uploads_free_their_files(store, monkeypatch):
+    store.uploads.add(store.uploads.begin(), [("a/x.png", io.BytesIO(disc(np.random.default_rng(0), "red")))])
+    store.uploads.forget_abandoned()
+    assert stored_files(store)
+    monkeypatch.setattr(uploads, "_ABANDONED_AFTER", -1)
+    store.uploads.forget_abandoned()
+    assert not stored_files(store)
+
+
+def test_sub_folders_can_be_joined_into_one_dataset(store, decades):
+    store.datasets.merge([each.id for each in upload(store, decades)])
+    assert [(each.name, each.size) for each in store.datasets.newest(10)] == [("discs", 126)]
+
+
+def test_a_comparison_outlives_its_datasets_and_then_frees_the_disk(store, finished):
+    for dataset in store.datasets.newest(10):
+        store.datasets.rename(dataset.id, "other")
+        assert store.datasets.used_by(dataset.id) == ["1970s vs 1980s vs 1990s"]
+        store.datasets.delete(dataset.id)
+    datasets, _ = store.comparisons.datasets(finished)
+    assert [(each.name, len(each.items)) for each in datasets] == [("1970s", 42), ("1980s", 42), ("1990s", 42)]
+    assert all(each.read(item.digest) for each in datasets for item in each.items)
+    store.comparisons.delete(finished)
+    assert not stored_files(store)
+    assert not store.catalogue.rows(schema.vectors.select())
+
+
+def test_deleting_a_comparison_keeps_its_datasets(store, finished):
+    store.comparisons.delete(finished)
+    digests = [digest for each in store.datasets.newest(3) for digest in store.datasets.samples(each.id, 100)]
+    assert len(digests) > 120
+    assert all(map(store.files.read, digests))
+
+
+def test_a_revoked_token_is_never_used_again(store, finished):
+    token = store.shares.token(finished)
+    assert (store.shares.token(finished), store.shares.comparison(token)) == (token, finished)
+    store.shares.revoke(finished)
+    assert store.shares.token(finished) != token
+    assert store.shares.comparison(token) is None

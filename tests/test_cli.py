@@ -1,0 +1,40 @@
+import json
+
+import pytest
+
+import dmmd_dash as dmmd
+from dmmd_dash.cli import main
+from dmmd_dash.encoders import BUILT_IN
+
+
+def test_compare_prints_a_summary_and_writes_what_python_returns(decades, tmp_path, capsys):
+    output = tmp_path / "result.json"
+    assert (
+        main(["compare", str(decades), "--encoder", "pixels", "--json", str(output), "--seed", "3", "--progress"]) == 0
+    )
+    printed = capsys.readouterr()
+    assert "126 images in 3 datasets" in printed.out
+    assert "Looking at the images" in printed.err
+    assert json.loads(output.read_text()) == dmmd.compare(decades, encoder="pixels", seed=3).to_dict()
+
+
+def test_json_can_go_to_standard_output(decades, capsys):
+    assert main(["compare", str(decades / "1970s"), str(decades / "1990s"), "--encoder=pixels", "--json", "-"]) == 0
+    assert json.loads(capsys.readouterr().out)["format"] == 1
+
+
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [(["nowhere"], "no folder nowhere"), (["--encoder", "x"], "no encoder"), (["--json", "no/x.json"], "no folder no")],
+)
+def test_bad_input_exits_with_2(decades, capsys, extra, message):
+    assert main(["compare", str(decades), *extra]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_other_failures_exit_with_3(decades, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("DMMD_WEIGHTS_DIR", str(tmp_path))
+    assert main(["compare", str(decades)]) == 3
+    assert "model.safetensors" in capsys.readouterr().err
+    monkeypatch.setitem(BUILT_IN, "pixels", None)
+    assert main(["compare", str(decades), "--encoder", "pixels"]) == 3

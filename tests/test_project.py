@@ -1,0 +1,61 @@
+import re
+import subprocess
+import sys
+import tomllib
+import zipfile
+from urllib.request import urlopen
+
+from dmmd_dash import limits
+from dmmd_dash.examples import EXAMPLES
+from tests.helpers import ROOT, serving
+
+
+def test_importing_the_package_loads_neither_dash_nor_onnx_runtime():
+    script = "import sys, dmmd_dash; print(sorted({'dash', 'onnxruntime', 'sqlalchemy'} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_the_wheel_runs_outside_the_checkout(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    (tmp_path / "site/dmmd_dash/assets/base.css").write_text("/* from the wheel */")
+    assert (tmp_path / "site/dmmd_dash/examples/emoji.zip").exists()
+    with serving(tmp_path / "data", cwd=tmp_path / "site") as site:
+        assert b"/assets/upload.js" in urlopen(site).read()
+        assert urlopen(f"{site}/assets/base.css").read() == b"/* from the wheel */"
+
+
+def test_app_py_starts_the_dashboard(tmp_path):
+    with serving(tmp_path / "data", entry=[ROOT / "app.py"]) as site:
+        assert urlopen(f"{site}/healthz").status == 200
+
+
+def test_under_wsgi_a_login_is_needed_and_its_password_is_printed():
+    script = "import app; print(app.server.test_client().get('/').location)"
+    ran = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True)
+    assert ran.stdout.strip() == "/login"
+    assert "Log in with the password" in ran.stderr
+
+
+def test_requirements_follow_the_lock_which_names_only_the_public_index():
+    lock = (ROOT / "uv.lock").read_text()
+    locked = {f"{package['name']}=={package['version']}" for package in tomllib.loads(lock)["package"]}
+    for name in ("requirements.txt", "tests/requirements.txt"):
+        assert set(re.findall(r"^\S+==\S+", (ROOT / name).read_text(), re.MULTILINE)) <= locked
+    assert set(re.findall(r"://([^/\"]*)", lock)) == {"pypi.org", "files.pythonhosted.org"}
+
+
+def test_every_limit_is_documented_with_its_value():
+    rows = dict(
+        re.findall(r"^\| `([A-Z_]+)` \| ([\d,]+) \|", (ROOT / "docs/inputs.md").read_text("utf-8"), re.MULTILINE)
+    )
+    assert rows == {name: f"{value:,}" for name, value in vars(limits).items() if name.isupper()}
+
+
+def test_the_examples_are_small_and_hold_what_they_name():
+    assert sum(example.archive.stat().st_size for example in EXAMPLES.values()) < 8e6
+    for example in EXAMPLES.values():
+        with zipfile.ZipFile(example.archive) as archive:
+            assert {name.partition("/")[0] for name in archive.namelist()} == set(example.datasets)
+            assert set(example.cover) <= set(archive.namelist())

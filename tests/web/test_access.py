@@ -1,0 +1,106 @@
+import pytest
+
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.web import create_server, urls
+from dmmd_dash.web.actions import ACTIONS
+from tests.helpers import upload, work_off, write_discs
+
+
+@pytest.fixture
+def other(store, tmp_path):
+    """A second finished comparison, of other images."""
+    id_ = Launcher(store).compare(
+        upload(store, write_discs(tmp_path / "black", {"black": 6})), Settings(encoder="pixels")
+    )
+    work_off(store)
+    return id_
+
+
+def an_image(store, comparison):
+    return store.results.load(comparison).exemplars[0].digest
+
+
+def test_on_loopback_there_is_no_login(store):
+    assert create_server(store, "127.0.0.1").test_client().post("/uploads").status_code == 200
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "evil.example"},
+        {"Origin": "http://evil.example"},
+        {"Origin": "null"},
+        {"X-Forwarded-For": "203.0.113.5"},
+    ],
+)
+def test_without_a_login_foreign_and_forwarded_requests_are_refused(store, headers):
+    assert create_server(store, "127.0.0.1").test_client().post("/uploads", headers=headers).status_code == 403
+
+
+@pytest.mark.parametrize(("host", "public_url"), [("0.0.0.0", ""), (None, ""), ("127.0.0.1", "http://dmmd.example")])
+def test_anywhere_else_a_generated_password_is_needed(store, host, public_url, monkeypatch, capsys):
+    monkeypatch.setenv("DMMD_PUBLIC_URL", public_url)
+    client = create_server(store, host).test_client()
+    assert client.post("/uploads").status_code == 401
+    assert client.post("/login", data={"password": ""}).status_code == 401
+    client.post("/login", data={"password": capsys.readouterr().err.split()[5]})
+    assert client.post("/uploads").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("wish", "target"), [("/c/1?view=x", "/c/1?view=x"), ("//evil.example", "/"), ("/\\evil.example", "/")]
+)
+def test_login_leads_back_but_never_elsewhere(server, wish, target):
+    assert server.test_client().post(urls.login(wish), data={"password": "sesame"}).location == target
+
+
+def test_a_link_gives_its_own_images_and_no_others(server, store, finished, other):
+    viewer, link = server.test_client(), urls.shared(store.shares.token(finished))
+    own = viewer.get(urls.image(link, an_image(store, finished)))
+    assert (own.status_code, own.mimetype) == (200, "image/webp")
+    assert "private" in own.headers["Cache-Control"]
+    assert viewer.get(urls.image(link, an_image(store, other))).status_code == 404
+    assert viewer.get(urls.image(urls.comparison(finished), an_image(store, finished))).status_code == 302
+    store.shares.revoke(finished)
+    assert viewer.get(urls.image(link, an_image(store, finished))).status_code == 404
+
+
+@pytest.mark.parametrize("output", ["page", "toolbar", "view", "exemplar"])
+def test_callbacks_answer_the_owner_and_a_live_link_only(server, owner, call, store, finished, output):
+    def shows_data(client, path):
+        state = {"path": path, "query": "", "arrival": "", "selection": "exemplar=0"}
+        return "1970s" in call(client, output, location=state, **state)
+
+    stranger, link = server.test_client(), urls.shared(store.shares.token(finished))
+    assert shows_data(owner, urls.comparison(finished))
+    assert shows_data(stranger, link)
+    assert not shows_data(stranger, urls.comparison(finished))
+    assert not shows_data(stranger, urls.shared(finished))
+    store.shares.revoke(finished)
+    assert not shows_data(stranger, link)
+
+
+@pytest.mark.parametrize("output", ["past-comparisons", "kept-datasets", "chosen-datasets"])
+def test_lists_are_the_owners(server, owner, call, finished, output):
+    assert "1970s" in call(owner, output, query="")
+    assert "1970s" not in call(server.test_client(), output, query="")
+
+
+def test_only_the_owner_acts(server, owner, call, monkeypatch):
+    done = []
+    monkeypatch.setitem(ACTIONS, "share", lambda store: done.append(True))
+    call(server.test_client(), "action", action={"action": "share", "fields": {}})
+    assert not done
+    call(owner, "action", action={"action": "share", "fields": {}})
+    assert done
+
+
+def test_links_are_built_from_the_public_url(store, finished, call, monkeypatch):
+    monkeypatch.setenv("DMMD_PUBLIC_URL", "http://dmmd.example/")
+    client = create_server(store).test_client()
+    client.post("/login", data={"password": "sesame"})
+    fields = {"id_": finished, "query": "?view=timeline", "origin": "http://localhost"}
+    answer = call(client, "action", action={"action": "share", "fields": fields})
+    assert f"http://dmmd.example/s/{store.shares.token(finished)}?view=timeline" in answer
+    assert "only works on this machine" not in answer
