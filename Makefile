@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run setup test lint lock
+.PHONY: run setup test lint benchmark lock
 
 run: setup
 	$(BIN)/dmmd serve $(ARGS)
@@ -17,6 +17,9 @@ lint: .venv/installed-for-tests
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+benchmark: .venv/installed-for-tests
+	$(BIN)/python -m benchmarks $(ARGS)
 
 # After a change to the dependencies in pyproject.toml.
 lock: setup

@@ -78,6 +78,8 @@ def _rows_by_label(datasets: Sequence[Dataset], seed: int) -> Iterator[Array]:
                 by_label[item.label].append(start + row)
         start += len(dataset.rows)
     if not by_label:
-        raise InputError("Kernel scales per label need labels: put the images in <dataset>/<label>/ folders.")
+        raise InputError(
+            "Kernel scales per label need labels: put the images in <dataset>/<label>/ folders, or give labels."
+        )
     rng, rows = np.random.default_rng(seed), [dataset.rows for dataset in datasets]
     return (take(rows, np.array(found)[sample(len(found), 1000, rng)]) for found in by_label.values())

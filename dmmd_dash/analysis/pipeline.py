@@ -52,6 +52,7 @@ def analyse(request: Request, cache: VectorCache, progress: Progress) -> tuple[R
     fit = measured.coreset(thresholds, settings.algorithm, settings.exemplars or limits.EXEMPLARS, start, progress)
 
     datasets = describe_datasets(measured, fit, stated, settings, progress)
+    datasets = [replace(each, new=base is not None and each.name not in kept) for each in datasets]
     method = Method(
         encoding=encoding,
         kernel_scales=fit.kernel.scales,

@@ -50,6 +50,8 @@ class DatasetSummary:
     skipped: list[Skipped]
     criticisms: list[Criticism]
     outliers: list[Criticism]
+    new: bool = False
+    """Whether it joined an earlier comparison to make this one."""
 
 
 @dataclass(frozen=True)

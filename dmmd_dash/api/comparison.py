@@ -1,15 +1,20 @@
 """`compare` and what it returns."""
 
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
 from dmmd_dash.analysis.embedding import NoCache, VectorCache
-from dmmd_dash.analysis.pipeline import Request, analyse
+from dmmd_dash.analysis.pipeline import Request, analyse, settings_for_extension
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.analysis.settings import checked_settings
+from dmmd_dash.analysis.settings import Settings, checked_settings
 from dmmd_dash.api.progress_bar import progress_bar
-from dmmd_dash.api.sources import Location, Sources, read_sources
+from dmmd_dash.api.sources import Location, Source, Sources, read_source, read_sources, with_labels
 from dmmd_dash.errors import InputError
 from dmmd_dash.figures.text import summary
+from dmmd_dash.ingest.paths import distinct_names
 
 
 class Comparison:
@@ -30,6 +35,9 @@ def compare(
     datasets: Sources,
     *,
     group_by: str | None = None,
+    pool: Source | None = None,
+    labels: Mapping[str, Sequence[object]] | None = None,
+    extend: Comparison | Mapping[str, Any] | Location | None = None,
     data_dir: Location | None = None,
     cache: bool = True,
     progress: bool = False,
@@ -39,18 +47,48 @@ def compare(
 
     datasets: folders or (n, d) arrays by name; a list of folders; or one folder whose sub-folders are the datasets.
     group_by: "none" keeps a single folder whole.
+    pool: a folder or array that gives the exemplars, and is not itself compared.
+    labels: for arrays, a label per row, by dataset name.
+    extend: an earlier comparison of some of `datasets` (or its JSON), whose exemplars, kernel and settings are kept.
     data_dir: where vectors are cached, unless `cache` is False.
     progress: show a progress bar.
     settings: as in `docs/python-and-cli.md`.
     """
-    chosen = checked_settings(settings)
+    earlier = None if extend is None else _earlier(extend)
+    chosen = checked_settings(settings) if earlier is None else _continued(earlier, settings)
     if group_by not in (None, "none"):
         raise InputError(f"group_by can only be 'none', not {group_by!r}.")
     with progress_bar(progress) as report:
         found = read_sources(datasets, group_by is None, report)
+        found = with_labels(found, labels or {})
+        offered = (
+            None if pool is None else read_source(distinct_names([*(d.name for d in found), "pool"])[-1], pool, report)
+        )
+        request = Request(found, chosen, offered, earlier, extend=earlier is not None)
         needs_cache = cache and any(dataset.vectors is None for dataset in found)
-        result, _ = analyse(Request(found, chosen), _vector_cache(data_dir) if needs_cache else NoCache(), report)
+        result, _ = analyse(request, _vector_cache(data_dir) if needs_cache else NoCache(), report)
     return Comparison(result)
+
+
+def _earlier(source: Comparison | Mapping[str, Any] | Location) -> Result:
+    if isinstance(source, Comparison | Mapping):
+        return Result.from_dict(source.to_dict() if isinstance(source, Comparison) else source)
+    try:
+        content = json.loads(Path(source).read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{source} cannot be read as the JSON of a comparison: {error}") from error
+    return Result.from_dict(content)
+
+
+def _continued(earlier: Result, given: dict[str, Any]) -> Settings:
+    """The same command may be run every week, so settings may be given again, but not changed."""
+    repeated = checked_settings(asdict(earlier.settings) | given)
+    # The encoder is checked by its revision, since a model file may have moved.
+    if changed := [
+        name for name in given.keys() - {"encoder"} if getattr(repeated, name) != getattr(earlier.settings, name)
+    ]:
+        raise InputError(f"An extended comparison keeps its settings, so {changed[0]} cannot change. Leave it out.")
+    return replace(settings_for_extension(earlier), encoder=repeated.encoder)
 
 
 def _vector_cache(data_dir: Location | None) -> VectorCache:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.dates import parse_period
 from dmmd_dash.ingest.folders import read_folder, read_parent
-from dmmd_dash.ingest.items import Dataset
+from dmmd_dash.ingest.items import Dataset, Item
 from dmmd_dash.ingest.paths import checked_name, distinct_names
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.rows import checked_rows
@@ -36,6 +37,18 @@ def read_source(name: str, source: Source, progress: Progress) -> Dataset:
     if isinstance(source, str | os.PathLike):
         return read_folder(name, Path(source).expanduser(), progress)
     return Dataset(name, vectors=checked_rows(source, f"dataset {name!r}"), period=parse_period(name))
+
+
+def with_labels(datasets: Sequence[Dataset], labels: Mapping[str, Sequence[object]]) -> list[Dataset]:
+    by_name = {dataset.name: dataset for dataset in datasets}
+    for name, given in labels.items():
+        if name not in by_name or by_name[name].vectors is None:
+            raise InputError(f"There are labels for {name!r}, but no array of that name.")
+        if len(given) != len(by_name[name].rows):
+            raise InputError(f"Dataset {name!r} has {len(by_name[name].rows)} rows but {len(given)} labels.")
+        items = [Item(path=str(row), label=str(label)) for row, label in enumerate(given)]
+        by_name[name] = replace(by_name[name], items=items)
+    return [by_name[dataset.name] for dataset in datasets]
 
 
 def _names(paths: Sequence[Path]) -> list[str]:

@@ -28,6 +28,10 @@ def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> 
     size("--exemplars", type=int, metavar="N", help="a number of exemplars, in place of --eps2")
     add("--no-noise-aware", dest="noise_aware", action="store_false", help="hold small datasets to --eps2 too")
     add("--algorithm", choices=ALGORITHMS, help=f"default: {Settings.algorithm}")
+    add("--kernel", type=_kernel, metavar="K", help="scales per dataset (default) or label, or given: 60.5,51.2")
+    add("--candidates", action="append", metavar="NAME", help="take exemplars only from this dataset; may be repeated")
+    add("--pool", metavar="PATH", help="take exemplars from this folder, which is not itself compared")
+    add("--extend", metavar="FILE", help="an earlier --json of some of these datasets, whose exemplars are kept")
     add("--criticisms", type=int, metavar="N", help=f"of each kind, per dataset (default: {Settings.criticisms})")
     add("--seed", type=int, metavar="N", help=f"default: {Settings.seed}")
     add("--no-cache", dest="cache", action="store_false", help="neither read nor keep vectors in the data folder")
@@ -51,6 +55,10 @@ def _run(paths: list[str], json_file: str | None = None, **options: Any) -> int:
         sys.stdout.reconfigure(errors="replace")  # Not every console has ε or the user's script.
     print(comparison)
     return 0
+
+
+def _kernel(text: str) -> str | list[str]:
+    return text if text.isalpha() else text.split(",")
 
 
 def _check_writable(path: Path) -> None:

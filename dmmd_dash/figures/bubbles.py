@@ -35,21 +35,44 @@ class Standout:
 
 
 def draw(scene: Scene, shown: Sequence[int], large: bool) -> list[Block]:
-    result = scene.result
-    aspect, panels = lay_out(result.weights, np.array([each.position for each in result.exemplars]), shown)
-    columns = min(len(shown), 2 if large or len(shown) == 4 else 3 if len(shown) in (3, 5, 6, 9) else 4)
-    return [scene.html("bubbles.html", panels=panels, aspect=aspect, columns=columns, standout=standout(result, shown))]
+    extent = _common_extent([scene.result])
+    values = {"panels": lay_out(scene.result, shown, extent), "standout": standout(scene.result, shown)}
+    return [scene.html("bubbles.html", aspect=extent[0] / extent[1], columns=_columns(shown, large), **values)]
 
 
-def lay_out(weights: Array, centres: Array, shown: Sequence[int]) -> tuple[float, dict[int, list[Bubble]]]:
-    """The panels' common width over height, and the bubbles of each dataset in `shown`."""
-    sizes = radii(weights, centres)
+def draw_apart(scene: Scene, apart: Sequence[Result], shown: Sequence[int], large: bool) -> list[Block]:
+    """`apart` holds a result per dataset, or nothing yet."""
+    extent = _common_extent(apart or [scene.result])
+    panels = {t: (Scene(apart[t], scene.image_url), lay_out(apart[t], [0], extent)[0]) for t in shown if apart}
+    return [
+        scene.html("bubbles_apart.html", aspect=extent[0] / extent[1], columns=_columns(shown, large), panels=panels)
+    ]
+
+
+def _columns(shown: Sequence[int], large: bool) -> int:
+    return min(len(shown), 2 if large or len(shown) == 4 else 3 if len(shown) in (3, 5, 6, 9) else 4)
+
+
+def _geometry(result: Result) -> tuple[Array, Array, Array]:
+    """Centres about the middle, radii, and the width and height that they take up."""
+    centres = np.array([exemplar.position for exemplar in result.exemplars])
+    sizes = radii(result.weights, centres)
     reach = sizes.max(axis=0)[:, None]
     low, high = (centres - reach).min(axis=0), (centres + reach).max(axis=0)
-    extent = np.maximum(high - low, (high - low)[::-1] * [1.1, 0.5])
-    places = 100 * (centres - (low + high) / 2) / extent + 50
+    return centres - (low + high) / 2, sizes, high - low
+
+
+def _common_extent(results: Sequence[Result]) -> Array:
+    """One scale for all panels, in a frame that is neither tall nor very flat."""
+    extent = np.max([_geometry(result)[2] for result in results], axis=0)
+    return np.maximum(extent, extent[::-1] * [1.1, 0.5])
+
+
+def lay_out(result: Result, shown: Sequence[int], extent: Array) -> dict[int, list[Bubble]]:
+    weights, (centres, sizes, _) = result.weights, _geometry(result)
+    places = 100 * centres / extent + 50
     peaks = np.array(shown)[weights[list(shown)].argmax(axis=0)]
-    panels = {
+    return {
         t: [
             Bubble(i, places[i, 0], places[i, 1], 200 * sizes[t, i] / extent[0], weights[t, i], peaks[i] == t)
             for i in np.argsort(-weights[t], kind="stable").tolist()
@@ -57,7 +80,6 @@ def lay_out(weights: Array, centres: Array, shown: Sequence[int]) -> tuple[float
         ]
         for t in shown
     }
-    return extent[0] / extent[1], panels
 
 
 def standout(result: Result, shown: Sequence[int]) -> Standout | None:
@@ -68,5 +90,7 @@ def standout(result: Result, shown: Sequence[int]) -> Standout | None:
     elsewhere = np.maximum(weights.sum(axis=0) - weights, 0) / (len(shown) - 1)
     trust = np.sqrt([[min(result.datasets[t].size, _STEADY)] for t in shown])
     score = (weights - elsewhere) * trust * (weights >= 2 * elsewhere)
+    if any(added := [result.datasets[t].new for t in shown]):
+        score[np.logical_not(added)] = 0  # Whoever adds a dataset wants to hear about that one.
     t, i = np.unravel_index(score.argmax(), score.shape)
     return Standout(shown[t], int(i), float(weights[t, i]), float(elsewhere[t, i])) if score[t, i] > 0 else None

@@ -29,8 +29,10 @@ def label(text: str, most: int = 40) -> str:
     return html.escape(text if len(text) <= most else text[: most - 1] + "…", quote=False)
 
 
-def chart(traces: Sequence[Any], description: str, *, height: int, least_width: int = 0, **layout: Any) -> Chart:
-    """Where there is less room than `least_width`, the chart scrolls."""
-    meta = {"description": description, "least_width": least_width}
+def chart(
+    traces: Sequence[Any], description: str, *, height: int, least_width: int = 0, in_row: bool = False, **layout: Any
+) -> Chart:
+    """Where there is less room than `least_width`, the chart scrolls. Charts `in_row` stand side by side."""
+    meta = {"description": description, "least_width": least_width, "in_row": in_row}
     figure = go.Figure(traces, {"template": _TEMPLATE, "height": height, "meta": meta, **layout})
     return dict(json.loads(figure.to_json()))

@@ -38,6 +38,8 @@ class Scene:
     image_url: Callable[[str, str], str]
     """From a digest and a size, "small" or "large"."""
     exemplar_names: Mapping[int, str] = field(default_factory=dict)
+    attached: Callable[[str], list[Any]] = lambda kind: []
+    """What the finished jobs of a kind have added to the comparison, oldest first."""
 
     @cached_property
     def colours(self) -> list[str]:

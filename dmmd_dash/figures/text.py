@@ -14,8 +14,13 @@ def summary(result: Result) -> str:
     noun = "image" if result.method.encoding else "row"
     total = counted(sum(dataset.size for dataset in result.datasets), noun)
     heading = f"{total} in {counted(len(result.datasets), 'dataset')}, summarised by "
+    added = sum(exemplar.new for exemplar in result.exemplars)
     sections = [
-        [heading + counted(len(result.exemplars), "exemplar") + "."],
+        [
+            heading
+            + counted(len(result.exemplars), "exemplar")
+            + (f", {added} of them new." if any(each.new for each in result.datasets) else ".")
+        ],
         _table(result, noun),
         *(list(_highlights(result, t)) for t in range(len(result.datasets))),
         [f"Note: {warning}" for warning in result.warnings],

@@ -2,8 +2,10 @@
 
 import zipfile
 from collections.abc import Callable
+from dataclasses import asdict
 
-from dmmd_dash.analysis.pipeline import Request, analyse
+from dmmd_dash.analysis.contrasts import summarise_apart, try_algorithms
+from dmmd_dash.analysis.pipeline import Request, analyse, prepare
 from dmmd_dash.examples import EXAMPLES, Example
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel
@@ -12,7 +14,7 @@ from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import Selection
 from dmmd_dash.store.jobs import Job
 
-COMPARE = "compare"
+COMPARE, ALGORITHMS, APART = "compare", "algorithms", "apart"
 
 
 def _compare(store: Store, job: Job, progress: Progress) -> None:
@@ -33,6 +35,23 @@ def _compare(store: Store, job: Job, progress: Progress) -> None:
     store.results.save(id_, result, measured.means)
 
 
+def _algorithms(store: Store, job: Job, progress: Progress) -> None:
+    measured, _ = prepare(_finished_request(store, job), store.vectors, progress)
+    trials = try_algorithms(measured, store.results.load(job.comparison_id), progress)
+    store.results.attach(job.comparison_id, job.id, [asdict(trial) for trial in trials])
+
+
+def _apart(store: Store, job: Job, progress: Progress) -> None:
+    results = summarise_apart(_finished_request(store, job), store.vectors, progress)
+    store.results.attach(job.comparison_id, job.id, [result.to_dict() for result in results])
+
+
+def _finished_request(store: Store, job: Job) -> Request:
+    """The job's comparison once more, with all that is already known of it."""
+    result, (datasets, pool) = store.results.load(job.comparison_id), store.comparisons.datasets(job.comparison_id)
+    return Request(datasets, result.settings, pool, earlier=result, means=store.results.means(job.comparison_id))
+
+
 def _unpacked(store: Store, example: Example, progress: Progress) -> list[Selection]:
     origin = f"example:{example.name}"
     if not {each.folder for each in store.datasets.of_origin(origin)} >= set(example.datasets):
@@ -47,4 +66,4 @@ def _unpacked(store: Store, example: Example, progress: Progress) -> list[Select
     return [Selection(name, ids[name]) for name in example.datasets]
 
 
-KINDS: dict[str, Callable[[Store, Job, Progress], None]] = {COMPARE: _compare}
+KINDS: dict[str, Callable[[Store, Job, Progress], None]] = {COMPARE: _compare, ALGORITHMS: _algorithms, APART: _apart}

@@ -1,17 +1,19 @@
-"""Making comparisons and setting the worker on them. Each function returns the new comparison's id."""
+"""Making comparisons and setting the worker on them. What makes a comparison returns its id."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 
 from dmmd_dash import limits
-from dmmd_dash.analysis.pipeline import check_names
-from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.analysis.pipeline import check_names, settings_for_extension
+from dmmd_dash.analysis.settings import Settings, checked_settings
 from dmmd_dash.errors import InputError
 from dmmd_dash.examples import Example
+from dmmd_dash.figures.words import counted, listed
 from dmmd_dash.ingest.paths import distinct_names
 from dmmd_dash.jobs.kinds import COMPARE
 from dmmd_dash.jobs.queue import Queue
 from dmmd_dash.store import Store
-from dmmd_dash.store.comparisons import Selection
+from dmmd_dash.store.comparisons import Comparison, Selection
 from dmmd_dash.store.datasets import StoredDataset
 
 
@@ -20,13 +22,29 @@ class Launcher:
         self._store = store
         self._queue = Queue(store)
 
-    def compare(self, datasets: Sequence[StoredDataset], settings: Settings) -> str:
-        names = distinct_names(dataset.name for dataset in datasets)
+    def compare(self, datasets: Sequence[StoredDataset], settings: Settings, pool: str | None = None) -> str:
+        """`pool` is the id of one of `datasets` that only gives exemplars."""
+        chosen = _selections(datasets, [], pool)
+        names = [selection.name for selection in chosen if not selection.is_pool]
         check_names(names, settings)
-        if empty := [dataset.name for dataset in datasets if not dataset.size]:
-            raise InputError(f"“{empty[0]}” has no readable images. Leave it out.")
-        chosen = [Selection(name, dataset.id) for name, dataset in zip(names, datasets, strict=True)]
         id_ = self._store.comparisons.create(_title(names, datasets), settings, chosen)
+        self._queue.submit(id_, COMPARE)
+        return id_
+
+    def extend(self, parent: Comparison, datasets: Sequence[StoredDataset]) -> str:
+        earlier = self._store.results.load(parent.id)
+        chosen = _selections(datasets, [each.name for each in self._store.comparisons.selections(parent.id)])
+        names = [selection.name for selection in chosen]
+        check_names(earlier.names + names, earlier.settings)
+        id_ = self._child(parent, f"+ {listed(names)}", settings_for_extension(earlier), chosen)
+        for exemplar, name in self._store.comparisons.exemplar_names(parent.id).items():
+            self._store.comparisons.name_exemplar(id_, exemplar, name)
+        self._queue.submit(id_, COMPARE, extend=True)
+        return id_
+
+    def resize(self, parent: Comparison, exemplars: int) -> str:
+        settings = checked_settings(asdict(parent.settings) | {"exemplars": exemplars})
+        id_ = self._child(parent, f"· {counted(exemplars, 'exemplar')}", settings, [])
         self._queue.submit(id_, COMPARE)
         return id_
 
@@ -35,11 +53,28 @@ class Launcher:
         self._queue.submit(id_, COMPARE, example=example.name)
         return id_
 
-    def retry(self, comparison: str) -> str:
-        job = self._store.jobs.latest(comparison, COMPARE)
+    def request(self, comparison: str, kind: str) -> None:
+        """Start a job that is only ever needed once, unless it is under way or done. One that failed starts anew."""
+        job = self._store.jobs.latest(comparison, kind)
         if job is None or job.state in ("failed", "cancelled"):
-            self._queue.submit(comparison, COMPARE, **(job.parameters if job else {}))
-        return comparison
+            self._queue.submit(comparison, kind, **(job.parameters if job else {}))
+
+    def _child(self, parent: Comparison, suffix: str, settings: Settings, added: Sequence[Selection]) -> str:
+        # A child of a child replaces the suffix, or following production would lengthen the title every week.
+        stem = parent.title.partition(f" {suffix[0]} ")[0] if parent.parent_id else parent.title
+        title = f"{stem} {suffix}"[: limits.NAME_LENGTH]
+        id_ = self._store.comparisons.create(title, settings, added, credit=parent.credit, parent=parent.id)
+        self._store.results.inherit(id_, parent.id, means=not added)
+        return id_
+
+
+def _selections(datasets: Sequence[StoredDataset], taken: list[str], pool: str | None = None) -> list[Selection]:
+    if not datasets:
+        raise InputError("Choose at least one dataset.")
+    if empty := [dataset.name for dataset in datasets if not dataset.size]:
+        raise InputError(f"“{empty[0]}” has no readable images. Leave it out.")
+    names = distinct_names([*taken, *(dataset.name for dataset in datasets)])[len(taken) :]
+    return [Selection(name, dataset.id, dataset.id == pool) for name, dataset in zip(names, datasets, strict=True)]
 
 
 def _title(names: Sequence[str], datasets: Sequence[StoredDataset]) -> str:

@@ -20,7 +20,9 @@ def pack(weights: Array, similarity: Array, fixed: Array | None = None) -> Array
     if count == len(fixed):
         return fixed
     # A floor under each radius leaves room for the datasets that may be added later.
-    gaps = _BREATHING_ROOM * _gaps(np.sqrt(np.maximum(weights, 0.25 / count)))
+    sizes = np.sqrt(np.maximum(weights, 0.25 / count))
+    # Opposite leanings would interleave, since that packs tightest, unless each also claims most of its largest size.
+    gaps = _BREATHING_ROOM * _gaps(np.vstack([sizes, 0.85 * sizes.max(axis=0)]))
     # The frame is a rounded rectangle, wider for two panels side by side than for a grid of many.
     reach = np.sqrt(weights.max(axis=0))[:, None]
     frame = np.linalg.norm(reach) * (1.45 if len(weights) <= 2 else 1.15) ** np.array([0.5, -0.5])

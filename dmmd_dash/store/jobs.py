@@ -48,13 +48,13 @@ class Jobs:
     def get(self, id_: str) -> Job | None:
         return next((Job(*row) for row in self._catalogue.rows(select(jobs).where(jobs.c.id == id_))), None)
 
-    def of(self, comparison: str, kind: str) -> list[Job]:
-        """Oldest first."""
-        query = select(jobs).where(jobs.c.comparison_id == comparison, jobs.c.kind == kind)
+    def finished(self, comparison: str) -> list[Job]:
+        query = select(jobs).where(jobs.c.comparison_id == comparison, jobs.c.state == "done")
         return [Job(*row) for row in self._catalogue.rows(query.order_by(jobs.c.created))]
 
     def latest(self, comparison: str, kind: str) -> Job | None:
-        return next(reversed(self.of(comparison, kind)), None)
+        query = select(jobs).where(jobs.c.comparison_id == comparison, jobs.c.kind == kind)
+        return next((Job(*row) for row in self._catalogue.rows(query.order_by(jobs.c.created.desc()).limit(1))), None)
 
     def claim(self, id_: str) -> Job | None:
         """Of all who try, exactly one gets the job."""

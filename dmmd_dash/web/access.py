@@ -6,6 +6,7 @@ The rest of the web layer can reach the store only through `owner_store` and `vi
 import hmac
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, current_app, redirect, request, session
@@ -40,6 +41,10 @@ class Visit:
     @property
     def result(self) -> Result:
         return self.store.results.load(self.comparison.id)
+
+    def attached(self, kind: str) -> list[Any]:
+        jobs = self.store.jobs.finished(self.comparison.id)
+        return [self.store.results.attachment(self.comparison.id, job.id) for job in jobs if job.kind == kind]
 
 
 def protect(server: Flask, store: Store, policy: Policy) -> None:

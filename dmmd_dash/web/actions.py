@@ -11,6 +11,7 @@ from werkzeug.exceptions import HTTPException, NotFound
 
 from dmmd_dash.errors import InputError
 from dmmd_dash.examples import EXAMPLES
+from dmmd_dash.jobs.kinds import COMPARE
 from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import Comparison
@@ -121,14 +122,19 @@ def name_exemplar(store: Store, id_: str, position: str, name: str) -> None:
 
 @action
 def cancel_job(store: Store, id_: str) -> None:
-    store.jobs.cancel(id_)
-    go()
+    store.jobs.cancel(id_)  # The page that watches it will notice.
 
 
 @action
-def retry_comparison(store: Store, id_: str) -> None:
-    Launcher(store).retry(_comparison(id_).id)
-    go()
+def request_job(store: Store, id_: str, kind: str) -> None:
+    Launcher(store).request(_comparison(id_).id, kind)
+    (go if kind == COMPARE else redraw)()
+
+
+@action
+def resize_comparison(store: Store, id_: str, count: str, query: str) -> None:
+    view = Query(query).values.get("view")
+    go(urls.with_query(urls.comparison(Launcher(store).resize(_comparison(id_), int(count))), view=view))
 
 
 @action

@@ -52,7 +52,9 @@ def _graph(figure: Chart, name: str) -> Component:
         style={"height": layout["height"], "minWidth": layout["meta"]["least_width"]},
     )
     described: dict[str, Any] = {"aria-label": layout["meta"]["description"]}
-    return html.Div(graph, className="chart", role="figure", tabIndex=0, **described)
+    return html.Div(
+        graph, className="chart in-row" if layout["meta"]["in_row"] else "chart", role="figure", tabIndex=0, **described
+    )
 
 
 def _day(moment: float) -> str:

@@ -77,7 +77,7 @@ def test_a_failure_gives_its_reason_and_can_be_retried(store, decades, tmp_path,
     work_off(store)
     assert "pixels encoder" in store.jobs.latest(id_, COMPARE).error
     monkeypatch.delenv("DMMD_WEIGHTS_DIR")
-    Launcher(store).retry(id_)
+    Launcher(store).request(id_, COMPARE)
     work_off(store)
     assert store.jobs.latest(id_, COMPARE).state == "done"
 

@@ -30,4 +30,4 @@ def test_a_mangled_query_falls_back_to_the_defaults(owner, call, finished, view)
 
 def test_a_browser_cannot_name_a_model_file():
     with pytest.raises(InputError, match="encoders"):
-        settings_form.read({"encoder": "model.onnx"})
+        settings_form.read({"encoder": "model.onnx"}, [])

@@ -1,106 +1,21 @@
 """Compact's second half: drop an exemplar, swap the others until the fit is good again, and repeat."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections import deque
+from dataclasses import replace
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotri
 
 from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.coresets.greedy import Solution
 from dmmd_dash.stats.coresets.problem import Problem
-from dmmd_dash.stats.coresets.simplex import RIDGE, best_weights
-from dmmd_dash.stats.rows import Array, Indices
+from dmmd_dash.stats.coresets.selection import Selection
+from dmmd_dash.stats.rows import Indices
 
 _SHORTLIST = 1000
 _FAILED_TRIALS = 3
-_WORK = 1.2e8
-_MOST_ROUNDS = 300
-
-
-@dataclass(frozen=True)
-class Selection:
-    problem: Problem
-    chosen: Indices
-    gram: Array
-    weights: Array
-
-    @cached_property
-    def mmd2(self) -> Array:
-        return self.problem.mmd2(self.chosen, self.gram, self.weights)
-
-    @cached_property
-    def allowance(self) -> Array:
-        """What each MMD² is measured against. With no targets, all datasets count alike."""
-        targets = self.problem.targets
-        return targets if np.all(targets > 1e-6) else np.full(len(targets), 0.01)
-
-    @cached_property
-    def strain(self) -> float:
-        """Σ (MMD²/ε²)⁸: smooth, yet ruled by the dataset that is worst off."""
-        return float(np.sum((self.mmd2 / self.allowance) ** 8))
-
-    def without(self, position: int) -> "Selection":
-        keep = np.arange(len(self.chosen)) != position
-        return self._refitted(self.chosen[keep], self.gram[keep][:, keep], self.weights[:, keep] > 0)
-
-    def replacing(self, position: int, candidate: int) -> "Selection":
-        chosen, gram, points = self.chosen.copy(), self.gram.copy(), self.problem.points
-        chosen[position] = candidate
-        gram[position] = gram[:, position] = self.problem.space.precisely_between(points[[candidate]], points[chosen])
-        return self._refitted(chosen, gram, self.weights > 0)
-
-    def _refitted(self, chosen: Indices, gram: Array, guess: Array) -> "Selection":
-        return Selection(self.problem, chosen, gram, best_weights(gram, self.problem.means[:, chosen], guess))
-
-    @cached_property
-    def faces(self) -> list[tuple[Indices, Array, Array, float]]:
-        """Per dataset: the exemplars it uses, and on those P, p/Σp and 1/Σp of `docs/methods.md`."""
-        faces = []
-        for weights in self.weights:
-            used = np.flatnonzero(weights)
-            factor = dpotrf(self.gram[used][:, used] + RIDGE * np.eye(len(used)), lower=1)[0]
-            inverse = np.tril(dpotri(factor, lower=1)[0])
-            inverse += np.tril(inverse, -1).T
-            spread = inverse.sum(axis=1)
-            total = spread.sum()
-            faces.append((used, inverse - np.outer(spread, spread) / total, spread / total, 1 / total))
-        return faces
-
-    def strain_after_drop(self) -> Array:
-        """(m,) estimated, as if the remaining weights could turn negative."""
-        mmd2 = np.repeat(self.mmd2[:, None], len(self.chosen), axis=1)
-        for dataset, (used, precision, _, _) in enumerate(self.faces):
-            mmd2[dataset, used] += self.weights[dataset, used] ** 2 / np.maximum(precision.diagonal(), 0.25)
-        return np.sum((mmd2 / self.allowance[:, None]) ** 8, axis=0)
-
-    def strain_after_swap(self, shortlist: Indices) -> Array:
-        """(m, shortlist) estimated likewise, for every exemplar out and every candidate in."""
-        problem, single = self.problem, np.float32
-        similarity = problem.space.between(problem.points[self.chosen], problem.points[shortlist]).astype(single)
-        level = np.sum(self.weights * (problem.means[:, self.chosen] - self.weights @ self.gram), axis=1)
-        slopes = (problem.means[:, shortlist] - self.weights @ similarity - level[:, None]).astype(single)
-        strain = np.zeros(similarity.shape, single)
-        for dataset, (used, precision, centre, offset) in enumerate(self.faces):
-            near, slope = similarity[used], slopes[dataset]
-            # Each candidate as an affine blend of the exemplars in use, and what the blend leaves over.
-            blend = precision.astype(single) @ near + centre.astype(single)[:, None]
-            leftover = 1 + offset - np.einsum("ju,ju->u", blend, near) - centre.astype(single) @ near
-            leftover = np.maximum(leftover, 1e-4).astype(single)
-            stiffness = np.maximum(precision.diagonal(), 0.25).astype(single)[:, None]
-            weight = self.weights[dataset, used, None].astype(single)
-            mmd2 = np.empty_like(strain)
-            mmd2[:] = -(np.maximum(slope, 0) ** 2) / leftover
-            gain = np.maximum(slope + weight / stiffness * blend, 0) ** 2 / (leftover + blend**2 / stiffness)
-            mmd2[used] = weight**2 / stiffness - gain
-            mmd2 += float(self.mmd2[dataset])
-            mmd2 /= float(self.allowance[dataset])
-            np.clip(mmd2, 1e-3, 1e3, out=mmd2)
-            for _ in range(3):
-                mmd2 *= mmd2
-            strain += mmd2
-        strain[:, similarity.max(axis=0) > 1 - 1e-4] = np.inf
-        return strain
+_SHAKEN = 3
+_WORK = 2e8
+_MOST_ROUNDS = 120
 
 
 def thin(problem: Problem, solution: Solution, pinned: int, progress: Progress = silent) -> Indices:
@@ -108,43 +23,65 @@ def thin(problem: Problem, solution: Solution, pinned: int, progress: Progress =
 
     The first `pinned` exemplars stay. The work is counted, not timed, so that results can be reproduced.
     """
-    points = problem.points[solution.chosen]
-    current = Selection(problem, solution.chosen, problem.space.precisely_between(points, points), solution.weights)
-    best = None
+    points, targets = problem.points[solution.chosen], problem.targets
+    allowance = targets if np.all(targets > 1e-6) else np.full(len(targets), 0.01)
+    gram = problem.space.precisely_between(points, points)
+    current, best = Selection(problem, solution.chosen, gram, solution.weights, allowance), None
     sweep = -(-len(problem.points) // _SHORTLIST)
-    per_round = current.weights.size * (_SHORTLIST + len(current.chosen) ** 2 / 20)
-    rounds = min(int(_WORK / per_round), _MOST_ROUNDS) if len(current.chosen) > pinned else 0
+    rounds = min(int(_WORK / current.weights.size / (_SHORTLIST + len(gram) ** 2 / 20)), _MOST_ROUNDS)
     promising: Indices = np.empty(0, np.intp)
+    barred: deque[int] = deque(maxlen=_SHAKEN)
     idle = 0
     for turn in range(rounds + 1):
-        while np.all(current.mmd2 <= problem.targets):
+        while np.all(current.mmd2 <= targets):
             best, idle = current, 0
             if len(current.chosen) <= max(pinned, 1):
                 return current.chosen
             current = current.without(pinned + int(current.strain_after_drop()[pinned:].argmin()))
-        if turn == rounds or idle >= sweep or len(current.chosen) == pinned:
+        if turn == rounds or len(current.chosen) == pinned or (best is None and idle == sweep):
             break
         progress("Thinning exemplars", turn, rounds)
         shortlist = np.union1d(np.arange(turn % sweep, len(problem.points), sweep), promising)
-        improved, promising = _swap(current, shortlist, pinned)
-        idle = idle + 1 if improved is current else 0
-        current = improved
+        if best and idle == 2:
+            current, idle = _shaken(_rebalanced(current), shortlist, pinned, barred), 0
+        improved, promising = _swapped(current, shortlist, pinned, barred)
+        current, idle = improved, idle + 1 if improved is current else 0
     return (best or current).chosen
 
 
-def _swap(current: Selection, shortlist: Indices, pinned: int) -> tuple[Selection, Indices]:
-    """Try each exemplar's most promising replacement, best first. Also returns candidates to look at again."""
-    estimate = current.strain_after_swap(shortlist)[pinned:]
-    replacements, hopes = shortlist[estimate.argmin(axis=1)], estimate.min(axis=1)
-    before, failed = current.strain, 0
-    for position in np.argsort(hopes, kind="stable"):
-        if hopes[position] > before * (1 - 1e-3) or failed == _FAILED_TRIALS:
+def _proposals(current: Selection, shortlist: Indices, pinned: int, barred: deque[int]) -> list[tuple[float, int, int]]:
+    """(estimated strain, position, candidate) for each exemplar's best replacement, best first."""
+    estimate = current.strain_after_swap(shortlist)
+    estimate[:, np.isin(shortlist, barred)] = np.inf
+    hopes, candidates = estimate.min(axis=1).tolist(), shortlist[estimate.argmin(axis=1)].tolist()
+    return sorted((hopes[i], i, candidates[i]) for i in range(pinned, len(hopes)) if hopes[i] < np.inf)
+
+
+def _swapped(current: Selection, shortlist: Indices, pinned: int, barred: deque[int]) -> tuple[Selection, Indices]:
+    """Make the swaps that really help. Also returns the candidates that are worth another look."""
+    proposals = _proposals(current, shortlist, pinned, barred)
+    worthwhile, failed = current.strain * (1 - 1e-3), 0
+    for hope, position, candidate in proposals:
+        if hope > worthwhile or failed == _FAILED_TRIALS:
             break
-        if replacements[position] in current.chosen:
-            continue
-        trial = current.replacing(pinned + position, replacements[position])
-        if trial.strain < current.strain:
-            current = trial
-        else:
-            failed += 1
-    return current, replacements
+        if candidate not in current.chosen:
+            trial = current.replacing(position, candidate)
+            current, failed = (trial, failed) if trial.strain < current.strain else (current, failed + 1)
+    return current, np.array([candidate for _, _, candidate in proposals], np.intp)
+
+
+def _rebalanced(stuck: Selection) -> Selection:
+    """Let datasets with room to spare give way to those that are over their target."""
+    targets = stuck.problem.targets
+    load = np.maximum(stuck.mmd2 / targets, 1e-9)
+    slack = stuck.allowance / targets * np.minimum(load.max() / load, 1.1)
+    return replace(stuck, allowance=targets * slack / slack.min())
+
+
+def _shaken(stuck: Selection, shortlist: Indices, pinned: int, barred: deque[int]) -> Selection:
+    """Leave a dead end by the least harmful swaps, and bar the way straight back."""
+    for _, position, candidate in _proposals(stuck, shortlist, pinned, barred)[:_SHAKEN]:
+        if candidate not in stuck.chosen:
+            barred.append(stuck.chosen[position])
+            stuck = stuck.replacing(position, candidate)
+    return stuck

@@ -1,49 +1,73 @@
 """The settings of a comparison, folded away."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import html
+from dash import Input, Output, html
 from dash.development.base_component import Component
 
 from dmmd_dash import limits
 from dmmd_dash.analysis.settings import Settings, checked_settings
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.errors import InputError
+from dmmd_dash.figures.fit import ALGORITHM_TITLES
+from dmmd_dash.ingest.paths import distinct_names
+from dmmd_dash.store.datasets import StoredDataset
+from dmmd_dash.web import access
+from dmmd_dash.web.query import Query
+from dmmd_dash.web.wiring import callback
 
 
 def layout() -> Component:
     encoders = {name: f"{encoder.title}: {encoder.hint}" for name, encoder in BUILT_IN.items()}
-    fields = [
+    count = {"min": 1, "max": limits.EXEMPLARS, "placeholder": "Automatic"}
+    common = [
         _select("encoder", "Encoder", "Decides which pictures count as similar", encoders),
-        _number("eps2", "Closeness (ε²)", "Smaller gives more exemplars and more detail", step=0.001, min=0),
-        _number(
-            "exemplars", "Number of exemplars", "If set, this replaces ε²", 1, limits.EXEMPLARS, placeholder="Automatic"
-        ),
-        _number("criticisms", "Criticisms", "Of each kind, per dataset", 0, limits.CRITICISMS),
-        _number("seed", "Seed", "The same seed gives the same result", 0),
+        _select("fast", "Speed", "Fast looks at smaller pictures", {"false": "Normal", "true": "Fast"}),
+        _number("eps2", "Closeness (ε²)", "Smaller gives more exemplars", step=0.001, allowDecimal=True),
+        _number("exemplars", "Number of exemplars", "If set, this replaces ε²", **count),
+        _number("criticisms", "Criticisms", "Of each kind, per dataset", max=limits.CRITICISMS),
+        _number("seed", "Seed", "The same seed gives the same result"),
     ]
-    return html.Details([html.Summary("Settings"), html.Div(fields, className="fields")], className="fold")
+    small = {"true": "No closer than their own noise", "false": "Held to ε² as well"}
+    rare = [
+        _select("algorithm", "Algorithm", "Compact needs the fewest exemplars", ALGORITHM_TITLES),
+        _select("noise_aware", "Small datasets", "How closely to summarise them", small),
+        _select("kernel", "Kernel scales", "Labels are sub-folders", {"dataset": "Per dataset", "label": "Per label"}),
+        dmc.MultiSelect(**_field("candidates", "Exemplars from", "Only from these datasets"), placeholder="All"),
+        dmc.Select(**_field("pool", "Separate pool", "Gives exemplars, but is not compared"), placeholder="None"),
+    ]
+    return html.Details([html.Summary("Settings"), html.Div(common + rare, className="fields")], className="fold")
 
 
-def read(form: dict[str, Any]) -> Settings:
-    """An empty field means its default."""
-    settings = checked_settings({name: value for name, value in form.items() if value not in (None, "")})
+@callback(Output({"setting": "candidates"}, "data"), Output({"setting": "pool"}, "data"), Input("query", "data"))
+def offer_datasets(query: str) -> tuple[list[dict[str, str]], ...]:
+    chosen = access.owner_store().datasets.get(Query(query).words("datasets"))
+    return ([{"value": dataset.id, "label": dataset.name} for dataset in chosen if dataset.size],) * 2
+
+
+def read(form: dict[str, Any], chosen: Sequence[StoredDataset]) -> tuple[Settings, str | None]:
+    """The settings, and the id of the pool. An empty field means its default."""
+    given = {name: value for name, value in form.items() if value not in (None, "")}
+    pool, sources = given.pop("pool", None), given.pop("candidates", [])
+    names = zip(chosen, distinct_names(dataset.name for dataset in chosen), strict=True)
+    given["candidates"] = [name for dataset, name in names if dataset.id in sources and dataset.id != pool]
+    settings = checked_settings(given)
     if settings.encoder not in BUILT_IN:  # A browser has no business naming a file on the server.
         raise InputError(f"Choose one of the encoders {', '.join(BUILT_IN)}.")
-    return settings
+    return settings, pool
+
+
+def _field(name: str, label: str, hint: str) -> dict[str, Any]:
+    return {"id": {"setting": name}, "label": label, "description": hint}
 
 
 def _select(name: str, label: str, hint: str, options: dict[str, str]) -> Component:
     data = [{"value": value, "label": text} for value, text in options.items()]
-    return dmc.Select(
-        id={"setting": name}, label=label, description=hint, data=data, value=data[0]["value"], allowDeselect=False
-    )
+    return dmc.Select(**_field(name, label, hint), data=data, value=data[0]["value"], allowDeselect=False)
 
 
-def _number(name: str, label: str, hint: str, *whole_range: int, **options: Any) -> Component:
-    if whole_range:
-        options |= dict(zip(("min", "max"), whole_range, strict=False), allowDecimal=False)
-    return dmc.NumberInput(
-        id={"setting": name}, label=label, description=hint, value=getattr(Settings, name), **options
-    )
+def _number(name: str, label: str, hint: str, **options: Any) -> Component:
+    options = {"min": 0, "allowDecimal": False} | options
+    return dmc.NumberInput(**_field(name, label, hint), value=getattr(Settings, name), **options)

@@ -1,6 +1,8 @@
 """The page between choosing datasets and comparing them. Their order lives in the address."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from dash import ALL, Input, Output, State, ctx, html
@@ -38,13 +40,14 @@ class Row:
 
 def layout(query: Query) -> list[Component]:
     access.owner_store()
+    base = _base(query)
     start = html.Button("Compare", id="start", className="button primary large")
     main = [
-        fragment("setup.html"),
+        fragment("setup.html", base=base),
         html.Div(id="chosen-datasets"),
         fragment("dropzone.html", more=True),
         html.Div(id="other-datasets"),
-        settings_form.layout(),
+        *([] if base else [settings_form.layout()]),
         html.Div([html.Span(id="start-note", className="note"), start], className="start-bar"),
     ]
     return [fragment("masthead.html"), html.Main(main, className="narrow")]
@@ -59,14 +62,16 @@ def layout(query: Query) -> list[Component]:
 )
 def list_datasets(query: str) -> tuple[Component, Component, Component, bool]:
     store = access.owner_store()
-    chosen = store.datasets.get(Query(query).words("datasets"))
+    chosen, base = store.datasets.get(Query(query).words("datasets")), _base(Query(query))
+    address = partial(urls.setup, extends=base.comparison.id if base else None)
+    taken = [each.dataset_id for each in store.comparisons.selections(base.comparison.id)] if base else []
     ids = [dataset.id for dataset in chosen]
     usable = [dataset for dataset in chosen if dataset.size]
-    others = {each: urls.setup([*ids, each.id]) for each in store.datasets.newest(_OTHERS) if each.id not in ids}
+    others = {each: address([*ids, each.id]) for each in store.datasets.newest(_OTHERS) if each.id not in ids + taken}
     return (
-        fragment("chosen.html", rows=_rows(store, chosen), siblings=_siblings(chosen)),
+        fragment("chosen.html", rows=_rows(store, chosen, address, len(taken)), siblings=_siblings(chosen)),
         fragment("others.html", others=others),
-        fragment("start_note.html", datasets=usable),
+        fragment("start_note.html", datasets=usable, base=base),
         not usable,
     )
 
@@ -83,15 +88,23 @@ def start(clicks: int | None, query: str, _: list[Any]) -> None:
     if clicks:
         form = {state["id"]["setting"]: state.get("value") for state in ctx.states_list[1]}
         chosen = [dataset for dataset in store.datasets.get(Query(query).words("datasets")) if dataset.size]
-        go(urls.comparison(Launcher(store).compare(chosen, settings_form.read(form))))
+        if base := _base(Query(query)):
+            go(urls.comparison(Launcher(store).extend(base.comparison, chosen)))
+        else:
+            go(urls.comparison(Launcher(store).compare(chosen, *settings_form.read(form, chosen))))
 
 
-def _rows(store: Store, chosen: list[StoredDataset]) -> list[Row]:
+def _base(query: Query) -> access.Visit | None:
+    """The comparison that the datasets are to join."""
+    return access.visit(urls.comparison(query.values["extends"])) if "extends" in query.values else None
+
+
+def _rows(store: Store, chosen: list[StoredDataset], address: Callable[[list[str]], str], before: int) -> list[Row]:
     ids = [dataset.id for dataset in chosen]
-    colours = iter(dataset_colours(sum(dataset.size > 0 for dataset in chosen)))
+    colours = iter(dataset_colours(before + sum(dataset.size > 0 for dataset in chosen))[before:])
 
     def swapped(i: int) -> str | None:
-        return urls.setup([*ids[:i], ids[i + 1], ids[i], *ids[i + 2 :]]) if 0 <= i < len(ids) - 1 else None
+        return address([*ids[:i], ids[i + 1], ids[i], *ids[i + 2 :]]) if 0 <= i < len(ids) - 1 else None
 
     return [
         Row(
@@ -101,7 +114,7 @@ def _rows(store: Store, chosen: list[StoredDataset]) -> list[Row]:
             store.datasets.skipped(dataset.id, _SKIPPED),
             earlier=swapped(i - 1),
             later=swapped(i),
-            without=urls.setup(ids[:i] + ids[i + 1 :]),
+            without=address(ids[:i] + ids[i + 1 :]),
         )
         for i, dataset in enumerate(chosen)
     ]

@@ -2,10 +2,10 @@
 
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.web.query import Query
-from dmmd_dash.web.views import bubbles, criticisms, differences, timeline
+from dmmd_dash.web.views import bubbles, criticisms, differences, fit, timeline
 from dmmd_dash.web.views.base import View
 
-VIEWS = [bubbles.VIEW, timeline.VIEW, differences.VIEW, criticisms.VIEW]
+VIEWS = [bubbles.VIEW, timeline.VIEW, differences.VIEW, criticisms.VIEW, fit.VIEW]
 
 
 def views_of(result: Result) -> list[View]:

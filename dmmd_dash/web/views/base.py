@@ -18,11 +18,13 @@ class View:
     name: str
     """As in `?view=name`. Share links hold it, and the names of its controls, so neither may change."""
     title: str
-    controls: Callable[[Result, Query], list[Component]]
+    controls: Callable[[Visit, Query], list[Component]]
     draw: Callable[[Scene, Query], list[Block]]
     applies: Callable[[Result], bool] = lambda result: True
+    offer: Callable[[Visit, Query], list[Component]] = lambda visit, query: []
+    """Follows the drawing and is never cached: work that can be asked for, and how far it is."""
 
 
 def scene_of(visit: Visit) -> Scene:
     names = visit.store.comparisons.exemplar_names(visit.comparison.id)
-    return Scene(visit.result, partial(urls.image, visit.address), names)
+    return Scene(visit.result, partial(urls.image, visit.address), names, visit.attached)

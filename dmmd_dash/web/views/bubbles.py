@@ -3,21 +3,35 @@ from dash.development.base_component import Component
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures import bubbles
 from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.jobs.kinds import APART
+from dmmd_dash.web import job_status
+from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import controls
 from dmmd_dash.web.views.base import View
 
 _SIZES = {"small": "Small", "large": "Large"}
+_KINDS = {"shared": "Shared", "apart": "Per dataset"}
 
 
-def _controls(result: Result, query: Query) -> list[Component]:
-    size = [controls.switch("panels", "Panels", _SIZES, query)] if len(result.datasets) > 2 else []
-    return [*controls.dataset_filter(result, query), *size]
+def _controls(visit: Visit, query: Query) -> list[Component]:
+    count = len(visit.result.datasets)
+    size = [controls.switch("panels", "Panels", _SIZES, query)] * (count > 2)
+    kind = [controls.switch("exemplars", "Exemplars", _KINDS, query)] * (count > 1)
+    return [*controls.dataset_filter(visit.result, query), *size, *kind, *controls.resize(visit)]
 
 
 def _draw(scene: Scene, query: Query) -> list[Block]:
-    shown = controls.filtered_datasets(scene.result, query)
-    return bubbles.draw(scene, shown, large=query.choice("panels", _SIZES) == "large")
+    shown, large = controls.filtered_datasets(scene.result, query), query.choice("panels", _SIZES) == "large"
+    if query.choice("exemplars", _KINDS) == "shared":
+        return bubbles.draw(scene, shown, large)
+    apart = [Result.from_dict(result) for results in scene.attached(APART)[:1] for result in results]
+    return bubbles.draw_apart(scene, apart, shown, large)
 
 
-VIEW = View("bubbles", "Bubbles", _controls, _draw)
+def _offer(visit: Visit, query: Query) -> list[Component]:
+    wanted = query.choice("exemplars", _KINDS) == "apart"
+    return job_status.offer(visit, APART, "Summarise each dataset alone") if wanted else []
+
+
+VIEW = View("bubbles", "Bubbles", _controls, _draw, offer=_offer)

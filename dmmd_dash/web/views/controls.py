@@ -7,7 +7,10 @@ import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 
+from dmmd_dash import limits
 from dmmd_dash.analysis.result import Result
+from dmmd_dash.web.access import Visit
+from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.query import Query
 
 
@@ -40,6 +43,13 @@ def dataset_filter(result: Result, query: Query) -> list[Component]:
 
 def filtered_datasets(result: Result, query: Query) -> list[int]:
     return query.positions("datasets", len(result.datasets)) or list(range(len(result.datasets)))
+
+
+def resize(visit: Visit) -> list[Component]:
+    now = len(visit.result.exemplars)
+    counts = {"Fewer exemplars": 2 * now // 3, "More exemplars": min(3 * now // 2 + 1, limits.EXEMPLARS)}
+    possible = {label: count for label, count in counts.items() if count not in (0, now)}
+    return [fragment("resize.html", id_=visit.comparison.id, counts=possible)] if visit.as_owner else []
 
 
 def labelled(label: str, control: Component, kind: str = "") -> Component:

@@ -5,6 +5,7 @@ from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures import differences
 from dmmd_dash.figures.scene import Block, Scene
 from dmmd_dash.figures.timeline import time_axis
+from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import controls
 from dmmd_dash.web.views.base import View
@@ -21,8 +22,8 @@ def _state(result: Result, query: Query) -> tuple[list[int], list[int], float]:
     return query.positions("a", count, a), query.positions("b", count, b), query.number("ratio", 2, _LOW, _HIGH)
 
 
-def _controls(result: Result, query: Query) -> list[Component]:
-    a, b, ratio = _state(result, query)
+def _controls(visit: Visit, query: Query) -> list[Component]:
+    a, b, ratio = _state(visit.result, query)
     slider = dmc.Slider(
         id={"parameter": "ratio"},
         value=ratio,
@@ -33,7 +34,7 @@ def _controls(result: Result, query: Query) -> list[Component]:
         thumbLabel="Ratio",
         size="sm",
     )
-    sides = [controls.datasets("a", "A", result, a), controls.datasets("b", "B", result, b)]
+    sides = [controls.datasets("a", "A", visit.result, a), controls.datasets("b", "B", visit.result, b)]
     return [*sides, controls.labelled("Counts as different above", slider, "slider")]
 
 

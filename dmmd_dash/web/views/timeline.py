@@ -1,14 +1,14 @@
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures import timeline
 from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import controls
 from dmmd_dash.web.views.base import View
 
 
-def _controls(result: Result, query: Query) -> list[Component]:
+def _controls(visit: Visit, query: Query) -> list[Component]:
     return [controls.switch("sort", "Sort by", timeline.SORTS, query)]
 
 

@@ -1,0 +1,1 @@
+"""Speed, memory and quality against the targets in docs/performance.md."""

@@ -1,0 +1,17 @@
+"""`python -m benchmarks [NAME...]` prints each figure beside its target, and fails if one is missed."""
+
+import importlib
+import sys
+
+NAMES = ["exemplars", "paper_size", "million", "embedding", "large_images", "digits"]
+
+if __name__ == "__main__":
+    missed = 0
+    for name in sys.argv[1:] or NAMES:
+        if name not in NAMES:
+            sys.exit(f"There is no benchmark {name}. Choose among: {' '.join(NAMES)}")
+        print(f"\n## {name}\n", flush=True)
+        for figure in importlib.import_module(f"benchmarks.{name}").run():
+            print(figure, flush=True)
+            missed += not figure.met
+    sys.exit(missed > 0)

@@ -1,0 +1,69 @@
+"""The data that benchmarks run on. Real vectors are cached in the usual data folder."""
+
+import json
+import os
+import sys
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+import dmmd_dash as dmmd
+from dmmd_dash.analysis.embedding import choose_encoding, embed
+from dmmd_dash.api.sources import read_sources
+from dmmd_dash.encoders import BUILT_IN
+from dmmd_dash.progress import silent
+from dmmd_dash.stats.rows import slices
+from dmmd_dash.store import Store
+
+# The paper's Table 3.
+YEARBOOK_SIZES = np.array([35, 98, 308, 1682, 2650, 2093, 2319, 2806, 2826, 2621, 2208, 602])
+
+
+def real(name):
+    path = Path(os.environ.get("DMMD_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"), name)
+    if not path.exists():
+        sys.exit(f"This benchmark needs {name} in the folder DMMD_TEST_DATA.")
+    return path
+
+
+@cache
+def embedded(name):
+    datasets, encoder = read_sources(real(name), True, silent), BUILT_IN["resnet18"]
+    return embed(datasets, encoder, choose_encoding(datasets, encoder, fast=False), Store().vectors, silent)
+
+
+def watercolours():
+    """ResNet-18 vectors of the seven dated decades."""
+    return {dataset.name: dataset.rows for dataset in embedded("watercolours/by_decade") if dataset.period}
+
+
+def usps():
+    """The paper's split: rows and labels by name, and the options of its coreset."""
+    data = np.load(real("usps/usps.npz"))
+    rows, labels = data["images"].reshape(-1, 256) / 255, data["labels"]
+    parts = {name: (rows[data[f"rows_{name}"]], labels[data[f"rows_{name}"]]) for name in ("a", "b", "candidates")}
+    kernel = dmmd.GaussianKernel(json.loads(real("usps/reference.json").read_text())["kernel_scales"])
+    return parts, {"eps2": 0.005, "kernel": kernel, "candidates": parts["candidates"][0]}
+
+
+def write_lookalikes(path, count):
+    """Any number of distinct rows with the spread and drift of real vectors, for `twelve_datasets`.
+
+    Each blends a watercolour from about its place in time with a little of another, keeping the variance.
+    """
+    rng, real_rows = np.random.default_rng(0), np.vstack(list(watercolours().values()))
+    mean = real_rows.mean(axis=0)
+    rows = np.lib.format.open_memmap(path, "w+", np.float32, (count, real_rows.shape[1]))
+    for part in slices(count, 10_000):
+        when = np.arange(part.start, part.stop) / count
+        main = ((0.8 * when + 0.2 * rng.random(len(when))) * len(real_rows)).astype(int)
+        other = rng.integers(len(real_rows), size=len(when))
+        rows[part] = mean + 0.92 * (real_rows[main] - mean) + 0.39 * (real_rows[other] - mean)
+    rows.flush()
+
+
+def twelve_datasets(rows):
+    """Cut in the proportions of the paper's yearbook decades."""
+    edges = np.cumsum(YEARBOOK_SIZES)[:-1] * len(rows) // YEARBOOK_SIZES.sum()
+    return {f"{1900 + 10 * i}s": part for i, part in enumerate(np.split(rows, edges))}

@@ -1,0 +1,22 @@
+from dash.development.base_component import Component
+
+from dmmd_dash.analysis.contrasts import Trial
+from dmmd_dash.figures import fit
+from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.jobs.kinds import ALGORITHMS
+from dmmd_dash.web import job_status
+from dmmd_dash.web.access import Visit
+from dmmd_dash.web.query import Query
+from dmmd_dash.web.views import controls
+from dmmd_dash.web.views.base import View
+
+
+def _draw(scene: Scene, query: Query) -> list[Block]:
+    return fit.draw(scene, [Trial(**trial) for trials in scene.attached(ALGORITHMS)[:1] for trial in trials])
+
+
+def _offer(visit: Visit, query: Query) -> list[Component]:
+    return job_status.offer(visit, ALGORITHMS, "Try all four")
+
+
+VIEW = View("fit", "Fit", lambda visit, query: controls.resize(visit), _draw, offer=_offer)
