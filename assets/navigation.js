@@ -63,7 +63,7 @@
 
   addEventListener("popstate", () => follow());
 
-  dmmd.on("click", "a[href^='/']:not([target], [download])", (link, event) => {
+  dmmd.on("click", "a:is([href^='/'], [href^='?']):not([target], [download])", (link, event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
     dmmd.go(link.href);

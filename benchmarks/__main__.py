@@ -3,7 +3,18 @@
 import importlib
 import sys
 
-NAMES = ["exemplars", "paper_size", "million", "embedding", "large_images", "digits"]
+NAMES = [
+    "exemplars",
+    "paper_size",
+    "million",
+    "embedding",
+    "large_images",
+    "digits",
+    "false_alarms",
+    "power",
+    "four_corners",
+    "verdict_speed",
+]
 
 if __name__ == "__main__":
     missed = 0

@@ -1,17 +1,22 @@
 """The data that benchmarks run on. Real vectors are cached in the usual data folder."""
 
+import hashlib
+import io
 import json
 import os
 import sys
+import zipfile
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+from PIL import Image, ImageFilter
 
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.embedding import choose_encoding, embed
 from dmmd_dash.api.sources import read_sources
 from dmmd_dash.encoders import BUILT_IN
+from dmmd_dash.ingest.items import Dataset, Item
 from dmmd_dash.progress import silent
 from dmmd_dash.stats.rows import slices
 from dmmd_dash.store import Store
@@ -30,7 +35,7 @@ def real(name):
 @cache
 def embedded(name):
     datasets, encoder = read_sources(real(name), True, silent), BUILT_IN["resnet18"]
-    return embed(datasets, encoder, choose_encoding(datasets, encoder, fast=False), Store().vectors, silent)
+    return embed(datasets, encoder, choose_encoding(datasets, encoder, fast=False), Store().cache, silent)
 
 
 def watercolours():
@@ -67,3 +72,22 @@ def twelve_datasets(rows):
     """Cut in the proportions of the paper's yearbook decades."""
     edges = np.cumsum(YEARBOOK_SIZES)[:-1] * len(rows) // YEARBOOK_SIZES.sum()
     return {f"{1900 + 10 * i}s": part for i, part in enumerate(np.split(rows, edges))}
+
+
+@cache
+def photos(blur=0.0, most=10_000):
+    """ResNet-18 vectors and labels of CIFAR-10's test images, in a fixed shuffled order."""
+    with zipfile.ZipFile(real("cifar10/test.zip")) as archive:
+        names = np.random.default_rng(0).permutation([name for name in archive.namelist() if name.endswith(".jpg")])
+        contents = {name: archive.read(name) for name in names[:most]}
+    for name in contents if blur else ():
+        Image.open(io.BytesIO(contents[name])).filter(ImageFilter.GaussianBlur(blur)).save(png := io.BytesIO(), "PNG")
+        contents[name] = png.getvalue()
+    digests = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
+    by_digest = {digests[name]: content for name, content in contents.items()}
+    dataset = Dataset(
+        "photos", [Item(path=name, digest=digest) for name, digest in digests.items()], read=by_digest.get
+    )
+    encoder = BUILT_IN["resnet18"]
+    (dataset,) = embed([dataset], encoder, choose_encoding([dataset], encoder, fast=True), Store().cache, silent)
+    return dataset.rows, np.unique([name.split("/")[1] for name in contents], return_inverse=True)[1]

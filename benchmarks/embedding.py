@@ -28,7 +28,7 @@ def bare_rate(size):
 def folder_to_vectors(folder, data):
     datasets = read_sources(folder, True, silent)
     encoding = choose_encoding(datasets, ENCODER, fast=False)
-    return sum(len(each.rows) for each in embed(datasets, ENCODER, encoding, Store(data).vectors, silent))
+    return sum(len(each.rows) for each in embed(datasets, ENCODER, encoding, Store(data).cache, silent))
 
 
 def run():

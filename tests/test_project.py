@@ -59,3 +59,9 @@ def test_the_examples_are_small_and_hold_what_they_name():
         with zipfile.ZipFile(example.archive) as archive:
             assert {name.partition("/")[0] for name in archive.namelist()} == set(example.datasets)
             assert set(example.cover) <= set(archive.namelist())
+
+
+def test_the_examples_in_the_manual_run():
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python-and-cli.md").read_text("utf-8"), re.DOTALL)
+    exec("\n".join(blocks), names := {})
+    assert "comparison" in names

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, replace
 
 from dmmd_dash import limits
-from dmmd_dash.analysis.embedding import VectorCache
+from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.measures import Measured
 from dmmd_dash.analysis.pipeline import Request, analyse
 from dmmd_dash.analysis.result import Result
@@ -41,9 +41,9 @@ def try_algorithms(measured: Measured, result: Result, progress: Progress) -> li
     return trials
 
 
-def summarise_apart(request: Request, cache: VectorCache, progress: Progress) -> list[Result]:
+def summarise_apart(request: Request, cache: Cache, progress: Progress) -> list[Result]:
     """A coreset for each dataset from its own items alone, under the comparison's kernel (Figure 7)."""
-    settings = replace(request.settings, candidates=(), criticisms=0)
+    settings = replace(request.settings, candidates=(), pairs=(), criticisms=0)
     results: list[Result] = []
     for dataset in request.datasets:
         progress("Summarising each dataset alone", len(results), len(request.datasets))

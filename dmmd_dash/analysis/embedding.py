@@ -1,13 +1,13 @@
 """The first stage: images become vectors, or are skipped with a reason."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Protocol
 
 import numpy as np
 from PIL import Image
 
+from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.result import Encoding
 from dmmd_dash.encoders import Encoder
 from dmmd_dash.encoders.base import Embed
@@ -23,19 +23,6 @@ _SAVE_EVERY = 128
 _SIZE_SAMPLE = 48
 
 Read = Callable[[str], bytes]
-
-
-class VectorCache(Protocol):
-    def get(self, key: str, digests: Iterable[str]) -> dict[str, Array]: ...
-    def put(self, key: str, vectors: Mapping[str, Array]) -> None: ...
-
-
-class NoCache:
-    def get(self, key: str, digests: Iterable[str]) -> dict[str, Array]:
-        return {}
-
-    def put(self, key: str, vectors: Mapping[str, Array]) -> None:
-        pass
 
 
 def choose_encoding(datasets: Sequence[Dataset], encoder: Encoder, fast: bool) -> Encoding:
@@ -54,10 +41,10 @@ def choose_encoding(datasets: Sequence[Dataset], encoder: Encoder, fast: bool) -
 
 
 def embed(
-    datasets: Sequence[Dataset], encoder: Encoder, encoding: Encoding, cache: VectorCache, progress: Progress
+    datasets: Sequence[Dataset], encoder: Encoder, encoding: Encoding, cache: Cache, progress: Progress
 ) -> list[Dataset]:
     readers = _readers(datasets)
-    vectors = cache.get(encoding.cache_key, readers)
+    vectors = cache.vectors(encoding.cache_key, readers)
     problems: dict[str, str] = {}
     missing = [digest for digest in readers if digest not in vectors]
     # Files that are no images are never cached; they alone must not make us fetch and load the encoder.
@@ -74,7 +61,7 @@ def embed(
             unsaved |= {digest: each for digest, each in outcomes.items() if not isinstance(each, str)}
             done += len(outcomes)
             if len(unsaved) >= _SAVE_EVERY or done == len(missing):
-                cache.put(encoding.cache_key, unsaved)
+                cache.keep_vectors(encoding.cache_key, unsaved)
                 vectors |= unsaved
                 unsaved = {}
             progress("Looking at the images", done, len(missing))

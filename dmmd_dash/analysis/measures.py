@@ -13,7 +13,7 @@ from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.coresets.solve import Coreset, solve
 from dmmd_dash.stats.kernel import GaussianKernel, median_kernel
 from dmmd_dash.stats.means import EXACT_ROWS, KernelMeans, choose_candidates, kernel_means
-from dmmd_dash.stats.rows import Array, sample, take
+from dmmd_dash.stats.rows import Array, Indices, sample, take
 from dmmd_dash.stats.space import KernelSpace
 
 
@@ -31,6 +31,9 @@ class Measured:
         """A summary should not have to be closer to a dataset than a fresh sample of it would be."""
         noise = (1 - self.means.self_similarity) / [len(dataset.rows) for dataset in self.datasets]
         return np.maximum(eps2, noise * noise_aware)
+
+    def points(self, stacked: Indices) -> Array:
+        return self.space.place(take([source.rows for source in self.sources], stacked))
 
     def coreset(
         self, thresholds: Array, algorithm: str, limit: int, start: Sequence[int] = (), progress: Progress = silent

@@ -7,11 +7,13 @@ from importlib.metadata import version
 import numpy as np
 
 from dmmd_dash import limits
-from dmmd_dash.analysis.embedding import VectorCache, choose_encoding, embed
+from dmmd_dash.analysis.cache import Cache
+from dmmd_dash.analysis.embedding import choose_encoding, embed
 from dmmd_dash.analysis.measures import Measured, choose_kernel, measure
 from dmmd_dash.analysis.result import Encoding, Method, Result
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.summary import describe_datasets, describe_exemplars, stop_warnings
+from dmmd_dash.analysis.verdicts import Judge
 from dmmd_dash.encoders import find_encoder
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.items import Dataset
@@ -38,7 +40,7 @@ class Request:
     """Its kernel means, if the datasets are the same."""
 
 
-def analyse(request: Request, cache: VectorCache, progress: Progress) -> tuple[Result, Measured]:
+def analyse(request: Request, cache: Cache, progress: Progress) -> tuple[Result, Measured]:
     measured, encoding = prepare(request, cache, progress)
     settings, base = request.settings, request.earlier if request.extend else None
     kept = {dataset.name: dataset.eps2 for dataset in base.datasets} if base else {}
@@ -48,11 +50,15 @@ def analyse(request: Request, cache: VectorCache, progress: Progress) -> tuple[R
         kept.get(each.name, eps2 or None) for each, eps2 in zip(measured.datasets, thresholds.tolist(), strict=True)
     ]
     thresholds[[dataset.name in kept for dataset in measured.datasets]] = _ALWAYS_MET
-    start = _rows_of_exemplars(base, measured.sources)
+    start = rows_of_exemplars(base, measured.sources)
     fit = measured.coreset(thresholds, settings.algorithm, settings.exemplars or limits.EXEMPLARS, start, progress)
 
     datasets = describe_datasets(measured, fit, stated, settings, progress)
-    datasets = [replace(each, new=base is not None and each.name not in kept) for each in datasets]
+    judge = Judge(measured, fit.indices, fit.weights, settings, cache)
+    datasets = [
+        replace(each, copies=side.copies, new=base is not None and each.name not in kept)
+        for each, side in zip(datasets, judge.sides, strict=True)
+    ]
     method = Method(
         encoding=encoding,
         kernel_scales=fit.kernel.scales,
@@ -65,13 +71,14 @@ def analyse(request: Request, cache: VectorCache, progress: Progress) -> tuple[R
         settings=replace(settings, encoder=encoding.encoder) if encoding else settings,
         method=method,
         datasets=datasets,
-        exemplars=describe_exemplars(measured, fit, base),
+        exemplars=describe_exemplars(measured, fit, judge.intervals(), base),
+        pairs=judge.pairs(progress),
         warnings=stop_warnings(fit, datasets, settings),
     )
     return result, measured
 
 
-def prepare(request: Request, cache: VectorCache, progress: Progress) -> tuple[Measured, Encoding | None]:
+def prepare(request: Request, cache: Cache, progress: Progress) -> tuple[Measured, Encoding | None]:
     """Embed and measure: everything that comes before the choice of exemplars."""
     settings, earlier = request.settings, request.earlier
     check_names([dataset.name for dataset in request.datasets], settings, request.pool.name if request.pool else None)
@@ -81,7 +88,7 @@ def prepare(request: Request, cache: VectorCache, progress: Progress) -> tuple[M
     datasets, pool = sources[: len(request.datasets)], sources[-1] if request.pool else None
     progress("Measuring similarity", 0, 1)
     kernel = GaussianKernel(earlier.method.kernel_scales) if earlier else choose_kernel(datasets, settings)
-    keep = _rows_of_exemplars(earlier if request.extend else None, sources)
+    keep = rows_of_exemplars(earlier if request.extend else None, sources)
     return measure(datasets, pool, kernel, settings, keep, request.means, progress), encoding
 
 
@@ -97,6 +104,9 @@ def check_names(names: Sequence[str], settings: Settings, pool: str | None = Non
         raise InputError("Each dataset needs a name of its own.")
     if unknown := [name for name in settings.candidates if name not in names]:
         raise InputError(f"Candidates cannot come from “{unknown[0]}”: the datasets are {', '.join(names)}.")
+    for pair in settings.pairs:
+        if len(set(pair) & set(names)) != 2:
+            raise InputError(f"The pair “{pair[0]}” and “{pair[1]}” must name two of: {', '.join(names)}.")
 
 
 def settings_for_extension(earlier: Result) -> Settings:
@@ -107,7 +117,7 @@ def settings_for_extension(earlier: Result) -> Settings:
 
 
 def _embedded(
-    sources: list[Dataset], request: Request, cache: VectorCache, progress: Progress
+    sources: list[Dataset], request: Request, cache: Cache, progress: Progress
 ) -> tuple[list[Dataset], Encoding | None]:
     given = {f"dataset {source.name!r}": source.rows for source in sources if source.vectors is not None}
     if len(given) == len(sources):
@@ -125,7 +135,7 @@ def _embedded(
     return embed(sources, encoder, encoding, cache, progress), encoding
 
 
-def _rows_of_exemplars(earlier: Result | None, sources: Sequence[Dataset]) -> list[int]:
+def rows_of_exemplars(earlier: Result | None, sources: Sequence[Dataset]) -> list[int]:
     """Where an earlier comparison's exemplars are among the stacked rows of `sources`."""
     if earlier is None:
         return []

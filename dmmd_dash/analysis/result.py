@@ -1,8 +1,9 @@
 """The result of a comparison. As JSON, it is both the stored format and the public one."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
@@ -22,6 +23,8 @@ class Exemplar(Item):
     dataset: str
     row: int
     weights: dict[str, float]
+    intervals: dict[str, tuple[float, float]] | None = None
+    """95% of the time, a fresh sample of the dataset would give a weight in this range."""
     position: tuple[float, float]
     """The centre of its bubble."""
     new: bool = False
@@ -40,9 +43,13 @@ class Criticism(Item):
 class DatasetSummary:
     name: str
     size: int
+    copies: int = 0
+    """Files that repeat another in this dataset. They count in its weights, but not in tests."""
     period: Period | None
     mmd2: float
     mmd2_error: float
+    spread: float
+    """1 − C: the squared distance, in the kernel's terms, of a typical item from the dataset as a whole."""
     eps2: float | None
     """This dataset's own threshold; None if a number of exemplars was asked for."""
     history: list[float]
@@ -52,6 +59,29 @@ class DatasetSummary:
     outliers: list[Criticism]
     new: bool = False
     """Whether it joined an earlier comparison to make this one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pair:
+    a: str
+    b: str
+    mmd2: float
+    """Unbiased, under the comparison's kernel."""
+    p_value: float | None = None
+    """None if the pair was not tested."""
+    p_adjusted: float | None = None
+    differs: bool = False
+    confirmed: list[int] = field(default_factory=list)
+    """The positions of the exemplars whose weights surely differ."""
+    problem: Literal["too little data", "same files"] | None = None
+    noise: float | None = None
+    """The `mmd2` that two parts of one dataset, of these sizes, exceed one time in twenty."""
+    detectable: float | None = None
+    """The `mmd2` that the test would most likely have found."""
+    permutations: int = 0
+    rows_used: tuple[int, int] = (0, 0)
+    shared_files: int = 0
+    shared_groups: int = 0
 
 
 @dataclass(frozen=True)
@@ -84,6 +114,7 @@ class Result:
     method: Method
     datasets: list[DatasetSummary]
     exemplars: list[Exemplar]
+    pairs: list[Pair] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @cached_property
@@ -94,6 +125,25 @@ class Result:
     def weights(self) -> Array:
         """(datasets, exemplars)"""
         return np.array([[exemplar.weights[name] for exemplar in self.exemplars] for name in self.names])
+
+    @cached_property
+    def intervals(self) -> Array | None:
+        """(datasets, exemplars, 2)"""
+        known = [exemplar.intervals for exemplar in self.exemplars if exemplar.intervals]
+        return np.array([[each[name] for each in known] for name in self.names]) if known else None
+
+    def pair(self, a: int, b: int) -> Pair:
+        """Of two positions, in either order."""
+        return self._pairs[frozenset((self.names[a], self.names[b]))]
+
+    @cached_property
+    def _pairs(self) -> dict[frozenset[str], Pair]:
+        return {frozenset((pair.a, pair.b)): pair for pair in self.pairs}
+
+    def with_pairs(self, later: Sequence[Pair]) -> "Result":
+        """As it reads once pairs that were tested afterwards are filled in."""
+        tested = {(pair.a, pair.b): pair for pair in later}
+        return replace(self, pairs=[tested.get((pair.a, pair.b), pair) for pair in self.pairs]) if later else self
 
     def to_dict(self) -> dict[str, Any]:
         return dict(_RESULT.dump_python(self, mode="json"))

@@ -25,6 +25,13 @@ class Settings:
     candidates: tuple[str, ...] = ()
     """The datasets that exemplars may come from; by default all."""
     criticisms: Annotated[int, Field(ge=0, le=limits.CRITICISMS)] = 8
+    test: Literal["quick"] = "quick"
+    """The test behind the verdicts."""
+    alpha: Annotated[float, Field(ge=0.001, le=0.5)] = 0.05
+    test_groups: str | None = None
+    """A column, such as the patient or video, whose rows move together in tests."""
+    pairs: tuple[tuple[str, str], ...] = ()
+    """To be tested too, where there are too many datasets to test every pair."""
     seed: Annotated[int, Field(ge=0)] = 0
 
 

@@ -12,11 +12,13 @@ from dmmd_dash.progress import Progress
 from dmmd_dash.stats.coresets.solve import Coreset
 from dmmd_dash.stats.criticisms import Critic, criticisms
 from dmmd_dash.stats.packing import pack
-from dmmd_dash.stats.rows import Array, locate, take
+from dmmd_dash.stats.rows import Array, locate
 
 
-def describe_exemplars(measured: Measured, fit: Coreset, base: Result | None) -> list[Exemplar]:
-    points = _points(measured, fit)
+def describe_exemplars(
+    measured: Measured, fit: Coreset, intervals: Array | None, base: Result | None
+) -> list[Exemplar]:
+    points = measured.points(fit.indices)
     fixed = np.array([exemplar.position for exemplar in base.exemplars]) if base else None
     centres = pack(fit.weights, measured.space.precisely_between(points, points), fixed)
     owners, rows = locate([len(source.rows) for source in measured.sources], fit.indices)
@@ -27,6 +29,9 @@ def describe_exemplars(measured: Measured, fit: Coreset, base: Result | None) ->
             dataset=measured.sources[owner].name,
             row=row,
             weights=dict(zip(names, fit.weights[:, i].tolist(), strict=True)),
+            intervals=None
+            if intervals is None
+            else dict(zip(names, map(tuple, intervals[:, i].tolist()), strict=True)),
             position=(float(centres[i, 0]), float(centres[i, 1])),
             new=fixed is not None and i >= len(fixed),
         )
@@ -37,7 +42,7 @@ def describe_exemplars(measured: Measured, fit: Coreset, base: Result | None) ->
 def describe_datasets(
     measured: Measured, fit: Coreset, thresholds: Sequence[float | None], settings: Settings, progress: Progress
 ) -> list[DatasetSummary]:
-    points, rng = _points(measured, fit), np.random.default_rng(settings.seed)
+    points, rng = measured.points(fit.indices), np.random.default_rng(settings.seed)
     own_means = np.split(measured.means.at_own_rows, np.cumsum([len(each.rows) for each in measured.datasets]))
     summaries = []
     for t, dataset in enumerate(measured.datasets):
@@ -52,6 +57,7 @@ def describe_datasets(
                 period=dataset.period,
                 mmd2=float(fit.mmd2[t]),
                 mmd2_error=float(fit.mmd2_error[t]),
+                spread=float(1 - measured.means.self_similarity[t]),
                 eps2=thresholds[t],
                 history=fit.history[:, t].tolist(),
                 skipped=list(dataset.skipped),
@@ -80,10 +86,6 @@ def stop_warnings(fit: Coreset, datasets: Sequence[DatasetSummary], settings: Se
         f"The summary of “{name}”{others} is less close than you asked for (ε² = {settings.eps2:g}): {cause}. "
         f"It is still valid. To be met, ε² must be at least {1.06 * worst:.2g}."
     ]
-
-
-def _points(measured: Measured, fit: Coreset) -> Array:
-    return measured.space.place(take([source.rows for source in measured.sources], fit.indices))
 
 
 def _criticisms(dataset: Dataset, critics: Sequence[Critic]) -> list[Criticism]:

@@ -6,10 +6,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from dmmd_dash.analysis.embedding import NoCache, VectorCache
+from dmmd_dash.analysis.cache import Cache, NoCache
 from dmmd_dash.analysis.pipeline import Request, analyse, settings_for_extension
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.settings import Settings, checked_settings
+from dmmd_dash.analysis.verdicts import LEAST_UNITS
 from dmmd_dash.api.progress_bar import progress_bar
 from dmmd_dash.api.sources import Location, Source, Sources, read_source, read_sources, with_labels
 from dmmd_dash.errors import InputError
@@ -26,6 +27,19 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         """Everything that was found, as plain JSON values."""
         return self._result.to_dict()
+
+    def drifted(self, min_effect: float = 0) -> bool:
+        """Whether any pair of datasets differs, and with an MMD² of at least `min_effect` if that is given.
+
+        Raises `InputError` if nothing could be tested, so that a pipeline does not pass for lack of data.
+        """
+        pairs = self._result.pairs
+        if all(pair.p_value is None or pair.problem == "too little data" for pair in pairs):
+            raise InputError(
+                f"There is too little data to tell: a test needs two datasets of at least {LEAST_UNITS} distinct "
+                "items (or groups) each, and more where there are many pairs."
+            )
+        return any(pair.differs and max(pair.mmd2, 0) >= min_effect for pair in pairs)
 
     def __repr__(self) -> str:
         return summary(self._result)
@@ -66,7 +80,7 @@ def compare(
         )
         request = Request(found, chosen, offered, earlier, extend=earlier is not None)
         needs_cache = cache and any(dataset.vectors is None for dataset in found)
-        result, _ = analyse(request, _vector_cache(data_dir) if needs_cache else NoCache(), report)
+        result, _ = analyse(request, _stored_cache(data_dir) if needs_cache else NoCache(), report)
     return Comparison(result)
 
 
@@ -91,7 +105,7 @@ def _continued(earlier: Result, given: dict[str, Any]) -> Settings:
     return replace(settings_for_extension(earlier), encoder=repeated.encoder)
 
 
-def _vector_cache(data_dir: Location | None) -> VectorCache:
+def _stored_cache(data_dir: Location | None) -> Cache:
     from dmmd_dash.store import Store  # Arrays need no database, so `import dmmd_dash` does not load one.
 
-    return Store(data_dir).vectors
+    return Store(data_dir).cache

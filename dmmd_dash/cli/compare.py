@@ -21,6 +21,11 @@ def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> 
     add("paths", nargs="+", metavar="PATH", help="a folder per dataset, or one whose sub-folders are the datasets")
     add("--group-by", metavar="none", help="keep a single folder whole")
     add("--json", dest="json_file", metavar="FILE", help="write the full result there; - for standard output")
+    add("--fail-on-drift", action="store_true", help="exit with status 1 if any pair of datasets differs")
+    add("--min-effect", type=float, metavar="MMD2", help="with --fail-on-drift, let smaller differences pass")
+    add("--alpha", type=float, metavar="A", help=f"the accepted chance of a false alarm (default: {Settings.alpha})")
+    add("--test-groups", metavar="COLUMN", help="rows that share a value here (a patient, a video) are related")
+    add("--pair", dest="pairs", nargs=2, action="append", metavar="NAME", help="above 12 datasets, test this pair too")
     add("--encoder", help="resnet18 (default), dinov2, pixels, or an .onnx file")
     add("--fast", action="store_true", help="look at the images at the smallest size")
     size = parser.add_mutually_exclusive_group().add_argument
@@ -39,22 +44,23 @@ def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> 
     return parser
 
 
-def _run(paths: list[str], json_file: str | None = None, **options: Any) -> int:
+def _run(
+    paths: list[str], json_file: str | None = None, fail_on_drift: bool = False, min_effect: float = 0, **options: Any
+) -> int:
     if json_file not in (None, "-"):
         _check_writable(Path(str(json_file)))
+    if not min_effect >= 0 or (min_effect and not fail_on_drift):
+        raise InputError("--min-effect takes a number from 0 up, and goes with --fail-on-drift.")
     options.setdefault("progress", sys.stderr.isatty())
     comparison = compare(paths, **options)
 
     content = json.dumps(comparison.to_dict(), indent=1, allow_nan=False)
-    if json_file == "-":
-        print(content)
-        return 0
-    if json_file:
-        Path(json_file).write_text(content + "\n")
+    if json_file not in (None, "-"):
+        Path(str(json_file)).write_text(content + "\n")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every console has ε or the user's script.
-    print(comparison)
-    return 0
+    print(content if json_file == "-" else comparison)
+    return int(fail_on_drift and comparison.drifted(min_effect))
 
 
 def _kernel(text: str) -> str | list[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dmmd_dash.analysis.result import Result
+from dmmd_dash.figures.evidence import confirmations
 from dmmd_dash.figures.scene import Block, Scene
 from dmmd_dash.stats.packing import radii
 from dmmd_dash.stats.rows import Array
@@ -83,13 +84,13 @@ def lay_out(result: Result, shown: Sequence[int], extent: Array) -> dict[int, li
 
 
 def standout(result: Result, shown: Sequence[int]) -> Standout | None:
-    """The exemplar that most sets one dataset apart from the others, if any clearly does."""
+    """The exemplar that most sets one dataset apart from the others, among the confirmed."""
     if len(shown) < 2:
         return None
     weights = result.weights[list(shown)]
     elsewhere = np.maximum(weights.sum(axis=0) - weights, 0) / (len(shown) - 1)
     trust = np.sqrt([[min(result.datasets[t].size, _STEADY)] for t in shown])
-    score = (weights - elsewhere) * trust * (weights >= 2 * elsewhere)
+    score = (weights - elsewhere) * trust * confirmations(result)[np.ix_(shown, shown)].any(axis=0)
     if any(added := [result.datasets[t].new for t in shown]):
         score[np.logical_not(added)] = 0  # Whoever adds a dataset wants to hear about that one.
     t, i = np.unravel_index(score.argmax(), score.shape)

@@ -29,6 +29,14 @@ def label(text: str, most: int = 40) -> str:
     return html.escape(text if len(text) <= most else text[: most - 1] + "…", quote=False)
 
 
+def error_bars(values: Sequence[float], ranges: Sequence[Sequence[float] | None]) -> dict[str, Any] | None:
+    known = [(value - span[0], span[1] - value) for value, span in zip(values, ranges, strict=True) if span]
+    if not known:
+        return None
+    below, above = zip(*known, strict=True)
+    return {"array": above, "arrayminus": below, "color": "#77746c", "thickness": 1, "width": 0}
+
+
 def chart(
     traces: Sequence[Any], description: str, *, height: int, least_width: int = 0, in_row: bool = False, **layout: Any
 ) -> Chart:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import plotly.graph_objects as go
 
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.figures.charts import chart, label
+from dmmd_dash.figures.charts import chart, error_bars, label
+from dmmd_dash.figures.evidence import confirmations
 from dmmd_dash.figures.scene import Block, Chart, Scene
 from dmmd_dash.figures.words import listed, percent
 
@@ -18,6 +20,14 @@ class Shift:
     exemplar: int
     a: float
     b: float
+    a_range: tuple[float, float] | None
+    b_range: tuple[float, float] | None
+    confirmed: bool
+
+    @property
+    def reach(self) -> float:
+        """How far its bars extend."""
+        return max(self.a, self.b, *(self.a_range or ()), *(self.b_range or ()))
 
     @property
     def ratio(self) -> float | None:
@@ -36,12 +46,20 @@ class Galleries:
 class Side:
     name: str
     colour: str
+    hatched: bool
+    """Neighbours on the colour ramp of many datasets need more than colour to tell them apart."""
 
 
 def galleries(result: Result, a: Sequence[int], b: Sequence[int], ratio: float) -> Galleries:
     """Each gallery starts with the largest gap in weight, since a huge ratio of tiny weights matters little."""
-    means = (result.weights[list(side)].mean(axis=0).tolist() for side in (a, b))
-    shifts = [Shift(i, *weights) for i, weights in enumerate(zip(*means, strict=True)) if any(weights)]
+    (in_a, ranges_a), (in_b, ranges_b) = _averaged(result, a), _averaged(result, b)
+    sure = confirmations(result)
+    rose, fell = (sure[np.ix_(one, other)].mean(axis=(0, 1)) > 0.5 for one, other in ((a, b), (b, a)))
+    shifts = [
+        Shift(i, in_a[i], in_b[i], ranges_a[i], ranges_b[i], bool(rose[i] if in_b[i] > in_a[i] else fell[i]))
+        for i in range(len(in_a))
+        if in_a[i] or in_b[i]
+    ]
     shifts.sort(key=lambda shift: -abs(shift.b - shift.a))
     alike = [shift for shift in shifts if shift.b <= ratio * shift.a and shift.a <= ratio * shift.b]
     return Galleries(
@@ -55,21 +73,39 @@ def draw(scene: Scene, a: Sequence[int], b: Sequence[int], ratio: float) -> list
     if not a or not b or set(a) == set(b):
         return [scene.html("empty.html", message="Choose a dataset for A and another for B.")]
     found = galleries(scene.result, a, b, ratio)
-    side_a, side_b = _side(scene, a, b), _side(scene, b, a)
+    sides = side(scene, a, b), side(scene, b, a)
     shifts = sorted(found.more_in_a + found.alike + found.more_in_b, key=lambda shift: shift.b - shift.a)
-    largest = max(max(shift.a, shift.b) for shift in shifts)
+    values = {
+        "largest": max(shift.reach for shift in shifts),
+        "averaged": len(a) + len(b) > 2,
+        "untested": any(scene.result.pair(s, t).p_value is None for s in a for t in b if s != t),
+    }
     return [
-        scene.html("differences.html", found=found, a=side_a, b=side_b, ratio=ratio, largest=largest),
-        _paired_bars(scene, shifts, side_a, side_b),
+        scene.html("differences.html", found=found, sides=sides, ratio=ratio, **values),
+        _paired_bars(scene, shifts, *sides),
     ]
 
 
-def _side(scene: Scene, own: Sequence[int], other: Sequence[int]) -> Side:
+def _averaged(result: Result, datasets: Sequence[int]) -> tuple[list[float], Sequence[tuple[float, float] | None]]:
+    """The mean weights of some datasets, and their ranges: independent errors add in squares."""
+    weights = result.weights[list(datasets)]
+    mean = weights.mean(axis=0)
+    if result.intervals is None:
+        return mean.tolist(), [None] * len(mean)
+    below, above = np.linalg.norm(result.intervals[list(datasets)] - weights[..., None], axis=0).T / len(datasets)
+    return mean.tolist(), list(zip(np.maximum(mean - below, 0).tolist(), (mean + above).tolist(), strict=True))
+
+
+def side(scene: Scene, own: Sequence[int], other: Sequence[int]) -> Side:
     """Several datasets take the colour of the one that lies farthest from the other side."""
     names = [scene.result.names[t] for t in own]
     in_a_row = len(own) > 2 and own[-1] - own[0] == len(own) - 1 and all(scene.result.datasets[t].period for t in own)
     farthest = max(own, key=lambda t: min(abs(t - theirs) for theirs in other))
-    return Side(f"{names[0]}–{names[-1]}" if in_a_row else listed(names), scene.colours[farthest])
+    return Side(
+        f"{names[0]}–{names[-1]}" if in_a_row else listed(names),
+        scene.colours[farthest],
+        scene.has_ramp and list(own) < list(other),
+    )
 
 
 def _paired_bars(scene: Scene, shifts: Sequence[Shift], a: Side, b: Side) -> Chart:
@@ -79,12 +115,16 @@ def _paired_bars(scene: Scene, shifts: Sequence[Shift], a: Side, b: Side) -> Cha
             x=places,
             y=weights,
             name=label(side.name),
-            marker_color=side.colour,
+            marker={"color": side.colour, "pattern": {"shape": "/" * side.hatched, "size": 5, "solidity": 0.6}},
             customdata=[shift.exemplar for shift in shifts],
             hovertext=[f"{label(side.name)}: {percent(weight)}" for weight in weights],
             hoverinfo="text",
+            error_y=error_bars(weights, ranges),
         )
-        for side, weights in ((a, [shift.a for shift in shifts]), (b, [shift.b for shift in shifts]))
+        for side, weights, ranges in (
+            (a, [shift.a for shift in shifts], [shift.a_range for shift in shifts]),
+            (b, [shift.b for shift in shifts], [shift.b_range for shift in shifts]),
+        )
     ]
     anchored = {"xref": "x", "yref": "paper", "y": -0.02, "sizex": 0.92, "sizey": 0.2, "xanchor": "center"}
     return chart(

@@ -19,10 +19,10 @@ Block = str | Chart
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 _DISTINCT = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9bb1c", "#8c8c8c"]
 
-TEMPLATES = Environment(
-    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-)
-TEMPLATES.filters |= {each.__name__: each for each in (words.counted, words.listed, words.percent, words.times)}
+TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
+TEMPLATES.filters |= {
+    name: getattr(words, name) for name in ("counted", "figure", "listed", "percent", "tally", "times")
+}
 
 
 def dataset_colours(count: int) -> list[str]:
@@ -44,6 +44,10 @@ class Scene:
     @cached_property
     def colours(self) -> list[str]:
         return dataset_colours(len(self.result.datasets))
+
+    @property
+    def has_ramp(self) -> bool:
+        return len(self.colours) > len(_DISTINCT)
 
     def caption(self, exemplar: int) -> str:
         return self.exemplar_names.get(exemplar) or self.result.exemplars[exemplar].path

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dmmd_dash.analysis.result import Result
-from dmmd_dash.figures.words import counted, percent
+from dmmd_dash.analysis.result import Pair, Result
+from dmmd_dash.figures.evidence import confirmations
+from dmmd_dash.figures.words import counted, figure, percent, tally
+from dmmd_dash.stats.rows import Array
 
-_SHOWN = 3
+_SHOWN, _SHOWN_PAIRS = 3, 10
 
 
 def summary(result: Result) -> str:
@@ -22,6 +24,7 @@ def summary(result: Result) -> str:
             + (f", {added} of them new." if any(each.new for each in result.datasets) else ".")
         ],
         _table(result, noun),
+        list(_verdicts(result)),
         *(list(_highlights(result, t)) for t in range(len(result.datasets))),
         [f"Note: {warning}" for warning in result.warnings],
     ]
@@ -31,13 +34,45 @@ def summary(result: Result) -> str:
 
 
 def _table(result: Result, noun: str) -> list[str]:
-    rows: list[Sequence[str]] = [("Dataset", f"{noun.title()}s", "Skipped", "MMD²", "Threshold")]
+    rows: list[Sequence[str]] = [("Dataset", f"{noun.title()}s", "Skipped", "Copies", "Fit (MMD²)", "Threshold")]
     for each in result.datasets:
         error = f" ± {each.mmd2_error:.1g}" if each.mmd2_error else ""
         threshold = f"{each.eps2:.3g}" if each.eps2 else "none"
-        rows.append((each.name, f"{each.size:,}", f"{len(each.skipped):,}", f"{each.mmd2:.3g}{error}", threshold))
+        rows.append(
+            (
+                each.name,
+                f"{each.size:,}",
+                f"{len(each.skipped):,}",
+                f"{each.copies:,}",
+                f"{each.mmd2:.3g}{error}",
+                threshold,
+            )
+        )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
+
+
+def _verdicts(result: Result) -> Iterator[str]:
+    if len(result.pairs) > 1:
+        yield f"{tally(result.pairs)}. The largest distances:"
+    tested = sorted((pair for pair in result.pairs if pair.p_value is not None), key=lambda p: (not p.differs, -p.mmd2))
+    for pair in tested[:_SHOWN_PAIRS]:
+        yield "  " * (len(result.pairs) > 1) + _verdict(pair)
+
+
+def _verdict(pair: Pair) -> str:
+    names = f"{pair.a} and {pair.b}"
+    if pair.problem:
+        return f"{names} hold the same files." if pair.problem == "same files" else f"{names}: too little data to tell."
+    numbers = f"MMD² {figure(pair.mmd2)}, noise {figure(pair.noise or 0)}, p = {figure(pair.p_adjusted or 1)}"
+    if pair.shared_files:
+        numbers += f"; {counted(pair.shared_files, 'file')} in both, counted once"
+    if pair.differs:
+        return f"{names} differ ({numbers})."
+    chance = " Chance can make the estimate negative." if pair.mmd2 < 0 else ""
+    return (
+        f"{names}: no difference found ({numbers}). One below {figure(pair.detectable or 0)} could be missed.{chance}"
+    )
 
 
 def _highlights(result: Result, t: int) -> Iterator[str]:
@@ -45,11 +80,11 @@ def _highlights(result: Result, t: int) -> Iterator[str]:
     several = len(result.datasets) > 1
     others = np.delete(result.weights, t, axis=0).mean(axis=0) if several else np.zeros_like(own)
     yield dataset.name
-    for i in np.argsort(others - own, kind="stable")[:_SHOWN]:
-        if own[i] > others[i] + 0.001:
-            exemplar = result.exemplars[i]
-            shares = percent(own[i]) + (f" here, {percent(others[i])} elsewhere" if several else "")
-            yield f"  {'more of' if several else 'typical'}  {exemplar.dataset}/{exemplar.path}  ({shares})"
+    sure: Array = confirmations(result)[:, t].max(axis=0) | (not several)
+    for i in [i for i in np.argsort(others - own, kind="stable") if sure[i] and own[i] > others[i]][:_SHOWN]:
+        exemplar = result.exemplars[i]
+        shares = percent(own[i]) + (f" here, {percent(others[i])} elsewhere" if several else "")
+        yield f"  {'more of' if several else 'typical'}  {exemplar.dataset}/{exemplar.path}  ({shares})"
     for criticism in dataset.criticisms[:1]:
         yield f"  missed   {dataset.name}/{criticism.path}"
     for skipped in dataset.skipped[:_SHOWN]:

@@ -6,7 +6,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.figures.charts import chart, label
+from dmmd_dash.figures.charts import chart, error_bars, label
+from dmmd_dash.figures.evidence import confirmations
 from dmmd_dash.figures.scene import Block, Chart, Scene
 from dmmd_dash.figures.words import percent
 from dmmd_dash.ingest.dates import calendar_date
@@ -35,6 +36,10 @@ class Curve:
     exemplar: int
     points: list[tuple[float, float]]
     """Percentages across and down; each curve fills its own height."""
+    band: list[tuple[float, float]]
+    """The outline of the 95% range, or nothing."""
+    confirmed: bool
+    """Whether its weight surely differs between any two of the datasets."""
     own_date: float | None
     peak: int
     peak_weight: float
@@ -61,9 +66,9 @@ def draw(scene: Scene, axis: Axis, sort: str) -> list[Block]:
         "mean": lambda curve: -curve.mean,
         "change": lambda curve: -curve.change,
     }
-    by_change = sorted(found, key=keys["change"])
+    by_change = sorted((curve for curve in found if curve.confirmed), key=keys["change"])
     off_axis = [name for t, name in enumerate(result.names) if t not in axis.datasets]
-    values = {"rose": by_change[0], "fell": by_change[-1], "off_axis": off_axis, "sort": sort}
+    values = {"by_change": by_change, "off_axis": off_axis, "sort": sort}
     blocks: list[Block] = [scene.html("timeline.html", axis=axis, curves=sorted(found, key=keys[sort]), **values)]
     if axis.dated and (dates := exemplar_dates(result, axis)):
         blocks += [scene.html("exemplar_dates.html"), _dates_chart(scene, axis, dates)]
@@ -72,14 +77,20 @@ def draw(scene: Scene, axis: Axis, sort: str) -> list[Block]:
 
 def curves(result: Result, axis: Axis) -> list[Curve]:
     found = []
-    half = len(axis.datasets) // 2
+    half, across = len(axis.datasets) // 2, [axis.along(place) for place in axis.places]
+    confirmed = confirmations(result)[np.ix_(axis.datasets, axis.datasets)].max(axis=(0, 1))
     for i, weights in enumerate(result.weights[axis.datasets].T):
         date = result.exemplars[i].date if axis.dated else None
-        heights = 100 - 100 * weights / max(weights.max(), 1e-12)
+        low, high = (weights, weights) if result.intervals is None else result.intervals[axis.datasets, i].T
+        heights, low, high = (100 - 100 * np.array([weights, low, high]) / max(high.max(), 1e-12)).tolist()
         found.append(
             Curve(
                 exemplar=i,
-                points=list(zip(map(axis.along, axis.places), heights.tolist(), strict=True)),
+                points=list(zip(across, heights, strict=True)),
+                band=[]
+                if result.intervals is None
+                else list(zip(across + across[::-1], high + low[::-1], strict=True)),
+                confirmed=bool(confirmed[i]),
                 own_date=axis.along(date.middle) if date and axis.start <= date.middle <= axis.end else None,
                 peak=axis.datasets[weights.argmax()],
                 peak_weight=weights.max(),
@@ -110,6 +121,7 @@ def weight_chart(scene: Scene, exemplar: int) -> Chart:
     order = axis.datasets if axis and in_time else list(range(len(result.datasets)))
     weights = result.weights[order, exemplar].tolist()
     names = [label(result.names[t], 16) for t in order]
+    bars = error_bars(weights, [(result.exemplars[exemplar].intervals or {}).get(result.names[t]) for t in order])
     shared = {
         "marker": {"color": [scene.colours[t] for t in order]},
         "hovertext": [f"{name}: {percent(weight)}" for name, weight in zip(names, weights, strict=True)],
@@ -120,13 +132,15 @@ def weight_chart(scene: Scene, exemplar: int) -> Chart:
         {"tickformat": ".1~%", "rangemode": "tozero"},
     )
     if axis and in_time:
-        curve = go.Scatter(shared, x=axis.places, y=weights, mode="lines+markers", line_color="#8c8c8c", marker_size=9)
+        curve = go.Scatter(
+            shared, x=axis.places, y=weights, error_y=bars, mode="lines+markers", line_color="#8c8c8c", marker_size=9
+        )
         every = -(-len(order) // 5)
         ticks = {"tickvals": axis.places[::every], "ticktext": names[::every]}
         return chart([curve], description, height=190, xaxis=ticks, yaxis=share_axis)
     ticks = {"tickvals": order, "ticktext": names, "autorange": "reversed", "showgrid": False}
-    bars = go.Bar(shared, x=weights, y=order, orientation="h")
-    return chart([bars], description, height=50 + 22 * len(order), xaxis=share_axis | {"showgrid": True}, yaxis=ticks)
+    trace = go.Bar(shared, x=weights, y=order, error_x=bars, orientation="h")
+    return chart([trace], description, height=50 + 22 * len(order), xaxis=share_axis | {"showgrid": True}, yaxis=ticks)
 
 
 def _dates_chart(scene: Scene, axis: Axis, dates: dict[int, tuple[float, float]]) -> Chart:

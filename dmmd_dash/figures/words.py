@@ -3,6 +3,10 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
+from dmmd_dash.analysis.result import Pair
+
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
@@ -19,6 +23,25 @@ def times(ratio: float) -> str:
     if ratio >= 100:
         return "over 100×"
     return f"{math.floor(ratio + 1e-9)}×" if ratio >= 10 else f"{math.floor(10 * ratio + 1e-9) / 10:g}×"
+
+
+def figure(value: float) -> str:
+    """Two significant digits, and no exponent where one can be helped."""
+    if value == 0 or abs(value) < 1e-7:
+        return f"{value:.1g}"
+    return np.format_float_positional(value, 2, fractional=False, trim="-").replace("-", "−")
+
+
+def tally(pairs: Sequence[Pair]) -> str:
+    tested, differing = sum(pair.noise is not None for pair in pairs), sum(pair.differs for pair in pairs)
+    which = counted(tested, "pair" if tested == len(pairs) else "tested pair")
+    if not tested:
+        return "There is too little distinct data to test these datasets"
+    if not differing:
+        return f"No difference was found in {'any of ' * (tested > 1)}the {which} of datasets"
+    if differing == tested > 2:
+        return f"All {which} of datasets differ"
+    return f"{differing} of the {which} of datasets differ{'s' * (differing == 1)}"
 
 
 def listed(names: Sequence[str], most: int = 3) -> str:

@@ -17,6 +17,9 @@ class Item:
     label: str | None = None
     date: Period | None = None
 
+    def column(self, name: str) -> str | None:
+        return self.label if name == "label" else None
+
 
 @dataclass(frozen=True)
 class Skipped:

@@ -4,8 +4,12 @@ import zipfile
 from collections.abc import Callable
 from dataclasses import asdict
 
+import numpy as np
+
 from dmmd_dash.analysis.contrasts import summarise_apart, try_algorithms
-from dmmd_dash.analysis.pipeline import Request, analyse, prepare
+from dmmd_dash.analysis.further_tests import examine
+from dmmd_dash.analysis.pipeline import Request, analyse, prepare, rows_of_exemplars
+from dmmd_dash.analysis.verdicts import Judge
 from dmmd_dash.examples import EXAMPLES, Example
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel
@@ -14,7 +18,7 @@ from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import Selection
 from dmmd_dash.store.jobs import Job
 
-COMPARE, ALGORITHMS, APART = "compare", "algorithms", "apart"
+COMPARE, ALGORITHMS, APART, PAIR, TEST = "compare", "algorithms", "apart", "pair", "test"
 
 
 def _compare(store: Store, job: Job, progress: Progress) -> None:
@@ -27,7 +31,7 @@ def _compare(store: Store, job: Job, progress: Progress) -> None:
     datasets, pool = store.comparisons.datasets(id_)
     extend = job.parameters.get("extend", False)
     request = Request(datasets, comparison.settings, pool, store.results.earlier(id_), extend, store.results.means(id_))
-    result, measured = analyse(request, store.vectors, progress)
+    result, measured = analyse(request, store.cache, progress)
 
     shown = list({exemplar.digest for exemplar in result.exemplars if exemplar.digest})
     for done, _ in enumerate(in_parallel(lambda digest: store.files.thumbnail(digest, "small"), shown)):
@@ -36,14 +40,35 @@ def _compare(store: Store, job: Job, progress: Progress) -> None:
 
 
 def _algorithms(store: Store, job: Job, progress: Progress) -> None:
-    measured, _ = prepare(_finished_request(store, job), store.vectors, progress)
+    measured, _ = prepare(_finished_request(store, job), store.cache, progress)
     trials = try_algorithms(measured, store.results.load(job.comparison_id), progress)
     store.results.attach(job.comparison_id, job.id, [asdict(trial) for trial in trials])
 
 
 def _apart(store: Store, job: Job, progress: Progress) -> None:
-    results = summarise_apart(_finished_request(store, job), store.vectors, progress)
+    results = summarise_apart(_finished_request(store, job), store.cache, progress)
     store.results.attach(job.comparison_id, job.id, [result.to_dict() for result in results])
+
+
+def _pair(store: Store, job: Job, progress: Progress) -> None:
+    measured, _ = prepare(_finished_request(store, job), store.cache, progress)
+    result = store.results.load(job.comparison_id)
+    exemplars = np.array(rows_of_exemplars(result, measured.sources))
+    judge = Judge(measured, exemplars, result.weights, result.settings, store.cache)
+    progress("Testing the difference", 0, 1)
+    store.results.attach(job.comparison_id, job.id, asdict(judge.afterthought(*_positions(job))))
+
+
+def _test(store: Store, job: Job, progress: Progress) -> None:
+    request = _finished_request(store, job)
+    measured, _ = prepare(request, store.cache, progress)
+    a, b = (measured.datasets[t] for t in _positions(job))
+    test = examine(a, b, job.parameters["method"], request.settings, progress)
+    store.results.attach(job.comparison_id, job.id, asdict(test))
+
+
+def _positions(job: Job) -> tuple[int, int]:
+    return int(job.parameters["a"]), int(job.parameters["b"])
 
 
 def _finished_request(store: Store, job: Job) -> Request:
@@ -66,4 +91,10 @@ def _unpacked(store: Store, example: Example, progress: Progress) -> list[Select
     return [Selection(name, ids[name]) for name in example.datasets]
 
 
-KINDS: dict[str, Callable[[Store, Job, Progress], None]] = {COMPARE: _compare, ALGORITHMS: _algorithms, APART: _apart}
+KINDS: dict[str, Callable[[Store, Job, Progress], None]] = {
+    COMPARE: _compare,
+    ALGORITHMS: _algorithms,
+    APART: _apart,
+    PAIR: _pair,
+    TEST: _test,
+}

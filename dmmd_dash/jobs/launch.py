@@ -53,11 +53,11 @@ class Launcher:
         self._queue.submit(id_, COMPARE, example=example.name)
         return id_
 
-    def request(self, comparison: str, kind: str) -> None:
+    def request(self, comparison: str, kind: str, **parameters: str) -> None:
         """Start a job that is only ever needed once, unless it is under way or done. One that failed starts anew."""
-        job = self._store.jobs.latest(comparison, kind)
+        job = self._store.jobs.latest(comparison, kind, **parameters)
         if job is None or job.state in ("failed", "cancelled"):
-            self._queue.submit(comparison, kind, **(job.parameters if job else {}))
+            self._queue.submit(comparison, kind, **(job.parameters if job else parameters))
 
     def _child(self, parent: Comparison, suffix: str, settings: Settings, added: Sequence[Selection]) -> str:
         # A child of a child replaces the suffix, or following production would lengthen the title every week.

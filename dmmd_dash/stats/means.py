@@ -13,6 +13,7 @@ from dmmd_dash.stats.space import KernelSpace
 EXACT_ROWS = 50_000
 """Up to this many rows, every row is a candidate and every figure is exact."""
 _SAMPLED_CANDIDATES = 6_000
+_SAMPLED_FOR_DISTANCES = 30_000
 _TILE = 512
 _BLOCK = 256
 
@@ -75,6 +76,22 @@ def kernel_means(
         own_means.append(_means_at_all_rows(space, [rows], tick)[0] if fits else np.full(len(rows), np.nan))
         estimates.append((own_means[-1].mean(), 0.0) if fits else _self_similarity(space, rows, rng, tick))
     return KernelMeans(candidates, at_candidates, np.concatenate(own_means), *np.transpose(estimates))
+
+
+def unbiased_distances(
+    space: KernelSpace, datasets: Sequence[Array], means: KernelMeans, rng: np.random.Generator
+) -> Array:
+    """(T, T) the unbiased MMD² between datasets; above `EXACT_ROWS`, between samples of them."""
+    count, at_rows = sum(map(len, datasets)), means.at_candidates
+    if not np.array_equal(means.candidates, np.arange(count)):
+        most = count if count <= EXACT_ROWS else _SAMPLED_FOR_DISTANCES // len(datasets)
+        datasets = [rows[sample(len(rows), most, rng)] for rows in datasets]
+        at_rows = _means_at_all_rows(space, datasets, lambda pairs: None)
+    sizes = np.array([len(rows) for rows in datasets])
+    similarity = np.add.reduceat(at_rows, np.cumsum(sizes) - sizes, axis=1) / sizes
+    # Leave out each row's similarity to itself, where there are other rows.
+    within = np.where(sizes > 1, (sizes * similarity.diagonal() - 1) / np.maximum(sizes - 1, 1), 1)
+    return within[:, None] + within - 2 * similarity
 
 
 def mean_at(space: KernelSpace, rows: Array, points: Array, tick: Tick = lambda pairs: None) -> Array:

@@ -1,6 +1,7 @@
 """Checking, slicing and sampling the rows of datasets that may be larger than memory."""
 
 from collections.abc import Iterator, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,16 @@ Indices = NDArray[np.intp]
 _LARGEST_VALUE = 1e150
 
 
-def checked_rows(values: ArrayLike, name: str) -> Array:
-    """Return `values` as an (n, d) array of finite numbers, without copying one that is already."""
+def as_array(values: ArrayLike, name: str) -> Array:
     try:
-        rows = np.asarray(values)
+        return np.asarray(values)
     except ValueError as error:
         raise InputError(f"The rows of {name} differ in length.") from error
+
+
+def checked_rows(values: ArrayLike, name: str) -> Array:
+    """Return `values` as an (n, d) array of finite numbers, without copying one that is already."""
+    rows = as_array(values, name)
     if rows.dtype.kind not in "buif":
         raise InputError(f"The values of {name} must be real numbers, not {rows.dtype}.")
     if rows.size == 0:
@@ -53,6 +58,11 @@ def checked_alike(named: dict[str, ArrayLike]) -> list[Array]:
                 f"Rows of {name} have {rows.shape[1]} features, but rows of {first_name} have {first.shape[1]}."
             )
     return list(arrays.values())
+
+
+def check_whole_number(name: str, value: object, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
 
 
 def slices(count: int, size: int) -> Iterator[slice]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from dmmd_dash.store.cache import StoredCache
 from dmmd_dash.store.catalogue import Catalogue
 from dmmd_dash.store.comparisons import Comparisons
 from dmmd_dash.store.datasets import Datasets
@@ -13,7 +14,6 @@ from dmmd_dash.store.jobs import Jobs
 from dmmd_dash.store.results import Results
 from dmmd_dash.store.shares import Shares
 from dmmd_dash.store.uploads import Uploads
-from dmmd_dash.store.vectors import Vectors
 
 
 class Store:
@@ -23,7 +23,7 @@ class Store:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.catalogue = Catalogue(self.folder)
         self.files = Files(self.folder, self.catalogue)
-        self.vectors = Vectors(self.catalogue)
+        self.cache = StoredCache(self.catalogue)
         self.results = Results(self.folder / "results")
         self.datasets = Datasets(self.catalogue, self.files)
         self.uploads = Uploads(self.catalogue, self.files, self.datasets)

@@ -52,9 +52,10 @@ class Jobs:
         query = select(jobs).where(jobs.c.comparison_id == comparison, jobs.c.state == "done")
         return [Job(*row) for row in self._catalogue.rows(query.order_by(jobs.c.created))]
 
-    def latest(self, comparison: str, kind: str) -> Job | None:
+    def latest(self, comparison: str, kind: str, **parameters: str) -> Job | None:
         query = select(jobs).where(jobs.c.comparison_id == comparison, jobs.c.kind == kind)
-        return next((Job(*row) for row in self._catalogue.rows(query.order_by(jobs.c.created.desc()).limit(1))), None)
+        found = (Job(*row) for row in self._catalogue.rows(query.order_by(jobs.c.created.desc())))
+        return next((job for job in found if parameters.items() <= job.parameters.items()), None)
 
     def claim(self, id_: str) -> Job | None:
         """Of all who try, exactly one gets the job."""

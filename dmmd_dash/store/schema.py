@@ -121,3 +121,11 @@ vectors = Table(
     Column("encoding", Text, primary_key=True),
     Column("vector", LargeBinary, nullable=False),
 )
+
+# A few numbers per test, by a hash of all that went into it.
+outcomes = Table(
+    "outcomes",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("numbers", JSON, nullable=False),
+)

@@ -6,6 +6,7 @@ The rest of the web layer can reach the store only through `owner_store` and `vi
 import hmac
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,7 +14,8 @@ from flask import Flask, Response, current_app, redirect, request, session
 from werkzeug.exceptions import Forbidden, NotFound, Unauthorized
 from werkzeug.wrappers import Response as Redirect
 
-from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.result import Pair, Result
+from dmmd_dash.jobs.kinds import PAIR
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import Comparison
 from dmmd_dash.web import urls
@@ -38,9 +40,10 @@ class Visit:
     def as_owner(self) -> bool:
         return self.address.startswith("/c/")
 
-    @property
+    @cached_property
     def result(self) -> Result:
-        return self.store.results.load(self.comparison.id)
+        later = [Pair(**pair) for pair in self.attached(PAIR)]
+        return self.store.results.load(self.comparison.id).with_pairs(later)
 
     def attached(self, kind: str) -> list[Any]:
         jobs = self.store.jobs.finished(self.comparison.id)

@@ -126,8 +126,8 @@ def cancel_job(store: Store, id_: str) -> None:
 
 
 @action
-def request_job(store: Store, id_: str, kind: str) -> None:
-    Launcher(store).request(_comparison(id_).id, kind)
+def request_job(store: Store, id_: str, kind: str, **parameters: str) -> None:
+    Launcher(store).request(_comparison(id_).id, kind, **parameters)
     (go if kind == COMPARE else redraw)()
 
 

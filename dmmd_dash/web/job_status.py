@@ -20,13 +20,13 @@ def watch(job: Job) -> list[Component]:
     ]
 
 
-def offer(visit: Visit, kind: str, label: str) -> list[Component]:
+def offer(visit: Visit, kind: str, label: str, **parameters: str) -> list[Component]:
     """For work that is done once, on request."""
-    job = visit.store.jobs.latest(visit.comparison.id, kind)
+    job = visit.store.jobs.latest(visit.comparison.id, kind, **parameters)
     if job and job.state == "done":
         return []
     running = watch(job) if job and job.active else []
-    return [*running, fragment("offer.html", visit=visit, job=job, kind=kind, label=label)]
+    return [*running, fragment("offer.html", visit=visit, job=job, kind=kind, label=label, parameters=parameters)]
 
 
 def _progress(job: Job | None) -> Component:

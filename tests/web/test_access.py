@@ -69,7 +69,7 @@ def test_a_link_gives_its_own_images_and_no_others(server, store, finished, othe
 @pytest.mark.parametrize("output", ["page", "toolbar", "view", "exemplar"])
 def test_callbacks_answer_the_owner_and_a_live_link_only(server, owner, call, store, finished, output):
     def shows_data(client, path):
-        state = {"path": path, "query": "", "arrival": "", "selection": "exemplar=0"}
+        state = {"path": path, "query": "", "arrival": "view=differences", "selection": "exemplar=0"}
         return "1970s" in call(client, output, location=state, **state)
 
     stranger, link = server.test_client(), urls.shared(store.shares.token(finished))

@@ -1,7 +1,7 @@
 """`dmmd.coreset`."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from dmmd_dash.errors import InputError
 from dmmd_dash.stats.coresets.solve import Coreset, check_algorithm, solve
 from dmmd_dash.stats.kernel import GaussianKernel, median_kernel
 from dmmd_dash.stats.means import EXACT_ROWS, choose_candidates, kernel_means
-from dmmd_dash.stats.rows import Indices, checked_alike
+from dmmd_dash.stats.rows import Indices, check_whole_number, checked_alike
 from dmmd_dash.stats.space import KernelSpace
 
 
@@ -63,11 +63,6 @@ def coreset(
     fit = solve(space, arrays, means, np.full(len(compared), eps2 or 0), algorithm, first.tolist(), max_exemplars)
     fit.indices[:] -= offset
     return fit
-
-
-def check_whole_number(name: str, value: object, least: int) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
 
 
 def _checked_start(start: Sequence[int] | Indices, candidates: int, limit: int) -> Indices:

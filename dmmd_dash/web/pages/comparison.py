@@ -56,7 +56,8 @@ def show_view(text: str, path: str) -> list[Component]:
         scene.exemplar_names,
         [job.id for job in visit.store.jobs.finished(visit.comparison.id)],
     ]
-    return [*components(cached(key, lambda: view.draw(scene, query)), view.name), *view.offer(visit, query)]
+    drawing = components(cached(key, lambda: view.draw(scene, query)), view.name)
+    return [*drawing, html.Div(view.offer(visit, query), className="offer")]
 
 
 @callback(Output("exemplar", "children"), Input("selection", "data"), State("path", "data"))

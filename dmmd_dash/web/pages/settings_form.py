@@ -35,6 +35,11 @@ def layout() -> Component:
         _select("algorithm", "Algorithm", "Compact needs the fewest exemplars", ALGORITHM_TITLES),
         _select("noise_aware", "Small datasets", "How closely to summarise them", small),
         _select("kernel", "Kernel scales", "Labels are sub-folders", {"dataset": "Per dataset", "label": "Per label"}),
+        dmc.Select(
+            **_field("test_groups", "Related images", "Such as frames of one video; tests keep them together"),
+            data=[{"value": "label", "label": "Those in one sub-folder"}],
+            placeholder="None",
+        ),
         dmc.MultiSelect(**_field("candidates", "Exemplars from", "Only from these datasets"), placeholder="All"),
         dmc.Select(**_field("pool", "Separate pool", "Gives exemplars, but is not compared"), placeholder="None"),
     ]

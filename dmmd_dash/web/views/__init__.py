@@ -2,10 +2,10 @@
 
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.web.query import Query
-from dmmd_dash.web.views import bubbles, criticisms, differences, fit, timeline
+from dmmd_dash.web.views import bubbles, criticisms, differences, fit, overview, tests, timeline
 from dmmd_dash.web.views.base import View
 
-VIEWS = [bubbles.VIEW, timeline.VIEW, differences.VIEW, criticisms.VIEW, fit.VIEW]
+VIEWS = [overview.VIEW, bubbles.VIEW, timeline.VIEW, differences.VIEW, criticisms.VIEW, tests.VIEW, fit.VIEW]
 
 
 def views_of(result: Result) -> list[View]:

@@ -9,6 +9,7 @@ from dash.development.base_component import Component
 
 from dmmd_dash import limits
 from dmmd_dash.analysis.result import Result
+from dmmd_dash.figures.evidence import featured_pair
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.query import Query
@@ -20,6 +21,16 @@ def switch(name: str, label: str, options: Mapping[str, str], query: Query) -> C
     return labelled(
         label, dmc.SegmentedControl(id={"parameter": name}, data=data, value=query.choice(name, options), **named)
     )
+
+
+def select(name: str, label: str, options: Mapping[str, str], value: str) -> Component:
+    data = [{"value": option, "label": text} for option, text in options.items()]
+    return html.Div(dmc.Select(id={"parameter": name}, label=label, data=data, value=value, allowDeselect=False))
+
+
+def chosen_pair(result: Result, query: Query) -> tuple[int, int]:
+    (a, b), count = featured_pair(result), len(result.datasets)
+    return (query.positions("a", count) or [a])[0], (query.positions("b", count) or [b])[0]
 
 
 def datasets(name: str, label: str, result: Result, chosen: Sequence[int], placeholder: str = "") -> Component:

@@ -3,8 +3,8 @@ from dash.development.base_component import Component
 
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures import differences
+from dmmd_dash.figures.evidence import featured_pair
 from dmmd_dash.figures.scene import Block, Scene
-from dmmd_dash.figures.timeline import time_axis
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import controls
@@ -14,12 +14,8 @@ _LOW, _HIGH = 1, 10
 
 
 def _state(result: Result, query: Query) -> tuple[list[int], list[int], float]:
-    """By default, the earlier half of dated datasets against the later; otherwise the first against the second."""
-    a, b = [0], [1]
-    if (axis := time_axis(result)) and axis.dated:
-        a, b = axis.datasets[: len(axis.datasets) // 2], axis.datasets[len(axis.datasets) // 2 :]
-    count = len(result.datasets)
-    return query.positions("a", count, a), query.positions("b", count, b), query.number("ratio", 2, _LOW, _HIGH)
+    (a, b), count = featured_pair(result), len(result.datasets)
+    return query.positions("a", count, [a]), query.positions("b", count, [b]), query.number("ratio", 2, _LOW, _HIGH)
 
 
 def _controls(visit: Visit, query: Query) -> list[Component]:

@@ -32,6 +32,12 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_datasets_origin"), "datasets", ["origin"], unique=False)
     op.create_table(
+        "outcomes",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("numbers", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_table(
         "vectors",
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("encoding", sa.Text(), nullable=False),

@@ -1,0 +1,33 @@
+"""What the tests allow a page to claim."""
+
+import numpy as np
+
+from dmmd_dash.analysis.result import Pair, Result
+from dmmd_dash.stats.rows import Array
+
+
+def confirmations(result: Result) -> Array:
+    """(T, T, m): [a, b, i] is whether exemplar i is confirmed to weigh more in b than in a."""
+    found = np.zeros((len(result.datasets), *result.weights.shape), bool)
+    for pair in result.pairs:
+        a, b = result.names.index(pair.a), result.names.index(pair.b)
+        rose = result.weights[b, pair.confirmed] > result.weights[a, pair.confirmed]
+        found[a, b, pair.confirmed], found[b, a, pair.confirmed] = rose, ~rose
+    return found
+
+
+def featured_pair(result: Result) -> tuple[int, int]:
+    """The pair to show first: a dataset that was just added, and then the difference that most outruns its noise."""
+    added = {dataset.name for dataset in result.datasets if dataset.new}
+
+    def interest(pair: Pair) -> tuple[bool, bool, bool, float]:
+        return bool(added & {pair.a, pair.b}), pair.differs, pair.noise is not None, pair.mmd2 / (pair.noise or 1)
+
+    pair = max(result.pairs, key=interest)
+    return result.names.index(pair.a), result.names.index(pair.b)
+
+
+def replaced_share(result: Result, pair: Pair) -> float:
+    """What share of a dataset, replaced by look-alikes of one typical item, would make the least detectable MMD²."""
+    spread = min(each.spread for each in result.datasets if each.name in (pair.a, pair.b))
+    return ((pair.detectable or 0) / max(spread, 1e-9)) ** 0.5

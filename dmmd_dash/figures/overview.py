@@ -1,0 +1,32 @@
+"""Overview: do the datasets differ, by how much, and which few pictures show it?"""
+
+from dmmd_dash.figures.differences import galleries, side
+from dmmd_dash.figures.evidence import replaced_share
+from dmmd_dash.figures.scene import Block, Scene
+
+_SHOWN = 4
+
+
+def draw(scene: Scene, a: int, b: int) -> list[Block]:
+    result, pair = scene.result, scene.result.pair(a, b)
+    found = galleries(result, [a], [b], ratio=1)
+    # Sorting is stable, so within the confirmed and the rest, the largest gaps stay first.
+    grew, shrank = (sorted(each, key=lambda s: not s.confirmed)[:_SHOWN] for each in (found.more_in_b, found.more_in_a))
+    common = (
+        [] if pair.differs else sorted(found.more_in_a + found.more_in_b + found.alike, key=lambda s: -min(s.a, s.b))
+    )
+    return [
+        scene.html(
+            "overview.html",
+            pair=pair,
+            a=a,
+            b=b,
+            sides=(side(scene, [a], [b]), side(scene, [b], [a])),
+            grew=grew,
+            shrank=shrank,
+            common=common[: 2 * _SHOWN],
+            largest=max((shift.reach for shift in common[: 2 * _SHOWN] or grew + shrank), default=1),
+            share=replaced_share(result, pair),
+            farthest=max(1e-12, *(each.mmd2 for each in result.pairs)),
+        )
+    ]

@@ -1,0 +1,1 @@
+"""Kernel tests: are two samples from the same distribution? Also for several samples, and for independence."""

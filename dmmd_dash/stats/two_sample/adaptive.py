@@ -1,0 +1,51 @@
+"""Tests that try twenty bandwidths and need no split: MMD-FUSE (Biggs et al. 2023), MMDAgg (Schrab et al. 2023)."""
+
+import numpy as np
+from scipy.spatial.distance import pdist
+from scipy.special import logsumexp
+
+from dmmd_dash.stats.rows import Array
+from dmmd_dash.stats.two_sample import grams
+from dmmd_dash.stats.two_sample.base import Method, Outcome, Run
+from dmmd_dash.stats.two_sample.permutation import standardised
+from dmmd_dash.stats.two_sample.samples import Pool
+
+_PER_FAMILY = 10
+_MOST_ROWS = 12_000
+
+
+def _fuse(run: Run) -> Outcome:
+    pool = Pool([run.x, run.y], run.rng)
+    euclidean, manhattan = (
+        np.linspace(np.quantile(each, 0.05) / 2, 2 * np.quantile(each, 0.95), _PER_FAMILY) for each in _distances(pool)
+    )
+    rows = pool.standardised(slice(None))
+    mmd2, found = run.mmd2(pool, grams.of_rows(rows, pool.unit, [1, *(2 * euclidean**2)], [*manhattan / 2**0.5]))
+    smaller = min(run.x.units, run.y.units)
+    pairs = smaller * (smaller - 1)
+    norms = np.sqrt(found.squares[1:] / pairs)
+    scaled = mmd2[1:] / np.where(norms > 0, norms, np.inf)
+    return Outcome.of(logsumexp(pairs * scaled, axis=0, b=1 / len(scaled)), mmd2[0, 0], pool)
+
+
+def _aggregate(run: Run) -> Outcome:
+    pool = Pool([run.x, run.y], run.rng)
+    euclidean, manhattan = (
+        np.geomspace(np.quantile(each, 0.05) / 2, 2 * each.max(), _PER_FAMILY) for each in _distances(pool)
+    )
+    rows = pool.standardised(slice(None))
+    mmd2, _ = run.mmd2(pool, grams.of_rows(rows, pool.unit, [1, *euclidean**2], [*manhattan]))
+    p_values = [1 - np.searchsorted(np.sort(each), each) / len(each) for each in mmd2[1:]]
+    # Many relabellings share a smallest p-value, which would keep ours high; how far out they lie decides.
+    statistics = -np.log10(np.min(p_values, axis=0)) + 1e-9 * standardised(mmd2[1:]).max(axis=0)
+    return Outcome.of(statistics, mmd2[0, 0], pool)
+
+
+def _distances(pool: Pool) -> list[Array]:
+    """The non-zero Euclidean and Manhattan distances among typical rows."""
+    rows = pool.standardised(pool.typical)
+    return [each[each > 0] if each.any() else np.ones(1) for each in (pdist(rows), pdist(rows, "cityblock"))]
+
+
+FUSE = Method("MMD-FUSE", "twenty scales at once; the best all-rounder", _fuse, 1999, _MOST_ROWS)
+AGG = Method("MMDAgg", "twenty scales, by their smallest p-value", _aggregate, 1999, _MOST_ROWS)

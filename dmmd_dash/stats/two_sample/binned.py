@@ -1,0 +1,51 @@
+"""Tests at three scales that stay cheap at any size, because large samples are permuted in bins.
+
+Bins of a shuffled sample are as exchangeable as its rows, so the tests are still exact.
+"""
+
+import numpy as np
+
+from dmmd_dash.stats.two_sample import grams
+from dmmd_dash.stats.two_sample.base import Method, Outcome, Run
+from dmmd_dash.stats.two_sample.permutation import Grams, standardised
+from dmmd_dash.stats.two_sample.samples import Pool, Sample
+
+_ROWS_PERMUTED = 2_500
+_ROWS_SUMMED_EXACTLY = 6_000
+_BINS = 400
+_BINS_ON_SMALLER_SIDE = 40
+# Beyond this many times the smaller sample, more rows on the larger side add next to no power.
+_LOPSIDED = 20
+# The other scales must beat the median's by this many standard deviations, so that trying them costs it little.
+_HANDICAP = np.array([[0], [0.5], [0.5]])
+
+
+def in_bins(x: Sample, y: Sample, rng: np.random.Generator, bins: int = _BINS) -> list[Sample]:
+    """About `bins` equal bins in all, or more where the smaller sample would get too few."""
+    smaller = min(x.units, y.units)
+    kept = [each.shuffled(rng).part(0, max(_LOPSIDED * smaller, 2000)) for each in (x, y)]
+    size = max(1, min(-(-sum(each.units for each in kept) // bins), smaller // _BINS_ON_SMALLER_SIDE))
+    return [each.binned(size) for each in kept]
+
+
+def _quick(run: Run) -> Outcome:
+    if len(run.x.rows) + len(run.y.rows) <= _ROWS_PERMUTED:
+        pool = Pool([run.x, run.y], run.rng)
+        return _combined(run, pool, grams.of_rows(pool.standardised(slice(None)), pool.unit, grams.BIN_SCALES))
+    pool = Pool(in_bins(run.x, run.y, run.rng), run.rng)
+    exact = len(pool) <= _ROWS_SUMMED_EXACTLY
+    return _combined(run, pool, grams.bin_sums(pool) if exact else grams.bin_features(pool, run.rng, run.progress))
+
+
+def _linear(run: Run) -> Outcome:
+    pool = Pool(in_bins(run.x, run.y, run.rng), run.rng)
+    return _combined(run, pool, grams.bin_features(pool, run.rng, run.progress))
+
+
+def _combined(run: Run, pool: Pool, matrices: Grams) -> Outcome:
+    mmd2, _ = run.mmd2(pool, matrices)
+    return Outcome.of((standardised(mmd2) - _HANDICAP).max(axis=0), mmd2[0, 0], pool)
+
+
+QUICK = Method("Quick test", "three scales; it gives the verdicts on the Overview", _quick)
+LINEAR = Method("Linear-time test", "random features, for very large samples", _linear)

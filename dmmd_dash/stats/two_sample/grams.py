@@ -1,0 +1,92 @@
+"""The kernel matrices of the tests: of rows, or summed over bins. Distances are in units of their median."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from dmmd_dash.progress import Progress
+from dmmd_dash.stats.parallel import in_parallel
+from dmmd_dash.stats.rows import Array, Indices, slices
+from dmmd_dash.stats.two_sample.permutation import Grams
+from dmmd_dash.stats.two_sample.samples import Pool
+
+_TILE = 512
+_FREQUENCIES = 1024
+# Below exp(-600), products turn subnormal and many times slower.
+_SMALLEST_EXPONENT = -600
+
+BIN_SCALES = (1, 4, 1 / 4)
+"""The Gaussians that `bin_features` stands in for. The median's comes first."""
+
+
+def squared_distances(x: Array, y: Array) -> Array:
+    squared = x @ (-2 * y.T)
+    squared += np.einsum("ij,ij->i", x, x)[:, None]
+    squared += np.einsum("ij,ij->i", y, y)
+    return np.maximum(squared, 0, out=squared)
+
+
+def decays(distances: Array, scales: Sequence[float]) -> Iterator[Array]:
+    for scale in scales:
+        exponents = np.maximum(distances / -scale, _SMALLEST_EXPONENT)
+        yield np.exp(exponents, out=exponents)
+
+
+def of_rows(rows: Array, unit: Indices, gaussian: Sequence[float], laplace: Sequence[float] = ()) -> Grams:
+    """exp(−‖x−y‖₂²/scale) for each Gaussian scale, then exp(−‖x−y‖₁/scale) for each Laplace scale."""
+
+    def tiles(i: slice, j: slice) -> Iterator[Array]:
+        yield from decays(squared_distances(rows[i], rows[j]), gaussian)
+        if laplace:
+            yield from decays(cdist(rows[i], rows[j], "cityblock"), laplace)
+
+    return Grams(tiles, unit)
+
+
+def of_matrices(matrices: Array, unit: Indices | None = None) -> Grams:
+    return Grams(lambda i, j: matrices[:, i, j], np.arange(matrices.shape[1]) if unit is None else unit)
+
+
+def bin_sums(pool: Pool) -> Grams:
+    """Exact, in time quadratic in the rows."""
+    rows, parts = pool.standardised(slice(None)), list(slices(len(pool), _TILE))
+    pairs = [(i, j) for first, i in enumerate(parts) for j in parts[first:]]
+
+    def summed(pair: tuple[slice, slice]) -> Array:
+        down, across = (_starts(pool.unit[part]) for part in pair)
+        tiles = decays(squared_distances(rows[pair[0]], rows[pair[1]]), BIN_SCALES)
+        return np.array([np.add.reduceat(np.add.reduceat(tile, across, axis=1), down) for tile in tiles])
+
+    matrices = np.zeros((len(BIN_SCALES), *[len(pool.unit_sizes)] * 2))
+    for (i, j), block in zip(pairs, in_parallel(summed, pairs), strict=True):
+        top, left = pool.unit[i.start], pool.unit[j.start]
+        matrices[:, top : top + block.shape[1], left : left + block.shape[2]] += block / 2 if i == j else block
+    return of_matrices(matrices + matrices.transpose(0, 2, 1))
+
+
+def bin_features(pool: Pool, rng: np.random.Generator, progress: Progress) -> Grams:
+    """By random Fourier features (Rahimi and Recht 2007), in one pass over the rows."""
+    features = pool.standardised(slice(1)).shape[1]
+    frequencies = rng.normal(scale=(2 / max(BIN_SCALES)) ** 0.5, size=(features, _FREQUENCIES)).astype(np.float32)
+
+    def summed(part: slice) -> Array:
+        angles = np.clip(pool.standardised(part), -1e6, 1e6).astype(np.float32) @ frequencies
+        unit = pool.unit[part]
+        membership = (np.arange(unit[0], unit[-1] + 1)[:, None] == unit).astype(np.float32)
+        cosine, sine, waves = np.cos(angles), np.sin(angles), {}
+        for scale in sorted(BIN_SCALES, reverse=True):
+            waves[scale] = np.hstack([membership @ cosine, membership @ sine])
+            cosine, sine = 2 * cosine * cosine - 1, 2 * sine * cosine  # Twice the angle is a quarter of the scale.
+        return np.array([waves[scale] for scale in BIN_SCALES])
+
+    parts = list(slices(len(pool), _TILE // 4))
+    totals = np.zeros((len(BIN_SCALES), len(pool.unit_sizes), 2 * _FREQUENCIES))
+    for part, block in zip(parts, in_parallel(summed, parts), strict=True):
+        totals[:, pool.unit[part.start] :][:, : block.shape[1]] += block
+        progress("Summarising the rows", part.stop, len(pool))
+    return of_matrices(totals @ totals.transpose(0, 2, 1) / _FREQUENCIES)
+
+
+def _starts(unit: Indices) -> Indices:
+    return np.flatnonzero(np.diff(unit, prepend=-1))

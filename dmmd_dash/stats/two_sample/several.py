@@ -1,0 +1,108 @@
+"""Beyond two samples: do any of several differ, and are paired rows dependent?"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dmmd_dash.errors import InputError
+from dmmd_dash.stats.parallel import in_parallel
+from dmmd_dash.stats.rows import Array, as_array, check_whole_number, checked_alike, checked_rows
+from dmmd_dash.stats.two_sample import grams
+from dmmd_dash.stats.two_sample.base import Outcome
+from dmmd_dash.stats.two_sample.permutation import pair_counts, relabellings, sums, with_ties
+from dmmd_dash.stats.two_sample.samples import Pool, Sample, checked_labels, checked_samples
+
+_MOST_ROWS = 12_000
+_MOST_PAIRED_ROWS = 4_000
+
+
+def k_sample_test(
+    samples: Mapping[str, ArrayLike] | Sequence[ArrayLike],
+    *,
+    groups: Sequence[ArrayLike] | None = None,
+    permutations: int = 999,
+    seed: int = 0,
+) -> Outcome:
+    """Test whether any of several (n_t, d) samples differs from the others.
+
+    The statistic is how much more alike rows are within a sample than overall.
+    `groups` holds a label per row for each sample, as in `two_sample_test`.
+    """
+    named = samples.items() if isinstance(samples, Mapping) else enumerate(samples)
+    given = {f"sample {name!r}": rows for name, rows in named}
+    if len(given) < 2:
+        raise InputError(f"The test needs at least 2 samples, not {len(given)}.")
+    rng = _generator(permutations, seed)
+    pool = Pool(checked_samples(dict(zip(given, checked_alike(given), strict=True)), groups), rng)
+    if len(pool) > _MOST_ROWS:
+        raise InputError(
+            f"The k-sample test takes at most {_MOST_ROWS:,} rows in all, not {len(pool):,}. "
+            "dmmd.compare tests each pair at any size."
+        )
+    labels = relabellings(pool.sample_of_unit.astype(np.int16), permutations, rng)
+    matrices = grams.of_rows(pool.standardised(slice(None)), pool.unit, [1])
+    within = np.zeros(permutations + 1)
+    for members in (labels == t for t in range(len(given))):
+        found, (rows, pairs) = sums(matrices, members), pair_counts(pool.unit_sizes, members)
+        within += rows / len(pool) * found.within[0] / pairs
+    statistics = with_ties(within - found.total[0] / (len(pool) ** 2 - np.sum(pool.unit_sizes**2)), 1)
+    return Outcome.of(statistics, statistics[0], pool)
+
+
+def hsic_test(
+    X: ArrayLike, Y: ArrayLike, *, groups: ArrayLike | None = None, permutations: int = 999, seed: int = 0
+) -> Outcome:
+    """Test whether row i of X tells anything about row i of Y (Gretton et al. 2008).
+
+    Each is (n, d) numbers, n numbers, or n categories given as text or booleans.
+    With `groups`, a label per row, whole groups move together; Y must then be the same throughout a group.
+    """
+    rng = _generator(permutations, seed)
+    x, y = _variable(X, "X"), _variable(Y, "Y")
+    if len(x) != len(y):
+        raise InputError(f"The rows must be paired, but X has {len(x)} and Y has {len(y)}.")
+    if len(x) > _MOST_PAIRED_ROWS:
+        raise InputError(f"HSIC takes at most {_MOST_PAIRED_ROWS:,} rows, not {len(x):,}. Test a random sample.")
+    labels = None if groups is None else [checked_labels(groups, len(x), "X")]
+    (sample,) = checked_samples({"X": x}, labels, least=4)
+    starts = np.flatnonzero(np.diff(sample.unit, prepend=-1))
+    if (y[sample.rows] != y[sample.rows[starts]][sample.unit]).any():
+        raise InputError("With groups, Y must be the same for all the rows of a group.")
+
+    sizes = np.bincount(sample.unit)
+    of_x = np.add.reduceat(np.add.reduceat(_gram(x[sample.rows], rng), starts), starts, axis=1) / np.outer(sizes, sizes)
+    of_y = _gram(y[sample.rows[starts]], rng)
+    centred = of_x - of_x.mean(axis=0) - of_x.mean(axis=1)[:, None] + of_x.mean()
+    orders = relabellings(np.arange(sample.units), permutations, rng).T
+    products = in_parallel(lambda order: np.vdot(centred, of_y.take(order, 0).take(order, 1)), orders)
+    statistics = with_ties(np.fromiter(products, float) / sample.units**2, 1)
+    return Outcome.of(statistics, _unbiased_hsic(of_x, of_y), Pool([sample], rng))
+
+
+def _generator(permutations: int, seed: int) -> np.random.Generator:
+    check_whole_number("permutations", permutations, 1)
+    check_whole_number("seed", seed, 0)
+    return np.random.default_rng(seed)
+
+
+def _variable(values: ArrayLike, name: str) -> Array:
+    """(n, d) numbers, or (n,) codes of categories."""
+    array = as_array(values, name)
+    if array.ndim == 1 and array.dtype.kind in "USOb":
+        return np.unique(array.astype(str), return_inverse=True)[1]
+    return checked_rows(array[:, None] if array.ndim == 1 else array, name)
+
+
+def _gram(variable: Array, rng: np.random.Generator) -> Array:
+    if variable.ndim == 1:
+        return (variable[:, None] == variable).astype(float)
+    rows = Pool([Sample.of(variable)], rng).standardised(slice(None))
+    return next(grams.decays(grams.squared_distances(rows, rows), [1]))
+
+
+def _unbiased_hsic(first: Array, second: Array) -> float:
+    n = len(first)
+    first, second = (each - np.diag(each.diagonal()) for each in (first, second))
+    crossed = first.sum() * second.sum() / (n - 1) - 2 * first.sum(axis=0) @ second.sum(axis=0)
+    return float(np.vdot(first, second) + crossed / (n - 2)) / (n * (n - 3))

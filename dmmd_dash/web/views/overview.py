@@ -1,0 +1,30 @@
+from dash.development.base_component import Component
+
+from dmmd_dash.analysis.result import Result
+from dmmd_dash.figures import overview
+from dmmd_dash.figures.evidence import featured_pair
+from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.jobs.kinds import PAIR
+from dmmd_dash.web import job_status
+from dmmd_dash.web.access import Visit
+from dmmd_dash.web.query import Query
+from dmmd_dash.web.views import controls
+from dmmd_dash.web.views.base import View
+
+
+def _pair(result: Result, query: Query) -> tuple[int, int]:
+    a, b = controls.chosen_pair(result, query)
+    return featured_pair(result) if a == b else (a, b)
+
+
+def _draw(scene: Scene, query: Query) -> list[Block]:
+    return overview.draw(scene, *_pair(scene.result, query))
+
+
+def _offer(visit: Visit, query: Query) -> list[Component]:
+    a, b = sorted(_pair(visit.result, query))
+    untested = visit.result.pair(a, b).p_value is None
+    return job_status.offer(visit, PAIR, "Test this pair", a=str(a), b=str(b)) if untested else []
+
+
+VIEW = View("overview", "Overview", lambda visit, query: [], _draw, lambda result: bool(result.pairs), _offer)
