@@ -9,7 +9,7 @@ dmmd.Fragment = function Fragment({ markup }) {
     element.current.innerHTML = markup;
     const identity = (control) => control.id || control.getAttribute("aria-label");
     if (focused && identity(focused)) {
-      const controls = [...element.current.querySelectorAll("a, button, input")];
+      const controls = [...element.current.querySelectorAll("a, button, input, select")];
       controls.find((control) => identity(control) === identity(focused))?.focus({ preventScroll: true });
     }
     element.current.dispatchEvent(new Event("drawn", { bubbles: true }));

@@ -37,7 +37,21 @@
     magnify(element);
   }
 
-  const select = (exemplar) => dmmd.setParameter("exemplar", exemplar);
+  // The focus goes into the panel that opens, and comes back when it closes.
+  let opener = null;
+  let entering = false;
+
+  function select(exemplar) {
+    entering = exemplar !== null;
+    if (entering) opener = document.activeElement;
+    else opener?.focus({ preventScroll: true });
+    dmmd.setParameter("exemplar", exemplar);
+  }
+
+  dmmd.on("drawn", "#exemplar", (panel) => {
+    if (entering) panel.querySelector("[data-deselect]")?.focus({ preventScroll: true });
+    entering = false;
+  });
 
   for (const type of ["pointerover", "focusin"]) {
     document.addEventListener(type, (event) => point(event.target.closest?.("[data-exemplar]") ?? null));

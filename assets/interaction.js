@@ -16,7 +16,16 @@
     send(form, new FormData(form));
   });
   dmmd.on("change", "[data-submit-on-change]", (input) => input.form.isConnected && input.form.requestSubmit());
+  dmmd.on("change", "select[data-parameter]", (select) => dmmd.setParameter(select.dataset.parameter, select.value || null));
   dmmd.on("click", "[data-close-dialog]", () => dash_clientside.set_props("dialog", { opened: false }));
+
+  // On a narrow screen, the pair that a square opens lies below the matrix.
+  let pairChosen = false;
+  dmmd.on("click", ".matrix a", () => (pairChosen = true));
+  dmmd.on("drawn", "#view", (view) => {
+    if (pairChosen) view.querySelector(".overview .finding")?.scrollIntoView({ block: "nearest", behavior: "smooth" });
+    pairChosen = false;
+  });
 
   async function copy(button) {
     const text = button.dataset.copy || location.href;

@@ -1,9 +1,10 @@
-// Sends dropped or picked folders to web/routes.py in batches.
+// Sends dropped or picked folders to web/upload_routes.py in batches, and archives in pieces.
 (() => {
   const FILES_PER_BATCH = 200;
   const BYTES_PER_BATCH = 16e6;
   const BATCHES_AT_ONCE = 3;
-  const TRIES = 4;
+  const TRIES = 6;
+  const ARCHIVE = /^[^/]+\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$/i;
   let running = null;
 
   class Refusal extends Error {}
@@ -49,35 +50,85 @@
     if (batch.length) yield batch;
   }
 
-  async function post(url, signal, body) {
+  async function request(url, signal, body) {
     const response = await fetch(url, { method: "POST", body, signal });
-    if (response.ok) return response.json();
+    if (response.ok) return response;
     if (response.status === 401) throw new Refusal("You are logged out. Reload the page to log in.");
     if (response.status === 413) throw new Refusal("The server, or a proxy before it, refuses uploads of this size.");
     if (response.status === 400) throw new Refusal((await response.json()).error);
     throw new Error(`the server answered ${response.status}`);
   }
 
-  async function sendBatch(url, signal, batch) {
-    for (let attempt = 1; ; attempt++) {
-      const sent = batch.filter(({ unsent }) => !unsent);
-      const unsent = batch.filter(({ unsent }) => unsent).map(({ path, unsent }) => [path, unsent]);
-      const form = new FormData();
-      form.set("paths", JSON.stringify(sent.map(({ path }) => path)));
-      form.set("unsent", JSON.stringify(Object.fromEntries(unsent)));
-      for (const { file } of sent) form.append("files", file, "file");
+  const post = async (...given) => (await request(...given)).json();
+
+  async function retried(signal, attempt, afterFailure) {
+    for (let tries = 1; ; tries++) {
       try {
-        return await post(url, signal, form);
+        return await attempt();
       } catch (error) {
-        if (error instanceof Refusal || signal.aborted || attempt === TRIES) throw error;
-        // One file that cannot be read fails the whole request, just as the network would.
-        for (const each of sent) await each.file.slice(0, 1).arrayBuffer().catch(() => (each.unsent = "unreadable"));
-        await new Promise((resume) => setTimeout(resume, 500 * attempt ** 2));
+        if (error instanceof Refusal || signal.aborted || tries === TRIES) throw error;
+        await afterFailure?.();
+        await new Promise((resume) => setTimeout(resume, 300 * tries ** 2));
       }
     }
   }
 
-  async function transfer(source, largest, signal, report) {
+  function sendBatch(url, signal, batch) {
+    const sendable = () => batch.filter(({ unsent }) => !unsent);
+    const attempt = () => {
+      const unsent = batch.filter(({ unsent }) => unsent).map(({ path, unsent }) => [path, unsent]);
+      const form = new FormData();
+      form.set("paths", JSON.stringify(sendable().map(({ path }) => path)));
+      form.set("unsent", JSON.stringify(Object.fromEntries(unsent)));
+      for (const { file } of sendable()) form.append("files", file, "file");
+      return post(url, signal, form);
+    };
+    // One file that cannot be read fails the whole request, just as the network would.
+    const probe = (each) => each.file.slice(0, 1).arrayBuffer().catch(() => (each.unsent = "unreadable"));
+    return retried(signal, attempt, () => Promise.all(sendable().map(probe)));
+  }
+
+  // The server answers every piece with how much it has, so an empty first piece finds where to go on.
+  async function sendArchive(base, signal, { path, file }, report) {
+    const name = encodeURIComponent(path);
+    for (let offset = 0, length = 0; offset < file.size; length = BYTES_PER_BATCH) {
+      const piece = () => post(`${base}/archive?name=${name}&offset=${offset}`, signal, file.slice(offset, offset + length));
+      offset = (await retried(signal, piece)).size;
+      report(`Uploading ${path}`, offset / file.size);
+    }
+    await follow(`${base}/unpack?name=${name}`, signal, report);
+  }
+
+  // Work on the server that reports line by line.
+  async function follow(url, signal, report) {
+    const reader = (await request(url, signal)).body.pipeThrough(new TextDecoderStream()).getReader();
+    for (let text = "", piece; !(piece = await reader.read()).done; ) {
+      const lines = (text + piece.value).split("\n");
+      text = lines.pop();
+      for (const { files, error, done } of lines.map((line) => JSON.parse(line))) {
+        if (error) throw new Refusal(error);
+        if (done) return;
+        report(`Read ${files.toLocaleString()} files…`);
+      }
+    }
+    throw new Error("the server broke off");
+  }
+
+  // The same files give the same fingerprint in any order, which is how an interrupted upload is found again.
+  function fingerprint(found) {
+    const sums = [0, 0];
+    for (const { path, file } of found) {
+      const text = `${path} ${file?.size} ${file?.lastModified}`;
+      for (const [i, prime] of [16777619, 2654435761].entries()) {
+        let hash = 2166136261;
+        for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ (hash >>> 15) ^ text.charCodeAt(at), prime);
+        sums[i] = (sums[i] + hash) >>> 0;
+      }
+    }
+    return [found.length, ...sums].join("-");
+  }
+
+  async function sendFiles(source, largest, signal, report) {
     const found = [];
     for await (const { path, file } of source) {
       signal.throwIfAborted();
@@ -86,22 +137,32 @@
     }
     if (!found.length) throw new Refusal("There are no files in that folder. Choose a folder that holds images.");
 
-    const { id } = await post("/uploads", signal);
-    const waiting = batches(found);
-    let done = 0;
+    const { id, received } = await post(`/uploads?fingerprint=${fingerprint(found)}`, signal);
+    const there = new Set(received);
+    const archives = new Set(found.filter(({ path, file }) => file && ARCHIVE.test(path)));
+    const missing = found.filter((each) => !archives.has(each) && !there.has(each.path.normalize()));
+    const waiting = batches(missing);
+    let done = found.length - missing.length;
     const tell = () => report(`Uploaded ${done.toLocaleString()} of ${found.length.toLocaleString()} files`, done / found.length);
-    tell();
     const lane = async () => {
       for (const batch of waiting) {
+        tell();
         await sendBatch(`/uploads/${id}/files`, signal, batch);
         done += batch.length;
-        tell();
       }
     };
     await Promise.all(Array.from({ length: BATCHES_AT_ONCE }, lane));
-    return (await post(`/uploads/${id}/finish`, signal)).datasets;
+    for (const archive of archives) await sendArchive(`/uploads/${id}`, signal, archive, report);
+    return id;
   }
 
+  async function importPath(path, signal, report) {
+    const { id } = await post("/uploads", signal);
+    await follow(`/uploads/${id}/import?path=${encodeURIComponent(path)}`, signal, report);
+    return id;
+  }
+
+  // `source` is some files, or a path on the server.
   async function upload(zone, source) {
     if (running) return;
     running = new AbortController();
@@ -115,13 +176,18 @@
     report("Looking through the folders…");
     zone.classList.add("is-busy");
     try {
-      const added = await transfer(source, Number(zone.dataset.largestFile), running.signal, report);
+      const { signal } = running;
+      const id = await (typeof source === "string"
+        ? importPath(source, signal, report)
+        : sendFiles(source, Number(zone.dataset.largestFile), signal, report));
+      report("Sorting the files…");
+      const added = (await post(`/uploads/${id}/finish`, signal)).datasets;
       const next = new URL(location.pathname === "/new" ? location : "/new", location);
       next.searchParams.set("datasets", [next.searchParams.get("datasets"), ...added].filter(Boolean));
       dmmd.go(next);
     } catch (error) {
       if (error instanceof Refusal) problem.textContent = error.message;
-      else if (!running.signal.aborted) problem.textContent = `The upload stopped: ${error.message}. Check that the server is running, and try again.`;
+      else if (!running.signal.aborted) problem.textContent = `The upload stopped: ${error.message}. Drop the same files again, and it will go on from where it was.`;
       running.abort();
     } finally {
       zone.classList.remove("is-busy");
@@ -129,10 +195,14 @@
     }
   }
 
-  dmmd.on("change", ".dropzone input", (input) => {
+  dmmd.on("change", ".dropzone [type=file]", (input) => {
     const picked = [...input.files].map((file) => ({ path: file.webkitRelativePath || file.name, file }));
     input.value = "";
     upload(input.closest(".dropzone"), picked);
+  });
+  dmmd.on("submit", ".dropzone .import", (form, event) => {
+    event.preventDefault();
+    upload(form.closest(".dropzone"), form.elements.path.value.trim());
   });
   dmmd.on("click", "[data-stop-upload]", () => running?.abort());
 

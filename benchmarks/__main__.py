@@ -11,9 +11,11 @@ NAMES = [
     "large_images",
     "digits",
     "false_alarms",
+    "confirmed",
     "power",
     "four_corners",
     "verdict_speed",
+    "uploads",
 ]
 
 if __name__ == "__main__":

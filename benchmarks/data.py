@@ -14,8 +14,8 @@ from PIL import Image, ImageFilter
 
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.embedding import choose_encoding, embed
-from dmmd_dash.api.sources import read_sources
 from dmmd_dash.encoders import BUILT_IN
+from dmmd_dash.ingest.folders import read_parent
 from dmmd_dash.ingest.items import Dataset, Item
 from dmmd_dash.progress import silent
 from dmmd_dash.stats.rows import slices
@@ -34,7 +34,7 @@ def real(name):
 
 @cache
 def embedded(name):
-    datasets, encoder = read_sources(real(name), True, silent), BUILT_IN["resnet18"]
+    datasets, encoder = read_parent(real(name), silent), BUILT_IN["resnet18"]
     return embed(datasets, encoder, choose_encoding(datasets, encoder, fast=False), Store().cache, silent)
 
 
@@ -75,8 +75,8 @@ def twelve_datasets(rows):
 
 
 @cache
-def photos(blur=0.0, most=10_000):
-    """ResNet-18 vectors and labels of CIFAR-10's test images, in a fixed shuffled order."""
+def photos(blur=0.0, most=10_000, encoder="resnet18"):
+    """Vectors and labels of CIFAR-10's test images, in a fixed shuffled order."""
     with zipfile.ZipFile(real("cifar10/test.zip")) as archive:
         names = np.random.default_rng(0).permutation([name for name in archive.namelist() if name.endswith(".jpg")])
         contents = {name: archive.read(name) for name in names[:most]}
@@ -88,6 +88,6 @@ def photos(blur=0.0, most=10_000):
     dataset = Dataset(
         "photos", [Item(path=name, digest=digest) for name, digest in digests.items()], read=by_digest.get
     )
-    encoder = BUILT_IN["resnet18"]
+    encoder = BUILT_IN[encoder]
     (dataset,) = embed([dataset], encoder, choose_encoding([dataset], encoder, fast=True), Store().cache, silent)
     return dataset.rows, np.unique([name.split("/")[1] for name in contents], return_inverse=True)[1]

@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 import dmmd_dash as dmmd
 from benchmarks.data import embedded, watercolours, write_lookalikes
 from benchmarks.measuring import Figure, in_new_process, timed
+from dmmd_dash.analysis.assembly import Assembly
 from dmmd_dash.analysis.cache import NoCache
 from dmmd_dash.analysis.pipeline import Request, prepare
 from dmmd_dash.analysis.settings import Settings
@@ -47,7 +48,7 @@ def run():
     )
 
     dated = [dataset for dataset in embedded("watercolours/by_decade") if dataset.period]
-    decades, _ = prepare(Request(dated, Settings()), NoCache(), silent)
+    decades, _ = prepare(Request(Assembly(dated), Settings()), NoCache(), silent)
     fit = decades.coreset(decades.thresholds(0.01, noise_aware=True), "compact", 500)
     judge = Judge(decades, fit.indices, fit.weights, Settings(), NoCache())
     seconds, (pairs, _) = timed(lambda: (judge.pairs(silent), judge.intervals()))

@@ -9,7 +9,7 @@ from tests.helpers import upload, work_off, write_discs
 @pytest.fixture(autouse=True)
 def own_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("DMMD_DATA_DIR", str(tmp_path / "data"))
-    for name in ("DMMD_PASSWORD", "DMMD_PUBLIC_URL", "DMMD_WEIGHTS_DIR"):
+    for name in ("DMMD_PASSWORD", "DMMD_PUBLIC_URL", "DMMD_WEIGHTS_DIR", "DMMD_IMPORT_ROOTS"):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -68,13 +68,30 @@ def write_discs(folder, colours, seed=0, prefix=""):
     return folder
 
 
+def write_metadata(parent):
+    """A table of the discs under `parent`, as a German spreadsheet on Windows saves it."""
+    rows = [
+        f"{file.parent.name}\\{file.name};{file.stem[5:].rstrip('0123456789')};25.06.{file.name[:4]}"
+        for file in sorted(parent.glob("*/*.png"))
+    ]
+    (parent / "metadata.csv").write_text("\n".join(["File;Colour;Taken", *rows]))
+    return parent / "metadata.csv"
+
+
+def write_people(path, seed, pilots=0.1, unit=1):
+    rng = np.random.default_rng(seed)
+    jobs = rng.choice(["pilot", "clerk", "<b>cook</b>"], 150, p=[pilots, (1 - pilots) / 2, (1 - pilots) / 2])
+    ages = [unit * age if age < 68 else "?" for age in rng.integers(20, 70, 150)]
+    rows = [f"{1000 * seed + 7 * i},p{seed}-{i}@example.org,{ages[i]},{jobs[i]}" for i in range(150)]
+    path.write_text("\n".join(["customer_id,email,age,job", *rows]))
+    return path
+
+
 def upload(store, folder):
     """Returns the datasets, as the setup page would list them."""
     id_ = store.uploads.begin()
     files = [path for path in folder.rglob("*") if path.is_file()]
-    store.uploads.add(
-        id_, [(path.relative_to(folder.parent).as_posix(), io.BytesIO(path.read_bytes())) for path in files]
-    )
+    store.uploads.add(id_, [(path.relative_to(folder.parent).as_posix(), path.read_bytes()) for path in files])
     return store.datasets.get(store.uploads.finish(id_))
 
 

@@ -40,7 +40,9 @@ def test_under_wsgi_a_login_is_needed_and_its_password_is_printed():
 
 def test_requirements_follow_the_lock_which_names_only_the_public_index():
     lock = (ROOT / "uv.lock").read_text()
-    locked = {f"{package['name']}=={package['version']}" for package in tomllib.loads(lock)["package"]}
+    locked = {
+        f"{package['name']}=={package['version']}" for package in tomllib.loads(lock)["package"] if "version" in package
+    }
     for name in ("requirements.txt", "tests/requirements.txt"):
         assert set(re.findall(r"^\S+==\S+", (ROOT / name).read_text(), re.MULTILINE)) <= locked
     assert set(re.findall(r"://([^/\"]*)", lock)) == {"pypi.org", "files.pythonhosted.org"}

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, replace
 
 from dmmd_dash import limits
+from dmmd_dash.analysis.assembly import Assembly
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.measures import Measured
 from dmmd_dash.analysis.pipeline import Request, analyse
@@ -45,7 +46,7 @@ def summarise_apart(request: Request, cache: Cache, progress: Progress) -> list[
     """A coreset for each dataset from its own items alone, under the comparison's kernel (Figure 7)."""
     settings = replace(request.settings, candidates=(), pairs=(), criticisms=0)
     results: list[Result] = []
-    for dataset in request.datasets:
-        progress("Summarising each dataset alone", len(results), len(request.datasets))
-        results.append(analyse(Request([dataset], settings, earlier=request.earlier), cache, silent)[0])
+    for dataset in request.data.datasets:
+        progress("Summarising each dataset alone", len(results), len(request.data.datasets))
+        results.append(analyse(Request(Assembly([dataset]), settings, earlier=request.earlier), cache, silent)[0])
     return results

@@ -1,4 +1,4 @@
-"""The first stage: images become vectors, or are skipped with a reason."""
+"""Images become vectors, or are skipped with a reason."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress

@@ -7,20 +7,21 @@ from importlib.metadata import version
 import numpy as np
 
 from dmmd_dash import limits
+from dmmd_dash.analysis.assembly import Assembly
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.analysis.embedding import choose_encoding, embed
 from dmmd_dash.analysis.measures import Measured, choose_kernel, measure
-from dmmd_dash.analysis.result import Encoding, Method, Result
+from dmmd_dash.analysis.result import Method, Result
+from dmmd_dash.analysis.sampling import groups_of
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.summary import describe_datasets, describe_exemplars, stop_warnings
+from dmmd_dash.analysis.vectors import Description, as_vectors
 from dmmd_dash.analysis.verdicts import Judge
-from dmmd_dash.encoders import find_encoder
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.items import Dataset
+from dmmd_dash.ingest.items import Dataset, shared_columns
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.kernel import GaussianKernel
 from dmmd_dash.stats.means import KernelMeans
-from dmmd_dash.stats.rows import checked_alike
+from dmmd_dash.version import VERSION
 
 # MMD² never exceeds 2.
 _ALWAYS_MET = 10.0
@@ -28,10 +29,8 @@ _ALWAYS_MET = 10.0
 
 @dataclass(frozen=True)
 class Request:
-    datasets: Sequence[Dataset]
+    data: Assembly
     settings: Settings
-    pool: Dataset | None = None
-    """Candidates that are not themselves compared."""
     earlier: Result | None = None
     """A comparison whose encoding and kernel carry over."""
     extend: bool = False
@@ -41,7 +40,7 @@ class Request:
 
 
 def analyse(request: Request, cache: Cache, progress: Progress) -> tuple[Result, Measured]:
-    measured, encoding = prepare(request, cache, progress)
+    measured, (encoding, features) = prepare(request, cache, progress)
     settings, base = request.settings, request.earlier if request.extend else None
     kept = {dataset.name: dataset.eps2 for dataset in base.datasets} if base else {}
 
@@ -61,10 +60,12 @@ def analyse(request: Request, cache: Cache, progress: Progress) -> tuple[Result,
     ]
     method = Method(
         encoding=encoding,
+        features=features,
+        columns={key: column.name for key, column in shared_columns(measured.datasets).items()},
         kernel_scales=fit.kernel.scales,
         candidates=len(measured.means.candidates),
         stop=fit.stop,
-        versions={name: version(name) for name in ("dmmd-dash", "numpy", "scipy", "pillow")},
+        versions={"dmmd-dash": VERSION} | {name: version(name) for name in ("numpy", "scipy", "pillow")},
     )
     result = Result(
         # A path to the user's own model would tell viewers about this machine.
@@ -73,23 +74,24 @@ def analyse(request: Request, cache: Cache, progress: Progress) -> tuple[Result,
         datasets=datasets,
         exemplars=describe_exemplars(measured, fit, judge.intervals(), base),
         pairs=judge.pairs(progress),
-        warnings=stop_warnings(fit, datasets, settings),
+        warnings=[*request.data.notes, *stop_warnings(fit, datasets, settings)],
     )
     return result, measured
 
 
-def prepare(request: Request, cache: Cache, progress: Progress) -> tuple[Measured, Encoding | None]:
+def prepare(request: Request, cache: Cache, progress: Progress) -> tuple[Measured, Description]:
     """Embed and measure: everything that comes before the choice of exemplars."""
-    settings, earlier = request.settings, request.earlier
-    check_names([dataset.name for dataset in request.datasets], settings, request.pool.name if request.pool else None)
-    sources, encoding = _embedded(
-        [*request.datasets, *([request.pool] if request.pool else [])], request, cache, progress
-    )
-    datasets, pool = sources[: len(request.datasets)], sources[-1] if request.pool else None
+    data, settings, earlier = request.data, request.settings, request.earlier
+    check_names([dataset.name for dataset in data.datasets], settings, data.pool.name if data.pool else None)
+    for dataset in data.datasets if settings.test_groups else ():
+        groups_of(dataset, str(settings.test_groups))  # A misspelt column should not wait for the encoder.
+    given = [*data.datasets, *filter(None, [data.pool])]
+    sources, description = as_vectors(given, settings, earlier.method if earlier else None, cache, progress)
+    datasets, pool = sources[: len(data.datasets)], sources[-1] if data.pool else None
     progress("Measuring similarity", 0, 1)
     kernel = GaussianKernel(earlier.method.kernel_scales) if earlier else choose_kernel(datasets, settings)
     keep = rows_of_exemplars(earlier if request.extend else None, sources)
-    return measure(datasets, pool, kernel, settings, keep, request.means, progress), encoding
+    return measure(datasets, pool, kernel, settings, keep, request.means, progress), description
 
 
 def check_names(names: Sequence[str], settings: Settings, pool: str | None = None) -> None:
@@ -114,25 +116,6 @@ def settings_for_extension(earlier: Result) -> Settings:
     if earlier.settings.exemplars is None:
         return earlier.settings
     return replace(earlier.settings, exemplars=None, eps2=max(1e-6, *(each.mmd2 for each in earlier.datasets)))
-
-
-def _embedded(
-    sources: list[Dataset], request: Request, cache: Cache, progress: Progress
-) -> tuple[list[Dataset], Encoding | None]:
-    given = {f"dataset {source.name!r}": source.rows for source in sources if source.vectors is not None}
-    if len(given) == len(sources):
-        checked = checked_alike(dict(given))
-        return [replace(source, vectors=rows) for source, rows in zip(sources, checked, strict=True)], None
-    if given:
-        raise InputError(f"Images cannot be compared with the vectors of {next(iter(given))}. Give all of one kind.")
-    encoder = find_encoder(request.settings.encoder)
-    encoding = choose_encoding(sources, encoder, request.settings.fast)
-    if request.earlier:
-        before = request.earlier.method.encoding
-        if before is None or before.revision != encoder.revision:
-            raise InputError("The earlier comparison was made with another encoder, so its kernel does not apply.")
-        encoding = replace(encoding, input_size=before.input_size)
-    return embed(sources, encoder, encoding, cache, progress), encoding
 
 
 def rows_of_exemplars(earlier: Result | None, sources: Sequence[Dataset]) -> list[int]:

@@ -23,8 +23,8 @@ class Exemplar(Item):
     dataset: str
     row: int
     weights: dict[str, float]
-    intervals: dict[str, tuple[float, float]] | None = None
-    """95% of the time, a fresh sample of the dataset would give a weight in this range."""
+    intervals: dict[str, tuple[float, float] | None] | None = None
+    """95% of the time, a fresh sample of the dataset would give a weight in this range. None for a tiny one."""
     position: tuple[float, float]
     """The centre of its bubble."""
     new: bool = False
@@ -74,6 +74,8 @@ class Pair:
     confirmed: list[int] = field(default_factory=list)
     """The positions of the exemplars whose weights surely differ."""
     problem: Literal["too little data", "same files"] | None = None
+    needed: int = 0
+    """The items (or groups) a side with which a test could reject."""
     noise: float | None = None
     """The `mmd2` that two parts of one dataset, of these sizes, exceed one time in twenty."""
     detectable: float | None = None
@@ -97,10 +99,25 @@ class Encoding:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Feature:
+    """A column of a plain table: numbers with their pooled mean and deviation, or categories with their shares."""
+
+    name: str
+    mean: float = 0
+    deviation: float = 1
+    shares: dict[str, float] | None = None
+    left_out: str | None = None
+    """Why it is not compared."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Method:
     """What the settings came to on this data."""
 
     encoding: Encoding | None
+    features: list[Feature] | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    """The names, as they were written, of the keys in items' `fields`."""
     kernel_scales: tuple[float, ...]
     candidates: int
     stop: Stop
@@ -121,6 +138,10 @@ class Result:
     def names(self) -> list[str]:
         return [dataset.name for dataset in self.datasets]
 
+    @property
+    def has_images(self) -> bool:
+        return self.exemplars[0].digest is not None
+
     @cached_property
     def weights(self) -> Array:
         """(datasets, exemplars)"""
@@ -129,8 +150,9 @@ class Result:
     @cached_property
     def intervals(self) -> Array | None:
         """(datasets, exemplars, 2)"""
-        known = [exemplar.intervals for exemplar in self.exemplars if exemplar.intervals]
-        return np.array([[each[name] for each in known] for name in self.names]) if known else None
+        known = [(each.intervals, each.weights) for each in self.exemplars if each.intervals]
+        ranges = [[intervals[name] or (weights[name],) * 2 for intervals, weights in known] for name in self.names]
+        return np.array(ranges) if known else None
 
     def pair(self, a: int, b: int) -> Pair:
         """Of two positions, in either order."""

@@ -23,7 +23,7 @@ class Testable:
     def of(dataset: Dataset, column: str | None) -> "Testable":
         digests = np.array([item.digest for item in dataset.items]) if dataset.item(0).digest else None
         rows = np.arange(len(dataset.rows)) if digests is None else np.sort(np.unique(digests, return_index=True)[1])
-        return Testable(dataset, rows, digests, _groups(dataset, column) if column else None)
+        return Testable(dataset, rows, digests, groups_of(dataset, column) if column else None)
 
     @property
     def copies(self) -> int:
@@ -56,7 +56,7 @@ def matched(a: Testable, b: Testable, seed: int) -> Matched:
     return Matched(a.sample(rows[0]), b.sample(rows[1]), shared_files, shared_groups)
 
 
-def _groups(dataset: Dataset, column: str) -> Array:
+def groups_of(dataset: Dataset, column: str) -> Array:
     values = [item.column(column) for item in dataset.items]
     if not any(values):
         raise InputError(f"“{dataset.name}” has no values in a column “{column}” by which to keep rows together.")

@@ -1,18 +1,24 @@
 """Everything a user can choose about a comparison."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
 from dmmd_dash import limits
 from dmmd_dash.errors import InputError
+from dmmd_dash.ingest.tables.columns import Kind
 from dmmd_dash.stats.coresets.solve import check_algorithm
 from dmmd_dash.stats.kernel import GaussianKernel
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    group_by: str | None = None
+    """`COLUMN` or `COLUMN:UNIT`, to split all the items anew."""
+    column_types: dict[str, Kind] = field(default_factory=dict)
+    columns: tuple[str, ...] = ()
+    """Of plain tables, those to compare; by default all that are fit for it."""
     encoder: str = "resnet18"
     fast: bool = False
     eps2: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.01
@@ -27,7 +33,7 @@ class Settings:
     criticisms: Annotated[int, Field(ge=0, le=limits.CRITICISMS)] = 8
     test: Literal["quick"] = "quick"
     """The test behind the verdicts."""
-    alpha: Annotated[float, Field(ge=0.001, le=0.5)] = 0.05
+    alpha: Annotated[float, Field(ge=0.005, le=0.5)] = 0.05
     test_groups: str | None = None
     """A column, such as the patient or video, whose rows move together in tests."""
     pairs: tuple[tuple[str, str], ...] = ()
@@ -39,7 +45,7 @@ _SETTINGS = TypeAdapter(Settings)
 
 
 def checked_settings(options: dict[str, Any]) -> Settings:
-    known = [field.name for field in fields(Settings)]
+    known = [each.name for each in fields(Settings)]
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"There is no setting {unknown[0]!r}. The settings are: {', '.join(known)}.")
     kernel = options.get("kernel", "dataset")

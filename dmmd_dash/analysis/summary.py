@@ -29,9 +29,7 @@ def describe_exemplars(
             dataset=measured.sources[owner].name,
             row=row,
             weights=dict(zip(names, fit.weights[:, i].tolist(), strict=True)),
-            intervals=None
-            if intervals is None
-            else dict(zip(names, map(tuple, intervals[:, i].tolist()), strict=True)),
+            intervals=None if intervals is None else dict(zip(names, map(_range, intervals[:, i]), strict=True)),
             position=(float(centres[i, 0]), float(centres[i, 1])),
             new=fixed is not None and i >= len(fixed),
         )
@@ -86,6 +84,10 @@ def stop_warnings(fit: Coreset, datasets: Sequence[DatasetSummary], settings: Se
         f"The summary of “{name}”{others} is less close than you asked for (ε² = {settings.eps2:g}): {cause}. "
         f"It is still valid. To be met, ε² must be at least {1.06 * worst:.2g}."
     ]
+
+
+def _range(ends: Array) -> tuple[float, float] | None:
+    return None if np.isnan(ends[0]) else (float(ends[0]), float(ends[1]))
 
 
 def _criticisms(dataset: Dataset, critics: Sequence[Critic]) -> list[Criticism]:

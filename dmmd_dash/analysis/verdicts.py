@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, count
 from math import ceil, comb
 
 import numpy as np
@@ -17,9 +17,9 @@ from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats import shifts
 from dmmd_dash.stats.means import unbiased_distances
-from dmmd_dash.stats.rows import Array, Indices
+from dmmd_dash.stats.rows import Array, Indices, locate
 from dmmd_dash.stats.two_sample.interface import run_test
-from dmmd_dash.stats.two_sample.noise import least_detectable, noise_per_unit
+from dmmd_dash.stats.two_sample.noise import distance, least_detectable, noise_per_unit
 from dmmd_dash.stats.two_sample.permutation import holm
 from dmmd_dash.stats.two_sample.samples import Sample
 
@@ -46,8 +46,11 @@ class Judge:
         """(T, m, 2). Plain DMMD's weights are not the best for its exemplars, so the method does not fit them."""
         if self._settings.algorithm == "dmmd":
             return None
-        voters = (self._voting(t, side.sample()) for t, side in enumerate(self.sides))
-        return np.array([shifts.intervals(*each, self._rng()) for each in zip(voters, self._weights, strict=True)])
+        found = np.full((*self._weights.shape, 2), np.nan)
+        for t, sample in enumerate(side.sample() for side in self.sides):
+            if sample.units >= LEAST_UNITS:
+                found[t] = shifts.intervals(self._voting(t, sample), self._weights[t], self._rng())
+        return found
 
     def pairs(self, progress: Progress) -> list[Pair]:
         """Every pair with its distance, and those in the plan with a verdict."""
@@ -71,16 +74,29 @@ class Judge:
         return pair if pair.problem else self._concluded(pair, a, b, min(1, family * (pair.p_value or 1)))
 
     def _measured_only(self, a: int, b: int) -> Pair:
-        return Pair(a=self.sides[a].dataset.name, b=self.sides[b].dataset.name, mmd2=float(self._distances[a, b]))
+        mmd2, _ = self._distance(a, b, self._matched(a, b))
+        return Pair(a=self.sides[a].dataset.name, b=self.sides[b].dataset.name, mmd2=mmd2)
+
+    def _distance(self, a: int, b: int, both: Matched) -> tuple[float, float]:
+        """MMD² between the rows that a test may use, and 1/m + 1/n for the units that went into it."""
+        plain = both.a.units == self.sides[a].dataset.size and both.b.units == self.sides[b].dataset.size
+        if plain or min(both.a.units, both.b.units) < 2:
+            distances, sizes = self._distances
+            return float(distances[a, b]), 1 / sizes[a] + 1 / sizes[b]
+        x, y = (self._capped(each, _ROWS_PER_SIDE * 2) for each in (both.a, both.b))
+        return distance(self._measured.space, x, y), 1 / x.units + 1 / y.units
 
     def _tested(self, a: int, b: int, family: int) -> Pair:
-        both, level = self._matched(a, b), self._settings.alpha / family
-        pair = replace(self._measured_only(a, b), shared_files=both.shared_files, shared_groups=both.shared_groups)
-        m, n = both.a.units, both.b.units
-        # With equal sizes, swapping the samples gives the same statistic, which doubles the least p-value.
-        if min(m, n) < LEAST_UNITS or comb(m + n, min(m, n, 20)) * level < 2 * (1 + (m == n)):
-            same_files = both.shared_files == len(self.sides[a].rows) == len(self.sides[b].rows)
-            return replace(pair, p_value=1.0, p_adjusted=1.0, problem="same files" if same_files else "too little data")
+        both, level, sides = self._matched(a, b), self._settings.alpha / family, (self.sides[a], self.sides[b])
+        mmd2, rarity = self._distance(a, b, both)
+        pair = Pair(a=sides[0].dataset.name, b=sides[1].dataset.name, mmd2=mmd2)
+        pair = replace(pair, shared_files=both.shared_files, shared_groups=both.shared_groups)
+        if not _can_reject(both.a.units, both.b.units, level):
+            same = all(len(side.rows) == both.shared_files for side in sides) and sides[0].copies == sides[1].copies
+            needed = next(n for n in count(LEAST_UNITS) if _can_reject(n, n, level))
+            return replace(
+                pair, p_value=1.0, p_adjusted=1.0, needed=needed, problem="same files" if same else "too little data"
+            )
 
         permutations = min(1000 * ceil(5 / level / 1000) - 1, _MOST_PERMUTATIONS)
         samples = [self._capped(each, max(_ROW_BUDGET // (2 * family), _ROWS_PER_SIDE)) for each in (both.a, both.b)]
@@ -90,15 +106,21 @@ class Judge:
             return [outcome.p_value, *outcome.rows_used]
 
         p_value, used_a, used_b = self._cache.remembered(lambda: self._key(samples, permutations), test)
-        noise = max(self._noise[a], self._noise[b]) * sum(1 / each.units for each in samples)
-        pair = replace(pair, permutations=permutations, noise=noise, detectable=least_detectable(noise, level))
+        noise = max(self._noise[a], self._noise[b])
+        detectable = least_detectable(noise * sum(1 / each.units for each in samples), level)
+        pair = replace(pair, permutations=permutations, noise=float(noise * rarity), detectable=detectable)
         return replace(pair, p_value=p_value, rows_used=(int(used_a), int(used_b)))
 
     def _concluded(self, pair: Pair, a: int, b: int, adjusted: float) -> Pair:
         if adjusted > self._settings.alpha:
             return replace(pair, p_adjusted=adjusted)
-        both = self._matched(a, b)
-        sure = shifts.confirmed(self._voting(a, both.a), self._voting(b, both.b), self._settings.alpha, self._rng())
+        both, (owners, rows) = (
+            self._matched(a, b),
+            locate([len(each.rows) for each in self._measured.sources], self._exemplars),
+        )
+        # An exemplar would vote for itself, and so vouch for whichever dataset it came from.
+        x, y = (self._voting(t, each.without(rows[owners == t])) for t, each in ((a, both.a), (b, both.b)))
+        sure = shifts.confirmed(x, y, self._settings.alpha, self._rng()) if x.units and y.units else 0
         # Votes and weights can disagree where a weight is held at zero; what is shown must be what was confirmed.
         confirmed = np.flatnonzero(sure * (self._weights[b] - self._weights[a]) > 0).tolist()
         return replace(pair, p_adjusted=adjusted, differs=True, confirmed=confirmed)
@@ -133,6 +155,11 @@ class Judge:
         return [noise_per_unit(self._measured.space, side.sample(), self._rng()) for side in self.sides]
 
     @cached_property
-    def _distances(self) -> Array:
+    def _distances(self) -> tuple[Array, Array]:
         rows = [side.dataset.rows for side in self.sides]
         return unbiased_distances(self._measured.space, rows, self._measured.means, self._rng())
+
+
+def _can_reject(m: int, n: int, level: float) -> bool:
+    """Whether there are enough relabellings. With equal sizes, swapping the samples gives the same statistic."""
+    return min(m, n) >= LEAST_UNITS and comb(m + n, min(m, n, 20)) * level >= 2 * (1 + (m == n))

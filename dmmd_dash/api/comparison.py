@@ -6,13 +6,13 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from dmmd_dash.analysis.assembly import assemble
 from dmmd_dash.analysis.cache import Cache, NoCache
 from dmmd_dash.analysis.pipeline import Request, analyse, settings_for_extension
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.settings import Settings, checked_settings
-from dmmd_dash.analysis.verdicts import LEAST_UNITS
 from dmmd_dash.api.progress_bar import progress_bar
-from dmmd_dash.api.sources import Location, Source, Sources, read_source, read_sources, with_labels
+from dmmd_dash.api.sources import Data, Location, Locations, read_attached, read_source, read_sources, with_labels
 from dmmd_dash.errors import InputError
 from dmmd_dash.figures.text import summary
 from dmmd_dash.ingest.paths import distinct_names
@@ -31,25 +31,31 @@ class Comparison:
     def drifted(self, min_effect: float = 0) -> bool:
         """Whether any pair of datasets differs, and with an MMD² of at least `min_effect` if that is given.
 
-        Raises `InputError` if nothing could be tested, so that a pipeline does not pass for lack of data.
+        Raises `InputError` if none does but a dataset could not be tested, so that a pipeline never passes blind.
         """
         pairs = self._result.pairs
-        if all(pair.p_value is None or pair.problem == "too little data" for pair in pairs):
-            raise InputError(
-                f"There is too little data to tell: a test needs two datasets of at least {LEAST_UNITS} distinct "
-                "items (or groups) each, and more where there are many pairs."
-            )
-        return any(pair.differs and max(pair.mmd2, 0) >= min_effect for pair in pairs)
+        if any(pair.differs and max(pair.mmd2, 0) >= min_effect for pair in pairs):
+            return True
+        if not pairs:
+            raise InputError("Drift can only be told between two or more datasets.")
+        for pair in pairs:
+            if pair.problem == "too little data":
+                raise InputError(
+                    f"There is too little data to tell whether “{pair.a}” and “{pair.b}” differ. Each needs at least "
+                    f"{pair.needed} distinct items (or groups) that the other lacks."
+                )
+        return False
 
     def __repr__(self) -> str:
         return summary(self._result)
 
 
 def compare(
-    datasets: Sources,
+    datasets: Mapping[str, Data] | Locations,
     *,
-    group_by: str | None = None,
-    pool: Source | None = None,
+    metadata: Locations = (),
+    vectors: Locations = (),
+    pool: Data | None = None,
     labels: Mapping[str, Sequence[object]] | None = None,
     extend: Comparison | Mapping[str, Any] | Location | None = None,
     data_dir: Location | None = None,
@@ -59,8 +65,9 @@ def compare(
 ) -> Comparison:
     """Summarise datasets by one shared set of exemplars, and find what that summary misses.
 
-    datasets: folders or (n, d) arrays by name; a list of folders; or one folder whose sub-folders are the datasets.
-    group_by: "none" keeps a single folder whole.
+    datasets: folders, archives, tables or (n, d) arrays by name; a list of such paths; or one folder whose
+        sub-folders are the datasets.
+    metadata, vectors: tables whose rows name the images.
     pool: a folder or array that gives the exemplars, and is not itself compared.
     labels: for arrays, a label per row, by dataset name.
     extend: an earlier comparison of some of `datasets` (or its JSON), whose exemplars, kernel and settings are kept.
@@ -70,16 +77,14 @@ def compare(
     """
     earlier = None if extend is None else _earlier(extend)
     chosen = checked_settings(settings) if earlier is None else _continued(earlier, settings)
-    if group_by not in (None, "none"):
-        raise InputError(f"group_by can only be 'none', not {group_by!r}.")
     with progress_bar(progress) as report:
-        found = read_sources(datasets, group_by is None, report)
+        attached = read_attached(metadata or (), vectors or ())
+        found, notes = read_sources(datasets, chosen.group_by is None, report)
         found = with_labels(found, labels or {})
-        offered = (
-            None if pool is None else read_source(distinct_names([*(d.name for d in found), "pool"])[-1], pool, report)
-        )
-        request = Request(found, chosen, offered, earlier, extend=earlier is not None)
-        needs_cache = cache and any(dataset.vectors is None for dataset in found)
+        pool_name = distinct_names([*(each.name for each in found), "pool"])[-1]
+        data = assemble(found, chosen, None if pool is None else read_source(pool_name, pool, report), attached)
+        request = Request(replace(data, notes=[*notes, *data.notes]), chosen, earlier, extend=earlier is not None)
+        needs_cache = cache and any(dataset.vectors is None and not dataset.is_plain_table for dataset in data.datasets)
         result, _ = analyse(request, _stored_cache(data_dir) if needs_cache else NoCache(), report)
     return Comparison(result)
 
@@ -97,12 +102,11 @@ def _earlier(source: Comparison | Mapping[str, Any] | Location) -> Result:
 def _continued(earlier: Result, given: dict[str, Any]) -> Settings:
     """The same command may be run every week, so settings may be given again, but not changed."""
     repeated = checked_settings(asdict(earlier.settings) | given)
-    # The encoder is checked by its revision, since a model file may have moved.
-    if changed := [
-        name for name in given.keys() - {"encoder"} if getattr(repeated, name) != getattr(earlier.settings, name)
-    ]:
+    # The encoder is checked by its revision, since a model file may have moved; and an extension has no fixed size.
+    free = {"encoder", "pairs", *["exemplars", "eps2"] * any(dataset.new for dataset in earlier.datasets)}
+    if changed := [name for name in given.keys() - free if getattr(repeated, name) != getattr(earlier.settings, name)]:
         raise InputError(f"An extended comparison keeps its settings, so {changed[0]} cannot change. Leave it out.")
-    return replace(settings_for_extension(earlier), encoder=repeated.encoder)
+    return replace(settings_for_extension(earlier), encoder=repeated.encoder, pairs=repeated.pairs)
 
 
 def _stored_cache(data_dir: Location | None) -> Cache:

@@ -1,4 +1,4 @@
-"""What a caller names, as datasets."""
+"""What a caller names, as datasets and tables."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -7,53 +7,82 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
+from dmmd_dash.analysis.assembly import Source
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.dates import parse_period
+from dmmd_dash.ingest.archives import archive_stem, named_like_archive
 from dmmd_dash.ingest.folders import read_folder, read_parent
-from dmmd_dash.ingest.items import Dataset, Item
-from dmmd_dash.ingest.paths import checked_name, distinct_names
+from dmmd_dash.ingest.paths import checked_name, distinct_names, named_like_image
+from dmmd_dash.ingest.tables.columns import with_vector_columns
+from dmmd_dash.ingest.tables.files import read_table_file
+from dmmd_dash.ingest.tables.table import Table
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.rows import checked_rows
 
 Location = str | os.PathLike[str]
-Source = Location | ArrayLike
-Sources = Mapping[str, Source] | Sequence[Location] | Location
+Locations = Location | Sequence[Location]
+Data = Location | ArrayLike
 
 
-def read_sources(sources: Sources, split: bool, progress: Progress) -> list[Dataset]:
-    """With `split`, the sub-folders of a single unnamed folder are the datasets."""
-    if isinstance(sources, Mapping):
-        return [read_source(checked_name(str(name)), source, progress) for name, source in sources.items()]
-    listed = [sources] if isinstance(sources, str | os.PathLike) else sources
-    if not isinstance(listed, Sequence) or not all(isinstance(each, str | os.PathLike) for each in listed):
-        raise InputError('Give folders, or arrays by name: compare({"a": rows_a, "b": rows_b}).')
-    paths = [Path(each).expanduser() for each in listed]
-    if len(paths) == 1 and split:
-        return read_parent(paths[0], progress)
-    return [read_source(name, path, progress) for name, path in zip(_names(paths), paths, strict=True)]
+def read_sources(
+    given: Mapping[str, Data] | Locations, split: bool, progress: Progress
+) -> tuple[list[Source], list[str]]:
+    """With `split`, the sub-folders of a single unnamed folder are the datasets. Also says which were left out."""
+    if isinstance(given, Mapping):
+        return [read_source(checked_name(str(name)), data, progress) for name, data in given.items()], []
+    paths = _paths(given)
+    if len(paths) != 1 or _is_table(paths[0]):
+        return [read_source(name, path, progress) for name, path in zip(_names(paths), paths, strict=True)], []
+    found = read_parent(paths[0], progress, whole=not split)
+    empty = [each.name for each in found if not isinstance(each, Table) and not each.items]
+    if len(empty) == len(found):
+        return found, []
+    return [each for each in found if each.name not in empty], [
+        f"“{name}” holds no images, and was left out." for name in empty
+    ]
 
 
-def read_source(name: str, source: Source, progress: Progress) -> Dataset:
-    if isinstance(source, str | os.PathLike):
-        return read_folder(name, Path(source).expanduser(), progress)
-    return Dataset(name, vectors=checked_rows(source, f"dataset {name!r}"), period=parse_period(name))
+def read_source(name: str, data: Data, progress: Progress) -> Source:
+    if not isinstance(data, str | os.PathLike):
+        return Table(name, {}, checked_rows(data, f"dataset {name!r}"))
+    (path,) = _paths(data)
+    return replace(read_table_file(path), name=name) if _is_table(path) else read_folder(name, path, progress)
 
 
-def with_labels(datasets: Sequence[Dataset], labels: Mapping[str, Sequence[object]]) -> list[Dataset]:
-    by_name = {dataset.name: dataset for dataset in datasets}
+def read_attached(metadata: Locations, vectors: Locations) -> list[Table]:
+    found = [with_vector_columns(read_table_file(path), all_numbers=True) for path in _paths(vectors)]
+    if lacking := [table.name for table in found if table.vectors is None]:
+        raise InputError(f"{lacking[0]} has no columns of numbers to take for vectors.")
+    return [*map(read_table_file, _paths(metadata)), *found]
+
+
+def with_labels(sources: Sequence[Source], labels: Mapping[str, Sequence[object]]) -> list[Source]:
+    tables = {source.name: source for source in sources if isinstance(source, Table)}
     for name, given in labels.items():
-        if name not in by_name or by_name[name].vectors is None:
+        if name not in tables:
             raise InputError(f"There are labels for {name!r}, but no array of that name.")
-        if len(given) != len(by_name[name].rows):
-            raise InputError(f"Dataset {name!r} has {len(by_name[name].rows)} rows but {len(given)} labels.")
-        items = [Item(path=str(row), label=str(label)) for row, label in enumerate(given)]
-        by_name[name] = replace(by_name[name], items=items)
-    return [by_name[dataset.name] for dataset in datasets]
+        if len(given) != len(tables[name]):
+            raise InputError(f"Dataset {name!r} has {len(tables[name])} rows but {len(given)} labels.")
+        tables[name] = replace(tables[name], columns=tables[name].columns | {"label": list(map(str, given))})
+    return [tables[source.name] if source.name in labels else source for source in sources]
+
+
+def _paths(given: Locations) -> list[Path]:
+    listed = [given] if isinstance(given, str | os.PathLike) else given
+    if not isinstance(listed, Sequence) or not all(isinstance(each, str | os.PathLike) for each in listed):
+        raise InputError('Give folders or files, or arrays by name: compare({"a": rows_a, "b": rows_b}).')
+    return [Path(each).expanduser() for each in listed]
+
+
+def _is_table(path: Path) -> bool:
+    return path.is_file() and not named_like_archive(path.name) and not named_like_image(path.name)
 
 
 def _names(paths: Sequence[Path]) -> list[str]:
-    """Each folder's name; with its parent's where that is needed to tell train/images from live/images."""
+    """Each one's name; with its parent's where that is needed to tell train/images from live/images."""
     whole = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100  A link keeps its own name.
-    plain = [path.name for path in whole]
-    names = (path.name if plain.count(path.name) == 1 else f"{path.parent.name}/{path.name}" for path in whole)
+    plain = [archive_stem(path.name) for path in whole]
+    names = (
+        name if plain.count(name) == 1 else f"{path.parent.name}/{name}"
+        for name, path in zip(plain, whole, strict=True)
+    )
     return distinct_names(checked_name(name or "images") for name in names)

@@ -4,17 +4,17 @@ import argparse
 import sys
 import traceback
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from dmmd_dash.cli import compare, serve
 from dmmd_dash.errors import InputError, WeightsError
+from dmmd_dash.version import VERSION
 
 BAD_INPUT, FAILURE, INTERRUPTED = 2, 3, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("dmmd", description="See how your image datasets differ.")
-    parser.add_argument("--version", action="version", version=version("dmmd-dash"))
+    parser.add_argument("--version", action="version", version=VERSION)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in (serve.serve_command(commands), compare.command(commands), serve.worker_command(commands)):
         command.add_argument("--data-dir", metavar="DIR", help="the data folder (default: DMMD_DATA_DIR, or your own)")

@@ -5,21 +5,31 @@ import io
 import json
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.api import compare
 from dmmd_dash.errors import InputError
+from dmmd_dash.ingest.dates import UNITS
+from dmmd_dash.ingest.tables.columns import Kind
 from dmmd_dash.stats.coresets.solve import ALGORITHMS
 
 
 def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> argparse.ArgumentParser:
     # What is not given is not passed on, so the defaults live in one place.
-    parser = commands.add_parser("compare", help="compare folders of images", argument_default=argparse.SUPPRESS)
+    parser = commands.add_parser(
+        "compare", help="compare folders of images, vectors or tables", argument_default=argparse.SUPPRESS
+    )
     parser.set_defaults(run=_run)
     add = parser.add_argument
-    add("paths", nargs="+", metavar="PATH", help="a folder per dataset, or one whose sub-folders are the datasets")
-    add("--group-by", metavar="none", help="keep a single folder whole")
+    add("paths", nargs="+", metavar="PATH", help="a folder, archive or table per dataset, or one folder of them")
+    add("--metadata", action="append", metavar="FILE", help="a table whose rows name the images")
+    add("--vectors", action="append", metavar="FILE", help="your own vectors for the images, in place of an encoder")
+    add("--group-by", metavar="COLUMN[:UNIT]", help=f"split by a column, by date ({', '.join(UNITS)}), or none")
+    add("--column", dest="columns", action="append", metavar="NAME", help="of plain tables, compare only these columns")
+    add(
+        "--column-type", dest="types", action="append", metavar="NAME=TYPE", help=f"one of: {', '.join(get_args(Kind))}"
+    )
     add("--json", dest="json_file", metavar="FILE", help="write the full result there; - for standard output")
     add("--fail-on-drift", action="store_true", help="exit with status 1 if any pair of datasets differs")
     add("--min-effect", type=float, metavar="MMD2", help="with --fail-on-drift, let smaller differences pass")
@@ -51,6 +61,8 @@ def _run(
         _check_writable(Path(str(json_file)))
     if not min_effect >= 0 or (min_effect and not fail_on_drift):
         raise InputError("--min-effect takes a number from 0 up, and goes with --fail-on-drift.")
+    if "types" in options:
+        options["column_types"] = dict(each.rpartition("=")[::2] for each in options.pop("types"))
     options.setdefault("progress", sys.stderr.isatty())
     comparison = compare(paths, **options)
 

@@ -6,13 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.figures.evidence import confirmations
+from dmmd_dash.figures.evidence import STEADY, confirmations
 from dmmd_dash.figures.scene import Block, Scene
 from dmmd_dash.stats.packing import radii
 from dmmd_dash.stats.rows import Array
-
-# Beyond this size a dataset's weights are steady enough that its size should not count further.
-_STEADY = 200
 
 
 @dataclass(frozen=True)
@@ -89,7 +86,7 @@ def standout(result: Result, shown: Sequence[int]) -> Standout | None:
         return None
     weights = result.weights[list(shown)]
     elsewhere = np.maximum(weights.sum(axis=0) - weights, 0) / (len(shown) - 1)
-    trust = np.sqrt([[min(result.datasets[t].size, _STEADY)] for t in shown])
+    trust = np.sqrt([[min(result.datasets[t].size, STEADY)] for t in shown])
     score = (weights - elsewhere) * trust * confirmations(result)[np.ix_(shown, shown)].any(axis=0)
     if any(added := [result.datasets[t].new for t in shown]):
         score[np.logical_not(added)] = 0  # Whoever adds a dataset wants to hear about that one.

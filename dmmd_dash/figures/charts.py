@@ -30,10 +30,10 @@ def label(text: str, most: int = 40) -> str:
 
 
 def error_bars(values: Sequence[float], ranges: Sequence[Sequence[float] | None]) -> dict[str, Any] | None:
-    known = [(value - span[0], span[1] - value) for value, span in zip(values, ranges, strict=True) if span]
-    if not known:
+    if not any(ranges):
         return None
-    below, above = zip(*known, strict=True)
+    gaps = [(value - span[0], span[1] - value) if span else (0, 0) for value, span in zip(values, ranges, strict=True)]
+    below, above = zip(*gaps, strict=True)
     return {"array": above, "arrayminus": below, "color": "#77746c", "thickness": 1, "width": 0}
 
 

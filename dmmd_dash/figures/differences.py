@@ -78,7 +78,7 @@ def draw(scene: Scene, a: Sequence[int], b: Sequence[int], ratio: float) -> list
     values = {
         "largest": max(shift.reach for shift in shifts),
         "averaged": len(a) + len(b) > 2,
-        "untested": any(scene.result.pair(s, t).p_value is None for s in a for t in b if s != t),
+        "untested": any(scene.result.pair(s, t).noise is None for s in a for t in b if s != t),
     }
     return [
         scene.html("differences.html", found=found, sides=sides, ratio=ratio, **values),

@@ -5,6 +5,9 @@ import numpy as np
 from dmmd_dash.analysis.result import Pair, Result
 from dmmd_dash.stats.rows import Array
 
+STEADY = 200
+"""A heading trusts a dataset by its size, up to this: beyond it, weights are steady enough."""
+
 
 def confirmations(result: Result) -> Array:
     """(T, T, m): [a, b, i] is whether exemplar i is confirmed to weigh more in b than in a."""

@@ -1,5 +1,6 @@
 """Overview: do the datasets differ, by how much, and which few pictures show it?"""
 
+from dmmd_dash.analysis.verdicts import LEAST_UNITS
 from dmmd_dash.figures.differences import galleries, side
 from dmmd_dash.figures.evidence import replaced_share
 from dmmd_dash.figures.scene import Block, Scene
@@ -12,9 +13,9 @@ def draw(scene: Scene, a: int, b: int) -> list[Block]:
     found = galleries(result, [a], [b], ratio=1)
     # Sorting is stable, so within the confirmed and the rest, the largest gaps stay first.
     grew, shrank = (sorted(each, key=lambda s: not s.confirmed)[:_SHOWN] for each in (found.more_in_b, found.more_in_a))
-    common = (
-        [] if pair.differs else sorted(found.more_in_a + found.more_in_b + found.alike, key=lambda s: -min(s.a, s.b))
-    )
+    common = galleries(result, [a], [b], ratio=2).alike if pair.noise is not None and not pair.differs else []
+    # The distance to a handful of items is mostly chance, and would outshine every real one.
+    tiny = {dataset.name for dataset in result.datasets if dataset.size < LEAST_UNITS}
     return [
         scene.html(
             "overview.html",
@@ -27,6 +28,7 @@ def draw(scene: Scene, a: int, b: int) -> list[Block]:
             common=common[: 2 * _SHOWN],
             largest=max((shift.reach for shift in common[: 2 * _SHOWN] or grew + shrank), default=1),
             share=replaced_share(result, pair),
-            farthest=max(1e-12, *(each.mmd2 for each in result.pairs)),
+            tiny=tiny,
+            farthest=max(1e-12, 0, *(each.mmd2 for each in result.pairs if not tiny & {each.a, each.b})),
         )
     ]

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.colors import sample_colorscale
 
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.figures import words
+from dmmd_dash.figures import cards
+from dmmd_dash.figures.templating import TEMPLATES
+from dmmd_dash.ingest.items import Item
 
 Chart = dict[str, Any]
 """A Plotly figure as plain JSON."""
@@ -18,11 +19,6 @@ Block = str | Chart
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 _DISTINCT = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9bb1c", "#8c8c8c"]
-
-TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
-TEMPLATES.filters |= {
-    name: getattr(words, name) for name in ("counted", "figure", "listed", "percent", "tally", "times")
-}
 
 
 def dataset_colours(count: int) -> list[str]:
@@ -50,10 +46,25 @@ class Scene:
         return len(self.colours) > len(_DISTINCT)
 
     def caption(self, exemplar: int) -> str:
-        return self.exemplar_names.get(exemplar) or self.result.exemplars[exemplar].path
+        return self.exemplar_names.get(exemplar) or self.describe(self.result.exemplars[exemplar])
+
+    def gist(self, exemplar: int) -> str:
+        return self.exemplar_names.get(exemplar) or cards.gist(self.result, self.result.exemplars[exemplar])
 
     def exemplar_url(self, exemplar: int) -> str:
-        return self.image_url(str(self.result.exemplars[exemplar].digest), "small")
+        return self.url(self.result.exemplars[exemplar])
+
+    def url(self, item: Item, size: str = "small") -> str:
+        return self.image_url(item.digest, size) if item.digest else cards.card_url(self.result, item)
+
+    def column_name(self, key: str) -> str:
+        return self.result.method.columns.get(key, key)
+
+    def describe(self, item: Item) -> str:
+        return item.path if item.digest else cards.description(self.result, item)
 
     def html(self, template: str, **values: Any) -> str:
-        return TEMPLATES.get_template(template).render(scene=self, result=self.result, **values)
+        nouns = (
+            {"image": "image", "picture": "picture"} if self.result.has_images else {"image": "row", "picture": "row"}
+        )
+        return TEMPLATES.get_template(template).render(scene=self, result=self.result, **nouns, **values)

@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from dmmd_dash.analysis.result import Pair, Result
+from dmmd_dash.figures.cards import description
 from dmmd_dash.figures.evidence import confirmations
 from dmmd_dash.figures.words import counted, figure, percent, tally
+from dmmd_dash.ingest.items import Item
 from dmmd_dash.stats.rows import Array
 
 _SHOWN, _SHOWN_PAIRS = 3, 10
 
 
 def summary(result: Result) -> str:
-    noun = "image" if result.method.encoding else "row"
+    noun = "image" if result.has_images else "row"
     total = counted(sum(dataset.size for dataset in result.datasets), noun)
     heading = f"{total} in {counted(len(result.datasets), 'dataset')}, summarised by "
     added = sum(exemplar.new for exemplar in result.exemplars)
@@ -25,11 +27,15 @@ def summary(result: Result) -> str:
         ],
         _table(result, noun),
         list(_verdicts(result)),
-        *(list(_highlights(result, t)) for t in range(len(result.datasets))),
+        *([name, *lines] for t, name in enumerate(result.names) if (lines := list(_highlights(result, t)))),
         [f"Note: {warning}" for warning in result.warnings],
     ]
     if encoding := result.method.encoding:
         sections.append([f"“Similar” means similar to the encoder ({encoding.encoder}), which has biases of its own."])
+    if features := result.method.features:
+        left_out = [f"{each.name} ({each.left_out})" for each in features if each.left_out]
+        used = f"Columns compared: {', '.join(each.name for each in features if not each.left_out)}."
+        sections.append([used, *[f"Left out: {', '.join(left_out)}."] * bool(left_out)])
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
@@ -57,16 +63,20 @@ def _verdicts(result: Result) -> Iterator[str]:
         yield f"{tally(result.pairs)}. The largest distances:"
     tested = sorted((pair for pair in result.pairs if pair.p_value is not None), key=lambda p: (not p.differs, -p.mmd2))
     for pair in tested[:_SHOWN_PAIRS]:
-        yield "  " * (len(result.pairs) > 1) + _verdict(pair)
+        yield "  " * (len(result.pairs) > 1) + _verdict(result, pair)
 
 
-def _verdict(pair: Pair) -> str:
+def _verdict(result: Result, pair: Pair) -> str:
     names = f"{pair.a} and {pair.b}"
     if pair.problem:
         return f"{names} hold the same files." if pair.problem == "same files" else f"{names}: too little data to tell."
     numbers = f"MMD² {figure(pair.mmd2)}, noise {figure(pair.noise or 0)}, p = {figure(pair.p_adjusted or 1)}"
     if pair.shared_files:
         numbers += f"; {counted(pair.shared_files, 'file')} in both, counted once"
+    if (used := sum(pair.rows_used)) < (
+        total := sum(each.size for each in result.datasets if each.name in (pair.a, pair.b))
+    ):
+        numbers += f"; {used:,} of {total:,} tested"
     if pair.differs:
         return f"{names} differ ({numbers})."
     chance = " Chance can make the estimate negative." if pair.mmd2 < 0 else ""
@@ -75,18 +85,21 @@ def _verdict(pair: Pair) -> str:
     )
 
 
+def _named(result: Result, item: Item) -> str:
+    return item.path if item.digest else description(result, item)
+
+
 def _highlights(result: Result, t: int) -> Iterator[str]:
     dataset, own = result.datasets[t], result.weights[t]
     several = len(result.datasets) > 1
     others = np.delete(result.weights, t, axis=0).mean(axis=0) if several else np.zeros_like(own)
-    yield dataset.name
     sure: Array = confirmations(result)[:, t].max(axis=0) | (not several)
     for i in [i for i in np.argsort(others - own, kind="stable") if sure[i] and own[i] > others[i]][:_SHOWN]:
         exemplar = result.exemplars[i]
         shares = percent(own[i]) + (f" here, {percent(others[i])} elsewhere" if several else "")
-        yield f"  {'more of' if several else 'typical'}  {exemplar.dataset}/{exemplar.path}  ({shares})"
+        yield f"  {'more of' if several else 'typical'}  {exemplar.dataset}/{_named(result, exemplar)}  ({shares})"
     for criticism in dataset.criticisms[:1]:
-        yield f"  missed   {dataset.name}/{criticism.path}"
+        yield f"  lacks an exemplar: {dataset.name}/{_named(result, criticism)}"
     for skipped in dataset.skipped[:_SHOWN]:
         yield f"  skipped  {skipped.path}: {skipped.reason}"
     if len(dataset.skipped) > _SHOWN:

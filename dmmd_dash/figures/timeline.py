@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures.charts import chart, error_bars, label
-from dmmd_dash.figures.evidence import confirmations
+from dmmd_dash.figures.evidence import STEADY, confirmations
 from dmmd_dash.figures.scene import Block, Chart, Scene
 from dmmd_dash.figures.words import percent
 from dmmd_dash.ingest.dates import calendar_date
@@ -67,8 +67,13 @@ def draw(scene: Scene, axis: Axis, sort: str) -> list[Block]:
         "change": lambda curve: -curve.change,
     }
     by_change = sorted((curve for curve in found if curve.confirmed), key=keys["change"])
+    # The heading may only tell of a rise or fall that was confirmed in that direction.
+    onward = np.triu(np.ones((len(axis.datasets),) * 2, bool), 1)
+    sure = confirmations(result)[np.ix_(axis.datasets, axis.datasets)]
+    rose = next((each for each in by_change if each.change > 0 and sure[onward][:, each.exemplar].any()), None)
+    fell = next((each for each in by_change[::-1] if each.change < 0 and sure[onward.T][:, each.exemplar].any()), None)
     off_axis = [name for t, name in enumerate(result.names) if t not in axis.datasets]
-    values = {"by_change": by_change, "off_axis": off_axis, "sort": sort}
+    values = {"by_change": by_change, "rose": rose, "fell": fell, "off_axis": off_axis, "sort": sort}
     blocks: list[Block] = [scene.html("timeline.html", axis=axis, curves=sorted(found, key=keys[sort]), **values)]
     if axis.dated and (dates := exemplar_dates(result, axis)):
         blocks += [scene.html("exemplar_dates.html"), _dates_chart(scene, axis, dates)]
@@ -78,6 +83,7 @@ def draw(scene: Scene, axis: Axis, sort: str) -> list[Block]:
 def curves(result: Result, axis: Axis) -> list[Curve]:
     found = []
     half, across = len(axis.datasets) // 2, [axis.along(place) for place in axis.places]
+    trust = [min(result.datasets[t].size, STEADY) for t in axis.datasets]
     confirmed = confirmations(result)[np.ix_(axis.datasets, axis.datasets)].max(axis=(0, 1))
     for i, weights in enumerate(result.weights[axis.datasets].T):
         date = result.exemplars[i].date if axis.dated else None
@@ -96,7 +102,10 @@ def curves(result: Result, axis: Axis) -> list[Curve]:
                 peak_weight=weights.max(),
                 mean=weights.mean(),
                 # Halves, not ends: the first and last datasets are often the smallest.
-                change=weights[-half:].mean() - weights[:half].mean(),
+                change=float(
+                    np.average(weights[-half:], weights=trust[-half:])
+                    - np.average(weights[:half], weights=trust[:half])
+                ),
             )
         )
     return found

@@ -8,6 +8,8 @@ from datetime import date, timedelta
 from functools import lru_cache
 from pathlib import PurePosixPath
 
+from dmmd_dash.ingest.tables.cells import day
+
 
 @dataclass(frozen=True)
 class Period:
@@ -36,8 +38,8 @@ def calendar_date(decimal_year: float) -> date:
     return date(year, 1, 1) + timedelta(int((decimal_year - year) * (365 + calendar.isleap(year)) + 1e-6))
 
 
-def _decimal(day: date) -> float:
-    return day.year + (day.timetuple().tm_yday - 1) / (365 + calendar.isleap(day.year))
+def _decimal(at: date) -> float:
+    return at.year + (at.timetuple().tm_yday - 1) / (365 + calendar.isleap(at.year))
 
 
 # From 1500, and short of 2048, which is far more often a size than a year.
@@ -58,8 +60,8 @@ def parse_period(text: str) -> Period | None:
     text = text.lower()
     try:
         if found := _DAY.search(text):
-            day = date(int(found[1]), int(found[3]), int(found[4]))
-            return days(day, 1, day.isoformat())
+            at = date(int(found[1]), int(found[3]), int(found[4]))
+            return days(at, 1, at.isoformat())
         if found := _WEEK.search(text):
             return days(date.fromisocalendar(int(found[1]), int(found[2]), 1), 7, f"{found[1]}-W{int(found[2]):02}")
     except ValueError:
@@ -104,3 +106,31 @@ def dataset_period(name: str, items: Sequence[Period | None]) -> Period | None:
         return None
     first, last = dated[len(dated) // 4], dated[3 * len(dated) // 4]
     return Period(first.start, last.end, first.label if first == last else f"{first.label} to {last.label}")
+
+
+UNITS = ("decade", "year", "quarter", "month", "week", "day")
+
+
+@lru_cache(100_000)
+def period_of_value(text: str) -> Period | None:
+    """Of a table's cell or an EXIF date. Unlike in a name, any year is believed."""
+    if re.fullmatch(r"[12][0-9]{3}", text):
+        return Period(int(text), int(text) + 1, text)
+    if (iso := day(text, day_first=True)) and "1000" < iso < "9990":
+        return days(date.fromisoformat(iso), 1, iso)
+    return parse_period(text)
+
+
+def rounded(period: Period, unit: str) -> Period | None:
+    """The decade, year, … that `period` lies in, or None if it is not known that precisely."""
+    at = calendar_date(period.middle)
+    decade, quarter, week = at.year // 10 * 10, (at.month + 2) // 3, at.isocalendar()
+    span = {
+        "decade": lambda: Period(decade, decade + 10, f"{decade}s"),
+        "year": lambda: Period(at.year, at.year + 1, str(at.year)),
+        "quarter": lambda: months(at.year, 3 * quarter - 2, 3, f"{at.year}-Q{quarter}"),
+        "month": lambda: months(at.year, at.month, 1, f"{at.year}-{at.month:02}"),
+        "week": lambda: days(at - timedelta(at.weekday()), 7, f"{week.year}-W{week.week:02}"),
+        "day": lambda: days(at, 1, at.isoformat()),
+    }[unit]()
+    return span if period.end - period.start <= 1.01 * (span.end - span.start) else None

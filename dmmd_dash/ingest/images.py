@@ -1,10 +1,12 @@
 """The one image decoder, behind vectors and thumbnails alike."""
 
 import io
+import re
 import warnings
 from functools import lru_cache
 
 import numpy as np
+import pi_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from dmmd_dash import limits
@@ -12,7 +14,17 @@ from dmmd_dash import limits
 DECODER_VERSION = 1
 """Part of the key of every cached vector and thumbnail: raise it when any file would decode differently."""
 
-_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
+_SIGNATURES = {
+    "a JPEG": rb"\xff\xd8\xff",
+    "a PNG": rb"\x89PNG",
+    "a TIFF": rb"II[*+]\0|MM\0[*+]",
+    "an AVIF": rb"....ftypavi",
+    "a HEIC": rb"....ftyp(hei|mif1)",
+}
+_EXIF_DETAILS, _DATE_TAKEN = 0x8769, 0x9003
+
+pi_heif.register_heif_opener()
 
 # Our own limit is checked before any pixel is read, and is below the one at which Pillow refuses.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -39,6 +51,15 @@ def dimensions(content: bytes) -> tuple[int, int]:
     return _open(content).size
 
 
+def date_taken(content: bytes) -> str:
+    """As EXIF writes it, or nothing."""
+    image = _open(content)
+    try:
+        return str(image.getexif().get_ifd(_EXIF_DETAILS).get(_DATE_TAKEN, "")).strip("\0 ")
+    except Exception:  # A broken EXIF block holds no date.
+        return ""
+
+
 def problem_with(content: bytes) -> str | None:
     try:
         decode(content, 1)
@@ -54,7 +75,7 @@ def _open(content: bytes) -> Image.Image:
     try:
         image = Image.open(io.BytesIO(content), formats=_FORMATS)
     except UnidentifiedImageError as error:
-        raise UnreadableError("not a JPEG, PNG, WebP, GIF, BMP, TIFF or AVIF image") from error
+        raise UnreadableError(_what_it_is(content)) from error
     except Image.DecompressionBombError as error:
         raise UnreadableError(too_large) from error
     except Exception as error:
@@ -62,6 +83,15 @@ def _open(content: bytes) -> Image.Image:
     if image.width * image.height > limits.PIXELS_PER_IMAGE:
         raise UnreadableError(too_large)
     return image
+
+
+def _what_it_is(content: bytes) -> str:
+    for kind, signature in _SIGNATURES.items():
+        if re.match(signature, content, re.DOTALL):
+            return f"{kind} file that the decoder refuses: it is damaged, or of an unusual kind"
+    if content.startswith((b"PK\x03\x04", b"\x1f\x8b")):
+        return "not an image; an archive is only opened when it is given by itself"
+    return "not an image"
 
 
 def _turn_upright(image: Image.Image) -> None:

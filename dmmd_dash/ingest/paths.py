@@ -3,13 +3,15 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from dmmd_dash import limits
 from dmmd_dash.errors import InputError
 
 _CLUTTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "@eadir", "__pycache__", "$recycle.bin", "icon\r"}
 _IMAGE_NAME = re.compile(r"\.(jpe?g|jfif|mpo|png|gif|webp|bmp|tiff?|avif|hei[cf])$", re.IGNORECASE)
+_TABLE_NAME = re.compile(r"\.(csv|tsv|tab|data|test|xls[xmb]?|ods|parquet|jsonl|ndjson|np[yz])$", re.IGNORECASE)
+_TABLES_BESIDE_IMAGES = 30
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -20,6 +22,43 @@ def is_clutter(name: str) -> bool:
 
 def named_like_image(path: str) -> bool:
     return bool(_IMAGE_NAME.search(path))
+
+
+def named_like_table(path: str) -> bool:
+    return bool(_TABLE_NAME.search(path))
+
+
+def names_file_of(path: str) -> str:
+    """Where C4.5's format keeps the names of a table's columns."""
+    return f"{path.rpartition('.')[0]}.names"
+
+
+def table_paths(paths: Collection[str]) -> tuple[list[str], bool]:
+    """The tables among some files, and whether there are images. A table per image is annotation, and no dataset."""
+    tables, has_images = sorted(filter(named_like_table, paths), key=natural_order), any(map(named_like_image, paths))
+    if has_images and len(tables) > _TABLES_BESIDE_IMAGES:
+        return [], True
+    if len(tables) > limits.DATASETS_PER_COMPARISON:
+        raise InputError(f"There are {len(tables):,} tables, more than the limit of {limits.DATASETS_PER_COMPARISON}.")
+    return tables, has_images
+
+
+def clean_path(path: str) -> str | None:
+    """A relative path that cannot climb out of anywhere, or None for clutter."""
+    if len(path) > limits.PATH_LENGTH:
+        raise InputError(
+            f"The path {printable(path[:60])}… is longer than the limit of {limits.PATH_LENGTH} characters."
+        )
+    parts = [part for part in path.split("/") if part not in ("", ".", "..")]
+    check_depth(cleaned := printable("/".join(parts)))
+    return None if any(map(is_clutter, parts)) else cleaned or None
+
+
+def check_depth(path: str) -> None:
+    if path.count("/") > limits.FOLDER_DEPTH:
+        raise InputError(
+            f"The folders of {printable(path[:60])}… are nested deeper than the limit of {limits.FOLDER_DEPTH}."
+        )
 
 
 def printable(text: str) -> str:
@@ -35,15 +74,15 @@ def checked_name(name: object) -> str:
     return printable(name.strip())
 
 
-def distinct_names(names: Iterable[str]) -> list[str]:
-    taken: list[str] = []
+def distinct_names(names: Iterable[str], key: Callable[[str], str] = str) -> list[str]:
+    taken: dict[str, str] = {}
     for name in names:
         copy, candidate = 1, name
-        while candidate in taken:
+        while key(candidate) in taken:
             copy += 1
             candidate = f"{name} ({copy})"
-        taken.append(candidate)
-    return taken
+        taken[key(candidate)] = candidate
+    return list(taken.values())
 
 
 def natural_order(text: str) -> tuple[list[str | tuple[int, str]], str]:

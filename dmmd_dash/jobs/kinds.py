@@ -10,10 +10,10 @@ from dmmd_dash.analysis.contrasts import summarise_apart, try_algorithms
 from dmmd_dash.analysis.further_tests import examine
 from dmmd_dash.analysis.pipeline import Request, analyse, prepare, rows_of_exemplars
 from dmmd_dash.analysis.verdicts import Judge
+from dmmd_dash.errors import InputError
 from dmmd_dash.examples import EXAMPLES, Example
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel
-from dmmd_dash.stats.rows import slices
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import Selection
 from dmmd_dash.store.jobs import Job
@@ -28,15 +28,22 @@ def _compare(store: Store, job: Job, progress: Progress) -> None:
     comparison = store.comparisons.get(id_)
     if comparison is None:
         return
-    datasets, pool = store.comparisons.datasets(id_)
-    extend = job.parameters.get("extend", False)
-    request = Request(datasets, comparison.settings, pool, store.results.earlier(id_), extend, store.results.means(id_))
+    progress("Reading the data", 0, 1)
+    earlier, extend = store.results.earlier(id_), job.parameters.get("extend", False)
+    request = Request(
+        store.comparisons.data(comparison), comparison.settings, earlier, extend, store.results.means(id_)
+    )
     result, measured = analyse(request, store.cache, progress)
 
     shown = list({exemplar.digest for exemplar in result.exemplars if exemplar.digest})
     for done, _ in enumerate(in_parallel(lambda digest: store.files.thumbnail(digest, "small"), shown)):
         progress("Preparing the pictures", done, len(shown))
     store.results.save(id_, result, measured.means)
+    if earlier and comparison.parent_id:
+        positions = {(each.dataset, each.row): position for position, each in enumerate(result.exemplars)}
+        for old, name in store.comparisons.exemplar_names(comparison.parent_id).items():
+            if (key := (earlier.exemplars[old].dataset, earlier.exemplars[old].row)) in positions:
+                store.comparisons.name_exemplar(id_, positions[key], name)
 
 
 def _algorithms(store: Store, job: Job, progress: Progress) -> None:
@@ -73,22 +80,25 @@ def _positions(job: Job) -> tuple[int, int]:
 
 def _finished_request(store: Store, job: Job) -> Request:
     """The job's comparison once more, with all that is already known of it."""
-    result, (datasets, pool) = store.results.load(job.comparison_id), store.comparisons.datasets(job.comparison_id)
-    return Request(datasets, result.settings, pool, earlier=result, means=store.results.means(job.comparison_id))
+    result, comparison = store.results.load(job.comparison_id), store.comparisons.get(job.comparison_id)
+    if comparison is None:
+        raise InputError("The comparison has been deleted.")
+    return Request(
+        store.comparisons.data(comparison), result.settings, result, means=store.results.means(comparison.id)
+    )
 
 
 def _unpacked(store: Store, example: Example, progress: Progress) -> list[Selection]:
     origin = f"example:{example.name}"
     if not {each.folder for each in store.datasets.of_origin(origin)} >= set(example.datasets):
-        upload = store.uploads.begin(origin)
+        upload = store.uploads.begin(origin=origin)
         with zipfile.ZipFile(example.archive) as archive:
             names = archive.namelist()
-            for part in slices(len(names), 200):
-                progress("Unpacking the example", part.start, len(names))
-                store.uploads.add(upload, ((name, archive.open(name)) for name in names[part]))
+            for done in store.uploads.adding(upload, ((name, archive.read(name)) for name in names)):
+                progress("Unpacking the example", done, len(names))
         store.uploads.finish(upload)
-    ids = {each.folder: each.id for each in store.datasets.of_origin(origin)}
-    return [Selection(name, ids[name]) for name in example.datasets]
+    kept = {each.folder: each for each in store.datasets.of_origin(origin)}
+    return [Selection.of(kept[name], name) for name in example.datasets]
 
 
 KINDS: dict[str, Callable[[Store, Job, Progress], None]] = {

@@ -26,8 +26,9 @@ class Launcher:
         """`pool` is the id of one of `datasets` that only gives exemplars."""
         chosen = _selections(datasets, [], pool)
         names = [selection.name for selection in chosen if not selection.is_pool]
-        check_names(names, settings)
-        id_ = self._store.comparisons.create(_title(names, datasets), settings, chosen)
+        if not settings.group_by:
+            check_names(names, settings)
+        id_ = self._store.comparisons.create(_title(names, datasets, settings), settings, chosen)
         self._queue.submit(id_, COMPARE)
         return id_
 
@@ -35,10 +36,7 @@ class Launcher:
         earlier = self._store.results.load(parent.id)
         chosen = _selections(datasets, [each.name for each in self._store.comparisons.selections(parent.id)])
         names = [selection.name for selection in chosen]
-        check_names(earlier.names + names, earlier.settings)
         id_ = self._child(parent, f"+ {listed(names)}", settings_for_extension(earlier), chosen)
-        for exemplar, name in self._store.comparisons.exemplar_names(parent.id).items():
-            self._store.comparisons.name_exemplar(id_, exemplar, name)
         self._queue.submit(id_, COMPARE, extend=True)
         return id_
 
@@ -74,13 +72,17 @@ def _selections(datasets: Sequence[StoredDataset], taken: list[str], pool: str |
     if empty := [dataset.name for dataset in datasets if not dataset.size]:
         raise InputError(f"“{empty[0]}” has no readable images. Leave it out.")
     names = distinct_names([*taken, *(dataset.name for dataset in datasets)])[len(taken) :]
-    return [Selection(name, dataset.id, dataset.id == pool) for name, dataset in zip(names, datasets, strict=True)]
+    return [
+        Selection.of(dataset, name, is_pool=dataset.id == pool) for name, dataset in zip(names, datasets, strict=True)
+    ]
 
 
-def _title(names: Sequence[str], datasets: Sequence[StoredDataset]) -> str:
-    if len(names) > 3:
-        parents = {dataset.parent_folder.rpartition("/")[2].strip() for dataset in datasets}
-        if len(parents) == 1 and all(parents):
-            return parents.pop()[: limits.NAME_LENGTH]
-        return f"{names[0]}, {names[1]} and {len(names) - 2} more"[: limits.NAME_LENGTH]
-    return " vs ".join(names)[: limits.NAME_LENGTH]
+def _title(names: Sequence[str], datasets: Sequence[StoredDataset], settings: Settings) -> str:
+    """Tables beside images only describe them, and go unnamed."""
+    images = [dataset for dataset in datasets if not dataset.is_table]
+    names = [name for name in names if name not in {each.name for each in datasets if each.is_table and images}]
+    parents = {dataset.parent_folder.rpartition("/")[2].strip() for dataset in images or datasets}
+    title = " vs ".join(names) if len(names) <= 3 and not settings.group_by else listed(names)
+    if len(names) > 3 and len(parents) == 1 and all(parents):
+        title = parents.pop()
+    return (f"{title}, by {settings.group_by}" if settings.group_by else title)[: limits.NAME_LENGTH]

@@ -1,6 +1,7 @@
 """The worker: takes jobs from the queue, and watches over a process for each."""
 
 import logging
+import os
 import subprocess
 import sys
 import threading
@@ -45,7 +46,9 @@ class Worker:
         self._running[job.id] = job
         # A process of its own can be stopped at any moment, and takes its memory and crashes with it.
         command = [sys.executable, "-P", "-m", "dmmd_dash.jobs.process", str(self._store.folder), job.id]
-        with subprocess.Popen([*command, str(job.attempt)], stdin=subprocess.PIPE, start_new_session=True) as process:
+        with subprocess.Popen(
+            [*command, str(job.attempt)], env=_environment(), stdin=subprocess.PIPE, start_new_session=True
+        ) as process:
             try:
                 while process.poll() is None and self._store.jobs.beat(job):
                     with suppress(subprocess.TimeoutExpired):
@@ -72,3 +75,8 @@ class Worker:
                 log.exception("Housekeeping failed, and will be tried again")
             if self._stopping.wait(_SILENCE_SECONDS / 3):
                 return
+
+
+def _environment() -> dict[str, str]:
+    """The job must find the very package that we run, which may be a checkout that was never installed."""
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}

@@ -80,8 +80,8 @@ def kernel_means(
 
 def unbiased_distances(
     space: KernelSpace, datasets: Sequence[Array], means: KernelMeans, rng: np.random.Generator
-) -> Array:
-    """(T, T) the unbiased MMD² between datasets; above `EXACT_ROWS`, between samples of them."""
+) -> tuple[Array, Array]:
+    """(T, T) the unbiased MMD² between datasets, and the rows used of each: above `EXACT_ROWS`, a sample."""
     count, at_rows = sum(map(len, datasets)), means.at_candidates
     if not np.array_equal(means.candidates, np.arange(count)):
         most = count if count <= EXACT_ROWS else _SAMPLED_FOR_DISTANCES // len(datasets)
@@ -91,7 +91,7 @@ def unbiased_distances(
     similarity = np.add.reduceat(at_rows, np.cumsum(sizes) - sizes, axis=1) / sizes
     # Leave out each row's similarity to itself, where there are other rows.
     within = np.where(sizes > 1, (sizes * similarity.diagonal() - 1) / np.maximum(sizes - 1, 1), 1)
-    return within[:, None] + within - 2 * similarity
+    return within[:, None] + within - 2 * similarity, sizes
 
 
 def mean_at(space: KernelSpace, rows: Array, points: Array, tick: Tick = lambda pairs: None) -> Array:

@@ -4,6 +4,9 @@ Were weights free to turn negative, a dataset's would be the mean over its rows 
 vote. Means can be bootstrapped and permuted.
 """
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from dmmd_dash.stats.parallel import in_parallel
@@ -14,7 +17,7 @@ from dmmd_dash.stats.two_sample.permutation import relabellings
 from dmmd_dash.stats.two_sample.samples import Sample
 
 _RESAMPLES = 500
-_PERMUTATIONS = 499
+_PERMUTATIONS = 999
 _BINS = 200
 # Kernel values are good to about 1e-6; without this, nearly equal exemplars would get wild, opposite votes.
 _RIDGE = 1e-5
@@ -47,15 +50,27 @@ def confirmed(a: Sample, b: Sample, alpha: float, rng: np.random.Generator) -> A
     """(m,) +1 where b's weight is surely the larger, −1 where a's is, and otherwise 0, from samples of votes.
 
     Each standardised difference is set against the largest one under relabelling, which allows for their number.
+    But a change in one place also tugs at the weights of unrelated exemplars. So the share of rows that give an
+    exemplar their largest vote must move the same way too.
     """
     binned = in_bins(a, b, rng, _BINS)
-    totals, sizes = map(np.concatenate, zip(*map(_unit_totals, binned), strict=True))
+    in_b = relabellings(np.arange(sum(each.units for each in binned)) >= binned[0].units, _PERMUTATIONS, rng)
+    weights = _scores(binned, in_b)
+    shares = _scores([_favourites(each) for each in binned], in_b)
+    weight_moved = np.mean(np.abs(weights).max(axis=1)[:, None] >= np.abs(weights[0]) - 1e-9, axis=0) <= alpha
+    share_moved = np.mean(np.abs(shares) >= np.abs(shares[0]) - 1e-9, axis=0) <= alpha / 5
+    return np.sign(weights[0]) * (weight_moved & share_moved & (weights[0] * shares[0] > 0))
+
+
+def _scores(samples: Sequence[Sample], in_b: Array) -> Array:
+    """(relabellings, m) standardised differences of the mean vote."""
+    totals, sizes = map(np.concatenate, zip(*map(_unit_totals, samples), strict=True))
     totals -= sizes[:, None] * totals.sum(axis=0) / sizes.sum()
-    in_b = relabellings(np.arange(len(sizes)) >= binned[0].units, _PERMUTATIONS, rng).astype(float)
-    scores = in_b.T @ totals / np.maximum(np.linalg.norm(totals, axis=0), 1e-4)
-    largest = np.abs(scores).max(axis=1)
-    p_values = np.mean(largest[:, None] >= np.abs(scores[0]) - 1e-9, axis=0)
-    return np.sign(scores[0]) * (p_values <= alpha)
+    return in_b.T.astype(float) @ totals / np.maximum(np.linalg.norm(totals, axis=0), 1e-4)
+
+
+def _favourites(sample: Sample) -> Sample:
+    return replace(sample, array=sample.array.argmax(axis=1)[:, None] == np.arange(sample.array.shape[1]))
 
 
 def _unit_totals(sample: Sample) -> tuple[Array, Array]:

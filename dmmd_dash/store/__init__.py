@@ -26,7 +26,7 @@ class Store:
         self.cache = StoredCache(self.catalogue)
         self.results = Results(self.folder / "results")
         self.datasets = Datasets(self.catalogue, self.files)
-        self.uploads = Uploads(self.catalogue, self.files, self.datasets)
+        self.uploads = Uploads(self.folder, self.catalogue, self.files, self.datasets)
         self.comparisons = Comparisons(self.catalogue, self.files, self.results)
         self.shares = Shares(self.catalogue)
         self.jobs = Jobs(self.catalogue)

@@ -7,13 +7,16 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, literal, select, update
 
+from dmmd_dash.analysis.assembly import Assembly, Source, assemble
 from dmmd_dash.analysis.settings import Settings, checked_settings
-from dmmd_dash.ingest.items import Dataset, File, image_dataset
+from dmmd_dash.ingest.items import File
 from dmmd_dash.ingest.paths import checked_name
 from dmmd_dash.store.catalogue import Catalogue, new_id
+from dmmd_dash.store.datasets import StoredDataset
 from dmmd_dash.store.files import Files
 from dmmd_dash.store.results import Results
 from dmmd_dash.store.schema import comparisons, exemplar_names, items, members, selections
+from dmmd_dash.store.sources import source
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,13 @@ class Selection:
     name: str
     dataset_id: str | None
     """None once that dataset is deleted."""
+    folder: str
+    is_table: bool
     is_pool: bool = False
+
+    @staticmethod
+    def of(dataset: StoredDataset, name: str, *, is_pool: bool = False) -> "Selection":
+        return Selection(name, dataset.id, dataset.folder, dataset.is_table, is_pool)
 
 
 class Comparisons:
@@ -73,20 +82,26 @@ class Comparisons:
         return [_comparison(row) for row in self._catalogue.rows(query)]
 
     def selections(self, id_: str) -> list[Selection]:
-        query = select(*selections.c["name", "dataset_id", "is_pool"]).where(selections.c.comparison_id == id_)
+        query = select(*selections.c["name", "dataset_id", "folder", "is_table", "is_pool"]).where(
+            selections.c.comparison_id == id_
+        )
         return [Selection(*row) for row in self._catalogue.rows(query.order_by(selections.c.position))]
 
-    def datasets(self, id_: str) -> tuple[list[Dataset], Dataset | None]:
-        """The compared datasets as they were when it was made, and its pool of candidates."""
+    def data(self, comparison: Comparison) -> Assembly:
+        """Its datasets, from the files as they were when it was made."""
+        sources, pool = self.sources(comparison.id)
+        return assemble(sources, comparison.settings, pool)
+
+    def sources(self, id_: str) -> tuple[list[Source], Source | None]:
         compared, pool = [], None
         query = select(*members.c["path", "digest", "problem"]).where(members.c.comparison_id == id_)
-        for position, selection in enumerate(self.selections(id_)):
+        for position, each in enumerate(self.selections(id_)):
             files = (File(*row) for row in self._catalogue.rows(query.where(members.c.position == position)))
-            dataset = image_dataset(selection.name, files, self._files.read)
-            if selection.is_pool:
-                pool = dataset
+            found = source(each.name, each.folder, each.is_table, files, self._files)
+            if each.is_pool:
+                pool = found
             else:
-                compared.append(dataset)
+                compared.append(found)
         return compared, pool
 
     def holds(self, id_: str, digest: str) -> bool:

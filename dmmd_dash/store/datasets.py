@@ -7,12 +7,15 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, delete, func, insert, select, update
 
+from dmmd_dash import limits
+from dmmd_dash.analysis.assembly import Source
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.items import Skipped
+from dmmd_dash.ingest.items import File, Skipped
 from dmmd_dash.ingest.paths import checked_name
 from dmmd_dash.store.catalogue import Catalogue, new_id
 from dmmd_dash.store.files import Files
 from dmmd_dash.store.schema import comparisons, datasets, items, selections
+from dmmd_dash.store.sources import source
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class StoredDataset:
     created: float
     origin: str
     folder: str
+    is_table: bool
     size: int
     skipped: int
 
@@ -45,6 +49,12 @@ class Datasets:
 
     def of_origin(self, origin: str) -> list[StoredDataset]:
         return self._listed(_LISTING.where(datasets.c.origin == origin).order_by(datasets.c.id))
+
+    def source(self, dataset: StoredDataset, name: str) -> Source:
+        found = self._catalogue.rows(
+            select(*items.c["path", "digest", "problem"]).where(items.c.dataset_id == dataset.id)
+        )
+        return source(name, dataset.folder, dataset.is_table, (File(*row) for row in found), self._files)
 
     def samples(self, id_: str, count: int) -> list[str]:
         """Some of its images. Digests are as good as random."""
@@ -90,14 +100,16 @@ class Datasets:
         return [StoredDataset(*row) for row in self._catalogue.rows(query)]
 
 
-def add_dataset(connection: Connection, id_: str, origin: str, folder: str, *, created: float | None = None) -> None:
-    name = folder.rpartition("/")[2].strip()[:100] or "images"
-    values = {"id": id_, "name": name, "origin": origin, "folder": folder, "staging": False}
+def add_dataset(
+    connection: Connection, id_: str, origin: str, folder: str, *, is_table: bool = False, created: float | None = None
+) -> None:
+    name = folder.rpartition("/")[2].strip()[: limits.NAME_LENGTH - 10] or "images"
+    values = {"id": id_, "name": name, "origin": origin, "folder": folder, "staging": False, "is_table": is_table}
     connection.execute(insert(datasets).values(**values, created=created or time.time()))
 
 
 _LISTING: Select[*tuple[Any, ...]] = select(
-    *datasets.c["id", "name", "created", "origin", "folder"],
+    *datasets.c["id", "name", "created", "origin", "folder", "is_table"],
     select(func.count(items.c.digest)).where(items.c.dataset_id == datasets.c.id).scalar_subquery(),
     select(func.count(items.c.problem)).where(items.c.dataset_id == datasets.c.id).scalar_subquery(),
 ).where(~datasets.c.staging)

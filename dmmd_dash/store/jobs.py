@@ -24,6 +24,7 @@ class Job:
     state: State
     attempt: int
     """Counts claims. A process may only write to the attempt that it was started for."""
+    crashes: int
     heartbeat: float
     stage: str
     fraction: float
@@ -41,7 +42,7 @@ class Jobs:
 
     def create(self, comparison: str, kind: str, parameters: dict[str, Any]) -> str:
         now = time.time()
-        job = Job(new_id(), comparison, kind, parameters, now, "queued", 0, now, "", 0, None, None)
+        job = Job(new_id(), comparison, kind, parameters, now, "queued", 0, 0, now, "", 0, None, None)
         self._catalogue.change(insert(jobs).values(vars(job)))
         return job.id
 
@@ -77,7 +78,7 @@ class Jobs:
 
     def release(self, job: Job) -> None:
         """Hand the job back at an orderly shutdown, which does not count against it."""
-        self._catalogue.change(_own(job).values(state="queued", attempt=job.attempt - 1, heartbeat=0))
+        self._catalogue.change(_own(job).values(state="queued", heartbeat=0))
 
     def cancel(self, id_: str) -> None:
         active = update(jobs).where(jobs.c.id == id_, jobs.c.state.in_(["queued", "running"]))
@@ -89,8 +90,10 @@ class Jobs:
         silent = update(jobs).where(jobs.c.heartbeat < now - silence)
         running = silent.where(jobs.c.state == "running")
         with self._catalogue.transaction() as connection:
-            connection.execute(running.where(jobs.c.attempt >= _MOST_ATTEMPTS).values(state="failed", error=_GIVEN_UP))
-            connection.execute(running.values(state="queued"))
+            connection.execute(
+                running.where(jobs.c.crashes + 1 >= _MOST_ATTEMPTS).values(state="failed", error=_GIVEN_UP)
+            )
+            connection.execute(running.values(state="queued", crashes=jobs.c.crashes + 1))
             due = silent.where(jobs.c.state == "queued").values(heartbeat=now).returning(jobs.c.id)
             return list(connection.execute(due).scalars())
 

@@ -31,11 +31,12 @@ datasets = Table(
     Column("id", Text, primary_key=True),
     Column("name", Text, nullable=False),
     Column("created", Double, nullable=False),
-    # An upload in progress is a dataset that nothing lists yet.
+    # An upload in progress is a dataset that nothing lists yet; its `folder` is the fingerprint of its files.
     Column("staging", Boolean, nullable=False),
     # The upload or example that it came with, and its folder there.
     Column("origin", Text, nullable=False, index=True),
     Column("folder", Text, nullable=False),
+    Column("is_table", Boolean, nullable=False),
 )
 
 items = Table(
@@ -65,6 +66,8 @@ selections = Table(
     Column("position", Integer, primary_key=True),
     Column("name", Text, nullable=False),
     Column("is_pool", Boolean, nullable=False),
+    Column("folder", Text, nullable=False),
+    Column("is_table", Boolean, nullable=False),
     Column("dataset_id", Text, ForeignKey("datasets.id", ondelete="SET NULL"), index=True),
 )
 
@@ -107,6 +110,7 @@ jobs = Table(
     Column("created", Double, nullable=False),
     Column("state", Text, nullable=False, index=True),
     Column("attempt", Integer, nullable=False),
+    Column("crashes", Integer, nullable=False),
     Column("heartbeat", Double, nullable=False),
     Column("stage", Text, nullable=False),
     Column("fraction", Double, nullable=False),

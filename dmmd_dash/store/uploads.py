@@ -1,81 +1,156 @@
-"""Files arrive in batches, and become datasets once all are there."""
+"""Files arrive in batches, and become datasets once all are there. An upload that breaks off can go on later."""
 
+import hashlib
+import os
+import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
 from typing import IO
 
+from filelock import FileLock
 from sqlalchemy import bindparam, delete, select, update
 from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.exc import IntegrityError
 
 from dmmd_dash import limits
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.folders import TOO_LARGE
+from dmmd_dash.ingest.archives import TOO_LARGE, Entry, archive_stem, check_totals, members
 from dmmd_dash.ingest.images import problem_with
-from dmmd_dash.ingest.paths import dataset_folders, is_clutter, printable
+from dmmd_dash.ingest.paths import clean_path, dataset_folders, named_like_table, names_file_of, table_paths
+from dmmd_dash.stats.rows import slices
 from dmmd_dash.store.catalogue import Catalogue, new_id
 from dmmd_dash.store.datasets import Datasets, add_dataset
 from dmmd_dash.store.files import Files
 from dmmd_dash.store.schema import datasets, items
 
 _ABANDONED_AFTER = 7 * 24 * 3600
+_BATCH_FILES, _BATCH_BYTES = 200, 16_000_000
+_NO_IMAGE = "not an image"
 
 
 class Uploads:
-    def __init__(self, catalogue: Catalogue, files: Files, stored: Datasets) -> None:
+    def __init__(self, folder: Path, catalogue: Catalogue, files: Files, stored: Datasets) -> None:
+        self._incoming = folder / "incoming"
         self._catalogue = catalogue
         self._files = files
         self._datasets = stored
 
-    def begin(self, origin: str | None = None) -> str:
+    def begin(self, fingerprint: str = "", origin: str | None = None) -> str:
+        """The unfinished upload of the files with this fingerprint, or else a new one."""
+        same = select(datasets.c.id).where(datasets.c.staging, datasets.c.folder == fingerprint)
+        for row in self._catalogue.rows(same) if fingerprint else ():
+            return row.id
         id_ = new_id()
-        values = {"id": id_, "name": "", "origin": origin or id_, "folder": "", "staging": True}
-        self._catalogue.change(insert(datasets).values(**values, created=time.time()))
+        values = {"id": id_, "name": "", "origin": origin or id_, "folder": fingerprint, "staging": True}
+        self._catalogue.change(insert(datasets).values(**values, created=time.time(), is_table=False))
         return id_
 
-    def add(self, upload: str, files: Iterable[tuple[str, IO[bytes] | str]]) -> None:
-        """Take (path, content) pairs, or (path, why there is no content). Sending a path again does no harm.
+    def received(self, upload: str) -> list[str]:
+        return [row.path for row in self._catalogue.rows(select(items.c.path).where(items.c.dataset_id == upload))]
 
-        A path is only ever a name: content is stored under its hash.
-        """
+    def add(self, upload: str, entries: Iterable[Entry]) -> None:
+        for _ in self.adding(upload, entries):
+            pass
+
+    def adding(self, upload: str, entries: Iterable[Entry]) -> Iterator[int]:
+        """Yields the number of files so far. A path is only ever a name, and sending it again does no harm."""
         self._origin(upload)
-        checked = [(path, _checked(source)) for name, source in files if (path := _clean(name))]
-        with self._files.held():
-            rows = [
-                {"path": path, "digest": None, "problem": each}
-                if isinstance(each, str)
-                else {"path": path, "digest": self._files.put(each), "problem": None}
-                for path, each in checked
-            ]
-            if rows:
-                with self._catalogue.transaction() as connection:
-                    connection.execute(insert(items).values(dataset_id=upload).on_conflict_do_nothing(), rows)
+        batch: list[Entry] = []
+        size = 0
+        for count, (name, content) in enumerate(entries, 1):
+            check_totals("This upload", count)
+            if path := clean_path(name):
+                batch.append((path, _checked(path, content)))
+                size += len(content)
+            if len(batch) == _BATCH_FILES or size > _BATCH_BYTES:
+                self._keep(upload, batch)
+                batch, size = [], 0
+                yield count
+        self._keep(upload, batch)
+
+    def append(self, upload: str, archive: str, offset: int, part: IO[bytes]) -> int:
+        """Add a piece of an archive, if it is the next one. Returns how much of the archive is here."""
+        path = self._archive(upload, archive)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file, FileLock(path.with_suffix(".lock")):
+            if file.seek(0, os.SEEK_END) == offset:
+                check_totals(archive, 0, offset)
+                shutil.copyfileobj(part, file)
+                file.flush()
+            return file.tell()
+
+    def unpacking(self, upload: str, archive: str) -> Iterator[int]:
+        found = members(self._archive(upload, archive), archive)
+        return self.adding(upload, ((f"{archive_stem(archive)}/{path}", content) for path, content in found))
 
     def finish(self, upload: str) -> list[str]:
-        """Sort the files into datasets, and return the ids of those."""
-        origin, now = self._origin(upload), time.time()
-        found = {
-            row.path: row.digest for row in self._catalogue.rows(select(items).where(items.c.dataset_id == upload))
-        }
-        folders = dataset_folders(found)
-        if not folders:
+        """Sort the files into datasets of images and tables, and return the ids of those."""
+        origin, now, paths = self._origin(upload), time.time(), self.received(upload)
+        check_totals("This upload", len(paths))
+        tables, has_images = table_paths(paths)
+        known = set(paths)
+        parts = {path: [path, *{names_file_of(path)} & known] for path in tables}
+        known -= {path for own in parts.values() for path in own}
+        folders = dataset_folders(known) if has_images or not tables else {}
+        if not folders and not tables:
             raise InputError("There are no files in that folder. Choose a folder that holds images.")
+        moves = [
+            (folder, False, [(f"{folder}/{path}".lstrip("/"), path) for path in own]) for folder, own in folders.items()
+        ]
+        moves += [(table, True, [(path, path.rpartition("/")[2]) for path in own]) for table, own in parts.items()]
+
         # Ids that sort like the folders keep an upload's datasets in order in every list.
-        ids = [f"{upload}{position:04}" for position in range(len(folders))]
-        move = update(items).where(items.c.dataset_id == upload, items.c.path == bindparam("old"))
+        ids = [f"{upload}{position:07}" for position in range(len(moves))]
         with self._catalogue.transaction() as connection:
-            for id_, (folder, paths) in zip(ids, folders.items(), strict=True):
-                add_dataset(connection, id_, origin, folder, created=now)
-                moves = [{"old": f"{folder}/{path}" if folder else path, "path": path} for path in paths]
-                connection.execute(move.values(dataset_id=id_), moves)
+            for id_, (folder, is_table, own) in zip(ids, moves, strict=True):
+                add_dataset(connection, id_, origin, folder, is_table=is_table, created=now)
+                for part in slices(len(own), 5000):
+                    connection.execute(
+                        _COPY, [{"upload": upload, "to": id_, "old": old, "new": new} for old, new in own[part]]
+                    )
+            unwanted = items.c.dataset_id.in_(ids[: len(folders)]), items.c.problem.is_not(None)
             strays = connection.execute(select(items.c.digest).where(items.c.dataset_id == upload)).scalars().all()
+            connection.execute(update(items).where(*unwanted).values(digest=None))
+            connection.execute(
+                update(items).where(items.c.dataset_id.in_(ids), items.c.digest.is_not(None)).values(problem=None)
+            )
             connection.execute(delete(datasets).where(datasets.c.id == upload))
         self._files.free(strays)
+        shutil.rmtree(self._incoming / upload, ignore_errors=True)
         return ids
 
     def forget_abandoned(self) -> None:
         old = select(datasets.c.id).where(datasets.c.staging, datasets.c.created < time.time() - _ABANDONED_AFTER)
         for row in self._catalogue.rows(old):
             self._datasets.delete(row.id)
+            shutil.rmtree(self._incoming / row.id, ignore_errors=True)
+
+    def _keep(self, upload: str, batch: list[Entry]) -> None:
+        with self._files.held():
+            rows = [
+                {"path": path, "digest": None, "problem": content}
+                if isinstance(content, str)
+                # Whether a table is wanted is only known at the end.
+                else {
+                    "path": path,
+                    "digest": self._files.put(content),
+                    "problem": _NO_IMAGE if _may_be_table(path) else None,
+                }
+                for path, content in batch
+            ]
+            with suppress(IntegrityError), self._catalogue.transaction() as connection:
+                if rows:
+                    connection.execute(insert(items).values(dataset_id=upload).on_conflict_do_nothing(), rows)
+                return
+        # The upload was finished or deleted while this batch was on its way.
+        self._files.free([row["digest"] for row in rows])
+        self._origin(upload)
+
+    def _archive(self, upload: str, name: str) -> Path:
+        self._origin(upload)
+        return self._incoming / upload / hashlib.sha256(name.encode()).hexdigest()
 
     def _origin(self, upload: str) -> str:
         found = self._catalogue.rows(select(datasets.c.origin).where(datasets.c.id == upload, datasets.c.staging))
@@ -84,15 +159,19 @@ class Uploads:
         return str(found[0].origin)
 
 
-def _clean(path: str) -> str | None:
-    if len(path) > limits.PATH_LENGTH:
-        raise InputError(f"The path {path[:60]}… is longer than the limit of {limits.PATH_LENGTH} characters.")
-    parts = [part for part in path.split("/") if part not in ("", ".", "..")]
-    return None if any(map(is_clutter, parts)) else printable("/".join(parts))
+_COPY = insert(items).from_select(
+    items.c.keys(),
+    select(bindparam("to"), bindparam("new"), items.c.digest, items.c.problem).where(
+        items.c.dataset_id == bindparam("upload"), items.c.path == bindparam("old")
+    ),
+)
 
 
-def _checked(source: IO[bytes] | str) -> bytes | str:
-    if isinstance(source, str):
-        return source
-    content = source.read(limits.BYTES_PER_FILE + 1)
-    return TOO_LARGE if len(content) > limits.BYTES_PER_FILE else problem_with(content) or content
+def _may_be_table(path: str) -> bool:
+    return named_like_table(path) or path == names_file_of(path)
+
+
+def _checked(path: str, content: bytes | str) -> bytes | str:
+    if isinstance(content, str) or len(content) > limits.BYTES_PER_FILE:
+        return content if isinstance(content, str) else TOO_LARGE
+    return content if _may_be_table(path) else problem_with(content) or content

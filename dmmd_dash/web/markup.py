@@ -9,7 +9,8 @@ from dash.development.base_component import Component
 from jinja2 import ChoiceLoader, PackageLoader
 
 from dmmd_dash import limits
-from dmmd_dash.figures.scene import TEMPLATES, Block, Chart
+from dmmd_dash.figures.scene import Block, Chart
+from dmmd_dash.figures.templating import TEMPLATES
 from dmmd_dash.web import urls
 
 _PAGES = TEMPLATES.overlay(loader=ChoiceLoader([PackageLoader(__package__), PackageLoader("dmmd_dash.figures")]))

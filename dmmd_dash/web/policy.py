@@ -21,6 +21,8 @@ class Policy:
     """None only where nobody but the user of this machine can reach us."""
     public_url: str | None
     cookie_key: bytes
+    import_roots: tuple[Path, ...]
+    """The folders on this machine that the owner may import from."""
 
     @staticmethod
     def from_environment(folder: Path, host: str | None) -> "Policy":
@@ -33,7 +35,8 @@ class Policy:
             print(f"Log in with the password {password}  (set DMMD_PASSWORD to choose one)", file=sys.stderr)
         # With the password in the key, changing it logs everyone out.
         key = hashlib.sha256(f"{_kept_secret(folder / 'cookie-key', 32)}{password}".encode()).digest()
-        return Policy(password, public_url, key)
+        roots = filter(None, os.environ.get("DMMD_IMPORT_ROOTS", "").split(os.pathsep))
+        return Policy(password, public_url, key, tuple(Path(root).expanduser().resolve() for root in roots))
 
 
 def is_loopback(host: str | None) -> bool:

@@ -7,7 +7,7 @@ from flask import Flask
 
 from dmmd_dash import limits
 from dmmd_dash.store import Store
-from dmmd_dash.web import access, actions, routes, shell
+from dmmd_dash.web import access, actions, routes, shell, upload_routes
 from dmmd_dash.web.cache import start_cache
 from dmmd_dash.web.policy import Policy
 from dmmd_dash.web.wiring import connect
@@ -23,6 +23,7 @@ def create_server(store: Store, host: str | None = None) -> Flask:
     server.config.update(MAX_CONTENT_LENGTH=limits.BYTES_PER_REQUEST, MAX_FORM_MEMORY_SIZE=2_000_000)
     access.protect(server, store, Policy.from_environment(store.folder, host))
     server.register_blueprint(routes.blueprint)
+    server.register_blueprint(upload_routes.blueprint)
     start_cache(server, store.folder / "cache" / "views")
 
     dash._dash_renderer._set_react_version("19.2.4")  # Mantine needs it, and Dash has no public way to ask.

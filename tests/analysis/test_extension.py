@@ -96,3 +96,21 @@ def test_a_stored_extension_inherits_names_and_leaves_its_parent_alone(store, fi
     assert store.results.load(child).names == ["1970s", "1980s", "1990s", "1990s (2)"]
     assert store.comparisons.exemplar_names(child) == {1: "small red"}
     assert json.loads((store.folder / "results" / finished / "result.json").read_text()) == before
+
+
+def test_the_same_options_serve_every_week():
+    datasets, found = list(clusters(0).items()), None
+    for week in (1, 2, 3):
+        found = dmmd.compare(dict(datasets[:week]), exemplars=8, extend=found)
+    assert len(found.to_dict()["exemplars"]) >= 8
+
+
+def test_names_follow_their_exemplars_into_a_resized_comparison(store, finished):
+    before = store.results.load(finished).exemplars
+    for position, exemplar in enumerate(before):
+        store.comparisons.name_exemplar(finished, position, exemplar.digest)
+    child = Launcher(store).resize(store.comparisons.get(finished), len(before) + 2)
+    work_off(store)
+    after = enumerate(store.results.load(child).exemplars)
+    expected = {position: each.digest for position, each in after if each.digest in {old.digest for old in before}}
+    assert store.comparisons.exemplar_names(child) == expected != {}

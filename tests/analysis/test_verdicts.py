@@ -105,7 +105,9 @@ def test_copied_files_are_counted_and_take_part_once(tmp_path):
     clean = first_pair([a, b])
     for i in range(30):
         shutil.copy(b / "red0.png", b / f"same{i}.png")
-    assert first_pair([a, b])["p_value"] == clean["p_value"]
+    copied = first_pair([a, b])
+    assert copied["p_value"] == clean["p_value"]
+    assert copied["mmd2"] == pytest.approx(clean["mmd2"], abs=0.01)
     for i in range(3):
         shutil.copy(a / f"red{i}.png", b / f"leak{i}.png")
     found = dmmd.compare([a, b], encoder="pixels").to_dict()
@@ -146,3 +148,11 @@ def test_fail_on_drift(decades, tmp_path):
     assert status(decades, "--min-effect", 1.5) == 0
     assert status(decades / "1980s", like_1980s) == 0
     assert status(decades / "1980s") == 2
+
+
+def test_one_testable_pair_does_not_hide_a_dataset_that_is_too_small():
+    rng = np.random.default_rng(0)
+    comparison = dmmd.compare({"a": rng.normal(size=(40, 3)), "b": rng.normal(size=(40, 3)), "live": 50 + np.eye(3)})
+    with pytest.raises(dmmd.InputError, match="“a” and “live”"):
+        comparison.drifted()
+    assert comparison.to_dict()["exemplars"][0]["intervals"]["live"] is None

@@ -11,7 +11,7 @@ from tests.helpers import write_discs
 
 def test_from_folder_upload_to_a_share_link_in_a_logged_out_browser(page, new_page, decades):
     (decades / "1980s" / "notes.txt").write_text("not a picture")
-    page.locator(".dropzone input").set_input_files(decades)
+    page.locator("[webkitdirectory]").set_input_files(decades)
     expect(page.locator(".chosen h2")).to_have_text(["1970s", "1980s", "1990s"])
     page.get_by_text("1 file skipped").click()
     expect(page.get_by_text("notes.txt")).to_be_visible()

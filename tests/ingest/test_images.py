@@ -16,7 +16,7 @@ NOISE = Image.fromarray(np.random.default_rng(0).integers(0, 255, (80, 120, 3), 
     ("content", "reason"),
     [
         (b"", "empty"),
-        (b"<svg onload='alert(1)'/>", "not a JPEG"),
+        (b"<svg onload='alert(1)'/>", "not an image"),
         (encoded(NOISE, "JPEG")[:2000], "cut short"),
         (encoded(NOISE)[:2000], "cut short"),
     ],
@@ -59,3 +59,19 @@ def test_tiny_images_are_enlarged_without_smoothing():
     enlarged = np.asarray(Image.open(io.BytesIO(thumbnail(encoded(chequered), 288))))
     assert enlarged.shape[:2] == (288, 288)
     assert set(np.unique(enlarged)) == {0, 255}
+
+
+def test_every_ordinary_format_loads_or_has_a_true_reason():
+    folder = real_data("image-formats")
+    names = [line.split(",")[0] for line in (folder / "manifest.csv").read_text().splitlines()[1:]]
+    problems = {name: problem for name in names if (problem := problem_with((folder / name).read_bytes()))}
+    assert len(names) == 231
+    assert all("plum-blossom" in name and "AVIF file that the decoder refuses" in why for name, why in problems.items())
+
+
+@pytest.mark.parametrize("name", ["hopper.Lab.tif", "hopper.bmp", "hopper.gif", "hopper.webp", "hopper_lzw.tif"])
+def test_one_photo_looks_the_same_in_every_format(name):
+    first, other = (
+        decode(real_data(f"image-formats/pillow/{each}").read_bytes(), 128) for each in ("hopper.jpg", name)
+    )
+    assert np.abs(np.asarray(first.reduce(8), float) - other.reduce(8)).mean() < 6

@@ -94,3 +94,11 @@ def test_in_the_emoji_example_flags_peak_in_2015_and_professions_in_2016(store):
 
     assert peak("_flag-") == "2015"
     assert peak("_male-", "_female-") == "2016"
+
+
+def test_a_worker_that_handed_a_job_back_has_no_say_in_it(store, waiting):
+    for _ in range(4):
+        store.jobs.release(old := store.jobs.claim(waiting.id))
+    store.jobs.claim(waiting.id)
+    assert not store.jobs.beat(old)
+    assert store.jobs.recover(silence=-1) == [waiting.id]

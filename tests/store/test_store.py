@@ -1,4 +1,3 @@
-import io
 import sqlite3
 from contextlib import closing
 
@@ -51,7 +50,7 @@ def test_an_upload_becomes_datasets_with_skipped_files(store, decades):
 def test_files_are_stored_once_and_a_batch_may_be_sent_twice(store):
     content, id_ = disc(np.random.default_rng(0), "red"), store.uploads.begin()
     for _ in range(2):
-        store.uploads.add(id_, [(path, io.BytesIO(content)) for path in ("a/x.png", "../../a/y.png")])
+        store.uploads.add(id_, [(path, content) for path in ("a/x.png", "../../a/y.png")])
     assert store.datasets.newest(10) == []
     assert [(each.name, each.size) for each in store.datasets.get(store.uploads.finish(id_))] == [("a", 2)]
     assert len(stored_files(store)) == 1
@@ -63,7 +62,7 @@ def test_a_file_past_the_limit_is_skipped(store, decades, monkeypatch):
 
 
 def test_abandoned_uploads_free_their_files(store, monkeypatch):
-    store.uploads.add(store.uploads.begin(), [("a/x.png", io.BytesIO(disc(np.random.default_rng(0), "red")))])
+    store.uploads.add(store.uploads.begin(), [("a/x.png", disc(np.random.default_rng(0), "red"))])
     store.uploads.forget_abandoned()
     assert stored_files(store)
     monkeypatch.setattr(uploads, "_ABANDONED_AFTER", -1)
@@ -81,7 +80,7 @@ def test_a_comparison_outlives_its_datasets_and_then_frees_the_disk(store, finis
         store.datasets.rename(dataset.id, "other")
         assert store.datasets.used_by(dataset.id) == ["1970s vs 1980s vs 1990s"]
         store.datasets.delete(dataset.id)
-    datasets, _ = store.comparisons.datasets(finished)
+    datasets = store.comparisons.data(store.comparisons.get(finished)).datasets
     assert [(each.name, len(each.items)) for each in datasets] == [("1970s", 42), ("1980s", 42), ("1990s", 42)]
     assert all(each.read(item.digest) for each in datasets for item in each.items)
     store.comparisons.delete(finished)

@@ -1,16 +1,24 @@
-"""How large MMD² gets by chance, and how large it must be to be seen."""
+"""How large MMD² is under a comparison's kernel, how large it gets by chance, and how large it must be to be seen."""
 
 import numpy as np
 from scipy.special import ndtri
 
 from dmmd_dash.stats.space import KernelSpace
 from dmmd_dash.stats.two_sample import grams
-from dmmd_dash.stats.two_sample.permutation import relabellings, sums, unbiased_mmd2
+from dmmd_dash.stats.two_sample.permutation import Grams, relabellings, sums, unbiased_mmd2
 from dmmd_dash.stats.two_sample.samples import Sample
 
 _ROWS = 800
 _SPLITS = 400
 _POWER = 0.8
+
+
+def distance(space: KernelSpace, x: Sample, y: Sample) -> float:
+    """The unbiased MMD² under the space's kernel, leaving out pairs of rows within a unit."""
+    points, unit = space.place(np.vstack([x.array[x.rows], y.array[y.rows]])), np.append(x.unit, y.unit + x.units)
+    in_x = (np.arange(x.units + y.units) < x.units)[:, None]
+    found = sums(Grams(lambda i, j: [space.between(points[i], points[j]).astype(float)], unit), in_x)
+    return float(unbiased_mmd2(found, np.bincount(unit), in_x)[0, 0])
 
 
 def noise_per_unit(space: KernelSpace, sample: Sample, rng: np.random.Generator) -> float:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Array, Indices, slices
@@ -102,6 +103,8 @@ def standardised(statistics: Array) -> Array:
 
 def p_value(statistics: Array) -> float:
     """The real statistic comes first and counts itself, so this is never 0."""
+    if not np.isfinite(statistics).all():
+        raise InputError("The test overflowed: the values span too many orders of magnitude. Remove the wildest rows.")
     return float(np.mean(statistics >= statistics[0]))
 
 

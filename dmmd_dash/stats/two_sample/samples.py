@@ -46,6 +46,10 @@ class Sample:
         start, stop = np.searchsorted(self.unit, [first, first + count])
         return Sample(self.array, self.rows[start:stop], self.unit[start:stop] - first)
 
+    def without(self, rows: Indices) -> "Sample":
+        kept = ~np.isin(self.rows, rows)
+        return Sample(self.array, self.rows[kept], np.unique(self.unit[kept], return_inverse=True)[1])
+
     def binned(self, size: int) -> "Sample":
         """Bins of `size` units. The remainder is left out, since a smaller bin would not be exchangeable."""
         whole = self.part(0, self.units - self.units % size)

@@ -3,12 +3,13 @@
 import base64
 import zipfile
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from dash import Input, Output, dcc, html
 from dash.development.base_component import Component
 
 from dmmd_dash.examples import EXAMPLES, Example
+from dmmd_dash.figures.scene import Scene
 from dmmd_dash.ingest.thumbnails import thumbnail
 from dmmd_dash.jobs.kinds import COMPARE
 from dmmd_dash.store import Store
@@ -35,7 +36,7 @@ def layout(query: Query) -> list[Component]:
     access.owner_store()
     covers = {example: _example_cover(example) for example in EXAMPLES.values()}
     main = [
-        fragment("home.html", examples=covers),
+        fragment("home.html", examples=covers, import_roots=access.policy().import_roots),
         html.Div(id="past-comparisons"),
         html.Div(id="kept-datasets"),
         dcc.Interval(id="home-clock", interval=2000, disabled=True),
@@ -61,7 +62,9 @@ def list_comparisons(query: str, _: int) -> tuple[Component, bool]:
 def list_datasets(query: str) -> Component:
     store, page = access.owner_store(), _page(query, "datasets")
     found = store.datasets.newest(4 * _PER_PAGE + 1, 4 * _PER_PAGE * page)
-    shown = {dataset: store.datasets.samples(dataset.id, 1) for dataset in found[: 4 * _PER_PAGE]}
+    shown = {
+        dataset: store.datasets.samples(dataset.id, int(not dataset.is_table)) for dataset in found[: 4 * _PER_PAGE]
+    }
     return fragment("datasets.html", datasets=shown, page=page, more=len(found) > len(shown))
 
 
@@ -70,12 +73,13 @@ def _page(query: str, name: str) -> int:
 
 
 def _card(store: Store, comparison: Comparison) -> Card:
-    job, cover = store.jobs.latest(comparison.id, COMPARE), []
+    job = store.jobs.latest(comparison.id, COMPARE)
     if job and job.state == "done":
         result = store.results.load(comparison.id)
         heaviest = (-result.weights.max(axis=0)).argsort()[:_COVER]
-        cover = [urls.image(urls.comparison(comparison.id), str(result.exemplars[i].digest)) for i in heaviest]
-    return Card(comparison, job, sum(not each.is_pool for each in store.comparisons.selections(comparison.id)), cover)
+        scene = Scene(result, partial(urls.image, urls.comparison(comparison.id)))
+        return Card(comparison, job, len(result.datasets), [scene.exemplar_url(i) for i in heaviest])
+    return Card(comparison, job, len(store.comparisons.selections(comparison.id)), [])
 
 
 @cache

@@ -8,6 +8,7 @@ from typing import Any
 from dash import ALL, Input, Output, State, ctx, html
 from dash.development.base_component import Component
 
+from dmmd_dash.analysis.settings import Settings, checked_settings
 from dmmd_dash.figures.scene import dataset_colours
 from dmmd_dash.ingest.items import Skipped
 from dmmd_dash.jobs.launch import Launcher
@@ -16,6 +17,7 @@ from dmmd_dash.store.datasets import StoredDataset
 from dmmd_dash.web import access, urls
 from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.pages import settings_form
+from dmmd_dash.web.pages.preview import KINDS, Preview, data_settings, preview
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.replies import go
 from dmmd_dash.web.wiring import callback
@@ -39,15 +41,16 @@ class Row:
 
 
 def layout(query: Query) -> list[Component]:
-    access.owner_store()
+    like = access.owner_store().comparisons.get(query.values.get("like", ""))
     base = _base(query)
     start = html.Button("Compare", id="start", className="button primary large")
     main = [
         fragment("setup.html", base=base),
         html.Div(id="chosen-datasets"),
-        fragment("dropzone.html", more=True),
+        fragment("dropzone.html", more=True, import_roots=access.policy().import_roots),
         html.Div(id="other-datasets"),
-        *([] if base else [settings_form.layout()]),
+        html.Div(id="preview"),
+        *([] if base else [settings_form.layout(like.settings if like else Settings())]),
         html.Div([html.Span(id="start-note", className="note"), start], className="start-bar"),
     ]
     return [fragment("masthead.html"), html.Main(main, className="narrow")]
@@ -56,23 +59,37 @@ def layout(query: Query) -> list[Component]:
 @callback(
     Output("chosen-datasets", "children"),
     Output("other-datasets", "children"),
+    Output("preview", "children"),
     Output("start-note", "children"),
     Output("start", "disabled"),
     Input("query", "data"),
 )
-def list_datasets(query: str) -> tuple[Component, Component, Component, bool]:
+def list_datasets(query: str) -> tuple[Component, Component, Component, Component, bool]:
     store = access.owner_store()
     chosen, base = store.datasets.get(Query(query).words("datasets")), _base(Query(query))
-    address = partial(urls.setup, extends=base.comparison.id if base else None)
+    address = partial(_with_datasets, Query(query))
     taken = [each.dataset_id for each in store.comparisons.selections(base.comparison.id)] if base else []
     ids = [dataset.id for dataset in chosen]
     usable = [dataset for dataset in chosen if dataset.size]
-    others = {each: address([*ids, each.id]) for each in store.datasets.newest(_OTHERS) if each.id not in ids + taken}
+    others = {
+        each: address([*ids, each.id])
+        for each in store.datasets.newest(_OTHERS)
+        if each.size and each.id not in ids + taken
+    }
+    settings = base.comparison.settings if base else checked_settings(data_settings(Query(query)))
+    # What joins an earlier comparison can only be judged together with it, which the job does.
+    seen = Preview() if base or not usable else preview(store, usable, settings)
     return (
-        fragment("chosen.html", rows=_rows(store, chosen, address, len(taken)), siblings=_siblings(chosen)),
+        fragment(
+            "chosen.html",
+            tables=seen.tables,
+            rows=_rows(store, chosen, address, len(taken)),
+            siblings=_siblings(chosen),
+        ),
         fragment("others.html", others=others),
-        fragment("start_note.html", datasets=usable, base=base),
-        not usable,
+        fragment("preview.html", preview=seen, kinds=KINDS, group_by=settings.group_by, can_group=usable and not base),
+        fragment("start_note.html", datasets=usable, base=base, preview=seen),
+        not usable or seen.problem is not None,
     )
 
 
@@ -91,7 +108,11 @@ def start(clicks: int | None, query: str, _: list[Any]) -> None:
         if base := _base(Query(query)):
             go(urls.comparison(Launcher(store).extend(base.comparison, chosen)))
         else:
-            go(urls.comparison(Launcher(store).compare(chosen, *settings_form.read(form, chosen))))
+            go(
+                urls.comparison(
+                    Launcher(store).compare(chosen, *settings_form.read(form | data_settings(Query(query)), chosen))
+                )
+            )
 
 
 def _base(query: Query) -> access.Visit | None:
@@ -99,9 +120,15 @@ def _base(query: Query) -> access.Visit | None:
     return access.visit(urls.comparison(query.values["extends"])) if "extends" in query.values else None
 
 
+def _with_datasets(query: Query, ids: list[str]) -> str:
+    return urls.with_query(urls.SETUP, **query.values | {"datasets": ",".join(ids)})
+
+
 def _rows(store: Store, chosen: list[StoredDataset], address: Callable[[list[str]], str], before: int) -> list[Row]:
     ids = [dataset.id for dataset in chosen]
-    colours = iter(dataset_colours(before + sum(dataset.size > 0 for dataset in chosen))[before:])
+    only_tables = all(dataset.is_table for dataset in chosen)
+    compared = [dataset for dataset in chosen if dataset.size and dataset.is_table == only_tables]
+    colours = iter(dataset_colours(before + len(compared))[before:])
 
     def swapped(i: int) -> str | None:
         return address([*ids[:i], ids[i + 1], ids[i], *ids[i + 2 :]]) if 0 <= i < len(ids) - 1 else None
@@ -109,8 +136,8 @@ def _rows(store: Store, chosen: list[StoredDataset], address: Callable[[list[str
     return [
         Row(
             dataset,
-            next(colours) if dataset.size else None,
-            store.datasets.samples(dataset.id, _SAMPLES),
+            next(colours) if dataset in compared else None,
+            store.datasets.samples(dataset.id, 0 if dataset.is_table else _SAMPLES),
             store.datasets.skipped(dataset.id, _SKIPPED),
             earlier=swapped(i - 1),
             later=swapped(i),
@@ -123,6 +150,6 @@ def _rows(store: Store, chosen: list[StoredDataset], address: Callable[[list[str
 def _siblings(chosen: list[StoredDataset]) -> list[list[StoredDataset]]:
     """Datasets that were sub-folders of one folder, and so may really be its classes."""
     groups: dict[tuple[str, str], list[StoredDataset]] = {}
-    for dataset in chosen:
+    for dataset in (each for each in chosen if not each.is_table):
         groups.setdefault((dataset.origin, dataset.parent_folder), []).append(dataset)
     return [group for (_, parent), group in groups.items() if parent and len(group) > 1]

@@ -28,6 +28,7 @@ def upgrade() -> None:
         sa.Column("staging", sa.Boolean(), nullable=False),
         sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("folder", sa.Text(), nullable=False),
+        sa.Column("is_table", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(op.f("ix_datasets_origin"), "datasets", ["origin"], unique=False)
@@ -71,6 +72,7 @@ def upgrade() -> None:
         sa.Column("created", sa.Double(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("crashes", sa.Integer(), nullable=False),
         sa.Column("heartbeat", sa.Double(), nullable=False),
         sa.Column("stage", sa.Text(), nullable=False),
         sa.Column("fraction", sa.Double(), nullable=False),
@@ -98,6 +100,8 @@ def upgrade() -> None:
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("is_pool", sa.Boolean(), nullable=False),
+        sa.Column("folder", sa.Text(), nullable=False),
+        sa.Column("is_table", sa.Boolean(), nullable=False),
         sa.Column("dataset_id", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["comparison_id"], ["comparisons.id"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], ondelete="SET NULL"),

@@ -1,0 +1,93 @@
+"""The rows of plain tables as vectors: numbers standardised on the pooled rows, and categories one-hot."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from dmmd_dash.analysis.grouping import parse_group_by
+from dmmd_dash.analysis.result import Feature
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.errors import InputError
+from dmmd_dash.ingest.items import Dataset, shared_columns
+from dmmd_dash.ingest.tables.columns import DATES, NUMBERS, Column
+from dmmd_dash.ingest.tables.table import column_key
+from dmmd_dash.stats.rows import Array
+
+_MOST_CATEGORIES = 50
+_ID_NAME = re.compile(r"(?i:(.*[\s_.-])?(id|uuid|guid)|index|row|unnamed:.*|__index_level_\d+__)|.*[a-z]I[dD]")
+
+
+def choose_features(datasets: Sequence[Dataset], settings: Settings) -> list[Feature]:
+    """Every column, with how it is encoded or why it is left out."""
+    wanted = set(map(column_key, settings.columns))
+    # Groups differ in the column that made them by construction.
+    used_up = {column_key(each) for each in (parse_group_by(settings.group_by or "")[0], settings.test_groups) if each}
+    features = []
+    for key, column in shared_columns(datasets).items():
+        values = [item.fields.get(key, "") for dataset in datasets for item in dataset.items]
+        if (wanted and key not in wanted) or column.kind == "ignore":
+            reason: str | None = "not chosen"
+        elif key in used_up:
+            reason = "it forms the groups"
+        elif lacking := [dataset.name for dataset in datasets if key not in dataset.columns]:
+            reason = f"not in {lacking[0]}"
+        else:
+            reason = _unfit(column, values, insisted=column.chosen or key in wanted)
+        features.append(Feature(name=column.name, left_out=reason) if reason else _feature(column.settled(), values))
+    if all(feature.left_out for feature in features):
+        why = "; ".join(f"{feature.name}: {feature.left_out}" for feature in features[:8])
+        raise InputError(f"No column is left to compare ({why}). The tables need columns of the same names.")
+    return features
+
+
+def encoded(dataset: Dataset, features: Sequence[Feature]) -> Array:
+    parts = []
+    for feature in (each for each in features if not each.left_out):
+        key = column_key(feature.name)
+        if key not in dataset.columns:
+            raise InputError(f"“{dataset.name}” lacks the column “{feature.name}”, which the comparison uses.")
+        values = [item.fields.get(key, "") for item in dataset.items]
+        if feature.shares is None:
+            if dataset.columns[key].settled().kind not in NUMBERS and any(values):
+                raise InputError(
+                    f"“{feature.name}” holds numbers elsewhere, but not in “{dataset.name}”. Set its type."
+                )
+            scores = (_numbers(values) - feature.mean) / feature.deviation
+            # A missing number sits at the mean, and is marked in a column of its own.
+            parts += [np.nan_to_num(scores)[:, None], np.isnan(scores)[:, None]]
+        else:
+            places = {value: place for place, value in enumerate(feature.shares)}
+            parts.append(np.eye(len(places) + 1, dtype=bool)[[places.get(value, len(places)) for value in values]])
+    return np.hstack(parts, dtype=np.float32)
+
+
+def _unfit(column: Column, values: Sequence[str], insisted: bool) -> str | None:
+    if column.kind in DATES or column.kind == "path":
+        return "a path" if column.kind == "path" else "a date"
+    present = [value for value in values if value]
+    distinct = set(present)
+    if not present:
+        return "empty"
+    if insisted:
+        return None
+    if column.kind in NUMBERS:
+        counts_rows = (
+            len(distinct) > 20 and len(distinct) >= len(present) / 2 and np.mean(np.diff(_numbers(present)) == 1) > 0.9
+        )
+        return "an id" if counts_rows or _ID_NAME.fullmatch(column.name) else None
+    mostly_distinct = len(distinct) > max(20, len(present) / 2) or len(distinct) == len(present) > 8
+    return "an id or free text" if mostly_distinct else "an id" if _ID_NAME.fullmatch(column.name) else None
+
+
+def _feature(column: Column, values: Sequence[str]) -> Feature:
+    if column.kind in NUMBERS:
+        numbers = _numbers(values)
+        return Feature(name=column.name, mean=float(np.nanmean(numbers)), deviation=float(np.nanstd(numbers)) or 1)
+    commonest = sorted(Counter(values).items(), key=lambda each: (-each[1], each[0]))[:_MOST_CATEGORIES]
+    return Feature(name=column.name, shares={value: count / len(values) for value, count in commonest})
+
+
+def _numbers(values: Sequence[str]) -> Array:
+    return np.array([value or "nan" for value in values], float)

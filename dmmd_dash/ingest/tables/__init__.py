@@ -1,0 +1,1 @@
+"""Tables and vector files, however they were saved, become typed columns."""

@@ -1,0 +1,144 @@
+"""What each column is taken for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from dmmd_dash.errors import InputError
+from dmmd_dash.ingest.paths import named_like_image, printable
+from dmmd_dash.ingest.tables import cells
+from dmmd_dash.ingest.tables.table import Table, column_key
+from dmmd_dash.stats.rows import checked_rows
+
+Kind = Literal["number", "decimal-comma", "category", "day-first", "month-first", "path", "ignore"]
+NUMBERS, DATES = ("number", "decimal-comma"), ("day-first", "month-first")
+
+_PARSERS: dict[Kind, Callable[[str], str | None]] = {
+    "number": partial(cells.number, decimal_mark="."),
+    "decimal-comma": partial(cells.number, decimal_mark=","),
+    "day-first": partial(cells.day, day_first=True),
+    "month-first": partial(cells.day, day_first=False),
+}
+_LEAST_VECTOR_COLUMNS = 16
+_SAMPLE = 3000
+_MOSTLY = 0.9
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    values: list[str]
+    """Numbers and dates in one spelling. A missing value is empty."""
+    chosen: bool = False
+    """Whether the user gave the kind."""
+    question: str | None = None
+    """What must be settled before the column can be used."""
+    note: str | None = None
+
+    def settled(self) -> "Column":
+        if self.question:
+            raise InputError(self.question)
+        return self
+
+
+def typed_columns(table: Table, kinds: Mapping[str, Kind]) -> dict[str, Column]:
+    """By `column_key`. `kinds` are the user's word, by any spelling of the name."""
+    given = {column_key(name): kind for name, kind in kinds.items()}
+    samples = {name: _sample(texts) for name, texts in table.columns.items()}
+    mark = _decimal_mark(samples) or table.decimal_mark
+    return {
+        column_key(name): _typed(table.name, name, texts, given.get(column_key(name)), samples[name], mark)
+        for name, texts in table.columns.items()
+    }
+
+
+def with_vector_columns(table: Table, *, all_numbers: bool = False) -> Table:
+    """Take a long run of numbered columns (e0, e1, …), or if asked every column of numbers, for vectors."""
+    if table.vectors is not None:
+        return table
+    runs = defaultdict(list)
+    for name in table.columns:
+        if numbered := re.fullmatch(r"(\D*)\d+\D?", name):
+            runs[numbered[1]].append(name)
+    names = max(runs.values(), key=len, default=[])
+    if len(names) < _LEAST_VECTOR_COLUMNS and not all_numbers:
+        return table
+    block = replace(table, columns={name: table.columns[name] for name in (names if len(names) > 1 else table.columns)})
+    found = [column for column in typed_columns(block, {}).values() if column.kind in NUMBERS]
+    if len(found) < (1 if all_numbers else max(_LEAST_VECTOR_COLUMNS, len(names) - 2)):
+        return table
+    for column in found:
+        if "" in column.settled().values:
+            row = column.values.index("")
+            raise InputError(f"Row {row + 1} of {table.name} has no number in “{column.name}”, a part of its vector.")
+    vectors = checked_rows(np.array([column.values for column in found], float).T.copy(), table.name)
+    rest = {name: texts for name, texts in table.columns.items() if name not in {column.name for column in found}}
+    return replace(table, columns=rest, vectors=vectors)
+
+
+def _sample(texts: Sequence[str]) -> list[str]:
+    return [text for text in texts[:: max(1, len(texts) // _SAMPLE)] if not cells.is_missing(text)]
+
+
+def _decimal_mark(samples: Mapping[str, Sequence[str]]) -> str | None:
+    """The mark that the table's plain cases, such as 1,5 or 0.125, agree on."""
+    plain = re.compile(r"-?(?:\d+([.,])(?:\d{1,2}|\d{4,})|0([.,])\d+)")
+    found = (plain.fullmatch(text) for sample in samples.values() for text in sample[:200])
+    marks = {each[1] or each[2] for each in found if each}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _typed(table: str, name: str, texts: list[str], given: Kind | None, sample: list[str], mark: str | None) -> Column:
+    kind, question = (given, None) if given else _guess(table, name, texts, sample, mark)
+    if kind not in _PARSERS:
+        words = {text: _word(text) for text in set(texts)}
+        return Column(name, kind, texts if kind == "path" else [words[text] for text in texts], given is not None)
+    parsed = {text: "" if cells.is_missing(text) else _PARSERS[kind](text) for text in set(texts)}
+    odd, note = [text for text in texts if parsed[text] is None], None
+    if odd:
+        what = "numbers" if kind in NUMBERS else "dates"
+        note = (
+            f"{table}: “{name}” holds {what}, so other values such as “{odd[0][:40]}” count as missing ({len(odd):,})."
+        )
+    return Column(name, kind, [parsed[text] or "" for text in texts], given is not None, question, note)
+
+
+def _word(text: str) -> str:
+    lower = text.lower()
+    # NA and None may well be categories: North America, no allergy.
+    missing = cells.is_missing(text) and lower not in ("na", "none")
+    return "" if missing else lower if lower in ("true", "false") else printable(" ".join(text.split()))
+
+
+def _guess(table: str, name: str, texts: list[str], sample: list[str], mark: str | None) -> tuple[Kind, str | None]:
+    if sum(map(named_like_image, sample)) > len(sample) / 2:
+        return "path", None
+    if not sample or any(re.fullmatch(r"0\d+", text) for text in sample):
+        return "category", None  # Leading zeros make a code, not a quantity.
+    families: list[tuple[Kind, Kind]] = [("number", "decimal-comma"), ("day-first", "month-first")]
+    for first, second in families:
+        distinct = set(sample)
+        readable = {text for text in distinct if _PARSERS[first](text) or _PARSERS[second](text)}
+        if sum(text in readable for text in sample) < min(_MOSTLY * len(sample), max(len(sample) - 1, 2)):
+            continue
+        # Any one cell may settle it, so all are looked at.
+        readings = {text: (_PARSERS[first](text), _PARSERS[second](text)) for text in dict.fromkeys(texts)}
+        only = [[text for text, both in readings.items() if both[i] and not both[1 - i]] for i in (0, 1)]
+        twofold = [text for text, both in readings.items() if all(both) and both[0] != both[1]]
+        advice = f"Set the column’s type to {first} or {second}."
+        if only[0] and only[1]:
+            return first, f"“{name}” in {table} mixes two ways of writing: “{only[0][0]}” and “{only[1][0]}”. Use one."
+        if only[0] or only[1] or not twofold:
+            return (second if only[1] else first), None
+        if first == "day-first":
+            return first, f"Is the day or the month first in “{twofold[0]}” (“{name}” in {table})? {advice}"
+        if mark or "," not in twofold[0]:
+            return (second if mark == "," else first), None
+        return first, f"Does the comma in “{twofold[0]}” (“{name}” in {table}) mark thousands or decimals? {advice}"
+    return "category", None
