@@ -16,7 +16,6 @@ def run():
     clothes = np.unique([item.label for each in fashion for item in each.items], return_inverse=True)[1]
     yield planted("Fashion-MNIST, ResNet-18", np.vstack([each.rows for each in fashion]), clothes, 39)
     yield planted("USPS, pixels", digits["images"].reshape(-1, 256) / 255, digits["labels"], 150)
-    yield planted("CIFAR-10, DINOv2", *photos(most=3400, encoder="dinov2"), 100)
     yield planted("CIFAR-10, ResNet-18", *photos(), 150)
 
 

@@ -75,8 +75,8 @@ def twelve_datasets(rows):
 
 
 @cache
-def photos(blur=0.0, most=10_000, encoder="resnet18"):
-    """Vectors and labels of CIFAR-10's test images, in a fixed shuffled order."""
+def photos(blur=0.0, most=10_000):
+    """ResNet-18 vectors and labels of CIFAR-10's test images, in a fixed shuffled order."""
     with zipfile.ZipFile(real("cifar10/test.zip")) as archive:
         names = np.random.default_rng(0).permutation([name for name in archive.namelist() if name.endswith(".jpg")])
         contents = {name: archive.read(name) for name in names[:most]}
@@ -88,6 +88,6 @@ def photos(blur=0.0, most=10_000, encoder="resnet18"):
     dataset = Dataset(
         "photos", [Item(path=name, digest=digest) for name, digest in digests.items()], read=by_digest.get
     )
-    encoder = BUILT_IN[encoder]
+    encoder = BUILT_IN["resnet18"]
     (dataset,) = embed([dataset], encoder, choose_encoding([dataset], encoder, fast=True), Store().cache, silent)
     return dataset.rows, np.unique([name.split("/")[1] for name in contents], return_inverse=True)[1]

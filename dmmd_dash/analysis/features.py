@@ -1,6 +1,5 @@
 """The rows of plain tables as vectors: numbers standardised on the pooled rows, and categories one-hot."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -12,11 +11,10 @@ from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.items import Dataset, shared_columns
 from dmmd_dash.ingest.tables.columns import DATES, NUMBERS, Column
-from dmmd_dash.ingest.tables.table import column_key
+from dmmd_dash.ingest.tables.table import column_key, named_like_id
 from dmmd_dash.stats.rows import Array
 
 _MOST_CATEGORIES = 50
-_ID_NAME = re.compile(r"(?i:(.*[\s_.-])?(id|uuid|guid)|index|row|unnamed:.*|__index_level_\d+__)|.*[a-z]I[dD]")
 
 
 def choose_features(datasets: Sequence[Dataset], settings: Settings) -> list[Feature]:
@@ -76,9 +74,9 @@ def _unfit(column: Column, values: Sequence[str], insisted: bool) -> str | None:
         counts_rows = (
             len(distinct) > 20 and len(distinct) >= len(present) / 2 and np.mean(np.diff(_numbers(present)) == 1) > 0.9
         )
-        return "an id" if counts_rows or _ID_NAME.fullmatch(column.name) else None
+        return "an id" if counts_rows or named_like_id(column.name) else None
     mostly_distinct = len(distinct) > max(20, len(present) / 2) or len(distinct) == len(present) > 8
-    return "an id or free text" if mostly_distinct else "an id" if _ID_NAME.fullmatch(column.name) else None
+    return "an id or free text" if mostly_distinct else "an id" if named_like_id(column.name) else None
 
 
 def _feature(column: Column, values: Sequence[str]) -> Feature:

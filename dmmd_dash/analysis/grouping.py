@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from dmmd_dash import limits
-from dmmd_dash.analysis.metadata import examples
+from dmmd_dash.analysis.matching import examples
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.dates import UNITS, Period, dataset_period, parse_period, period_of_value, rounded
 from dmmd_dash.ingest.images import UnreadableError, date_taken
@@ -65,7 +65,7 @@ def regrouped(datasets: Sequence[Dataset], group_by: str, notes: list[str]) -> l
     groups = [group for group in groups if group.items]
     if tiny := [group.name for group in groups if len(group.items) < _TINY]:
         notes.append(
-            f"Groups of fewer than {_TINY} items are too small to test ({len(tiny)} of {len(groups)}): {examples(tiny)}."
+            f"Groups of fewer than {_TINY} items cannot be tested ({len(tiny)} of {len(groups)}): {examples(tiny)}."
         )
     return [replace(groups[0], skipped=whole.skipped), *groups[1:]]
 

@@ -15,9 +15,9 @@ from dmmd_dash.analysis.result import Pair
 from dmmd_dash.analysis.sampling import Matched, Testable, matched
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats import shifts
 from dmmd_dash.stats.means import unbiased_distances
 from dmmd_dash.stats.rows import Array, Indices, locate
+from dmmd_dash.stats.shifts import Electorate
 from dmmd_dash.stats.two_sample.interface import run_test
 from dmmd_dash.stats.two_sample.noise import distance, least_detectable, noise_per_unit
 from dmmd_dash.stats.two_sample.permutation import holm
@@ -28,6 +28,7 @@ _ALL_PAIRS_UP_TO = 12
 _MOST_PERMUTATIONS = 99_999
 # Rows tested in all pairs together, and per side at the least. Past that, time would grow faster than certainty.
 _ROW_BUDGET, _ROWS_PER_SIDE = 1_000_000, 3_000
+_ROWS_CONFIRMING = 20_000
 _TEST_VERSION = 1
 """Part of the key of remembered p-values: raise it when the verdict test changes."""
 
@@ -40,6 +41,7 @@ class Judge:
     ) -> None:
         self._measured, self._exemplars, self._weights = measured, exemplars, weights
         self._settings, self._cache = settings, cache
+        self._electorate = Electorate(measured.space, measured.points(exemplars))
         self.sides = [Testable.of(dataset, settings.test_groups) for dataset in measured.datasets]
 
     def intervals(self) -> Array | None:
@@ -49,7 +51,7 @@ class Judge:
         found = np.full((*self._weights.shape, 2), np.nan)
         for t, sample in enumerate(side.sample() for side in self.sides):
             if sample.units >= LEAST_UNITS:
-                found[t] = shifts.intervals(self._voting(t, sample), self._weights[t], self._rng())
+                found[t] = self._electorate.intervals(self._voting(t, sample), self._weights[t], self._rng())
         return found
 
     def pairs(self, progress: Progress) -> list[Pair]:
@@ -119,8 +121,11 @@ class Judge:
             locate([len(each.rows) for each in self._measured.sources], self._exemplars),
         )
         # An exemplar would vote for itself, and so vouch for whichever dataset it came from.
-        x, y = (self._voting(t, each.without(rows[owners == t])) for t, each in ((a, both.a), (b, both.b)))
-        sure = shifts.confirmed(x, y, self._settings.alpha, self._rng()) if x.units and y.units else 0
+        x, y = (
+            self._voting(t, self._capped(each.without(rows[owners == t]), _ROWS_CONFIRMING))
+            for t, each in ((a, both.a), (b, both.b))
+        )
+        sure = self._electorate.confirmed(x, y, self._settings.alpha, self._rng()) if x.units and y.units else 0
         # Votes and weights can disagree where a weight is held at zero; what is shown must be what was confirmed.
         confirmed = np.flatnonzero(sure * (self._weights[b] - self._weights[a]) > 0).tolist()
         return replace(pair, p_adjusted=adjusted, differs=True, confirmed=confirmed)
@@ -134,7 +139,7 @@ class Judge:
         return sample.shuffled(self._rng()).part(0, max(rows * sample.units // len(sample.rows), 100))
 
     def _voting(self, t: int, sample: Sample) -> Sample:
-        return replace(sample, array=self._votes[t])
+        return replace(sample, array=self._similarities[t])
 
     def _key(self, samples: Sequence[Sample], permutations: int) -> str:
         digest = hashlib.sha256(f"{self._settings.test} {_TEST_VERSION} {self._settings.seed} {permutations}".encode())
@@ -146,9 +151,8 @@ class Judge:
         return np.random.default_rng(self._settings.seed)
 
     @cached_property
-    def _votes(self) -> list[Array]:
-        points = self._measured.points(self._exemplars)
-        return [shifts.votes(self._measured.space, points, side.dataset.rows) for side in self.sides]
+    def _similarities(self) -> list[Array]:
+        return [self._electorate.similarities(side.dataset.rows) for side in self.sides]
 
     @cached_property
     def _noise(self) -> list[float]:

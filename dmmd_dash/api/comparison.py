@@ -15,6 +15,7 @@ from dmmd_dash.api.progress_bar import progress_bar
 from dmmd_dash.api.sources import Data, Location, Locations, read_attached, read_source, read_sources, with_labels
 from dmmd_dash.errors import InputError
 from dmmd_dash.figures.text import summary
+from dmmd_dash.ingest.items import Dataset
 from dmmd_dash.ingest.paths import distinct_names
 
 
@@ -80,9 +81,11 @@ def compare(
     with progress_bar(progress) as report:
         attached = read_attached(metadata or (), vectors or ())
         found, notes = read_sources(datasets, chosen.group_by is None, report)
+        if attached and any(isinstance(each, Dataset) for each in found):
+            found = [each for each in found if isinstance(each, Dataset)]  # The tables named replace those lying about.
         found = with_labels(found, labels or {})
         pool_name = distinct_names([*(each.name for each in found), "pool"])[-1]
-        data = assemble(found, chosen, None if pool is None else read_source(pool_name, pool, report), attached)
+        data = assemble(found, chosen, None if pool is None else read_source(pool_name, pool, report)[0], attached)
         request = Request(replace(data, notes=[*notes, *data.notes]), chosen, earlier, extend=earlier is not None)
         needs_cache = cache and any(dataset.vectors is None and not dataset.is_plain_table for dataset in data.datasets)
         result, _ = analyse(request, _stored_cache(data_dir) if needs_cache else NoCache(), report)

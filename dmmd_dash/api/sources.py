@@ -11,10 +11,11 @@ from dmmd_dash.analysis.assembly import Source
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.archives import archive_stem, named_like_archive
 from dmmd_dash.ingest.folders import read_folder, read_parent
+from dmmd_dash.ingest.items import Dataset
 from dmmd_dash.ingest.paths import checked_name, distinct_names, named_like_image
-from dmmd_dash.ingest.tables.columns import with_vector_columns
 from dmmd_dash.ingest.tables.files import read_table_file
 from dmmd_dash.ingest.tables.table import Table
+from dmmd_dash.ingest.tables.vector_columns import with_vector_columns
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.rows import checked_rows
 
@@ -28,31 +29,39 @@ def read_sources(
 ) -> tuple[list[Source], list[str]]:
     """With `split`, the sub-folders of a single unnamed folder are the datasets. Also says which were left out."""
     if isinstance(given, Mapping):
-        return [read_source(checked_name(str(name)), data, progress) for name, data in given.items()], []
-    paths = _paths(given)
-    if len(paths) != 1 or _is_table(paths[0]):
-        return [read_source(name, path, progress) for name, path in zip(_names(paths), paths, strict=True)], []
-    found = read_parent(paths[0], progress, whole=not split)
-    empty = [each.name for each in found if not isinstance(each, Table) and not each.items]
-    if len(empty) == len(found):
-        return found, []
-    return [each for each in found if each.name not in empty], [
-        f"“{name}” holds no images, and was left out." for name in empty
-    ]
+        named = [(checked_name(str(name)), data) for name, data in given.items()]
+    elif len(paths := _paths(given)) != 1 or _is_table(paths[0]):
+        named = list(zip(_names(paths), paths, strict=True))
+    else:
+        found = read_parent(paths[0], progress, whole=not split)
+        empty = [each.name for each in found if isinstance(each, Dataset) and not each.items]
+        if len(empty) == sum(isinstance(each, Dataset) for each in found):
+            return found, []
+        notes = [f"“{name}” holds no images, and was left out." for name in empty]
+        return [each for each in found if each.name not in empty], notes
+    return [source for name, data in named for source in read_source(name, data, progress)], []
 
 
-def read_source(name: str, data: Data, progress: Progress) -> Source:
+def read_source(name: str, data: Data, progress: Progress) -> list[Source]:
+    """The source itself, and any tables that lie in it."""
     if not isinstance(data, str | os.PathLike):
-        return Table(name, {}, checked_rows(data, f"dataset {name!r}"))
+        return [Table(name, {}, checked_rows(data, f"dataset {name!r}"))]
     (path,) = _paths(data)
-    return replace(read_table_file(path), name=name) if _is_table(path) else read_folder(name, path, progress)
+    return [replace(read_table_file(path), name=name)] if _is_table(path) else read_folder(name, path, progress)
 
 
 def read_attached(metadata: Locations, vectors: Locations) -> list[Table]:
-    found = [with_vector_columns(read_table_file(path), all_numbers=True) for path in _paths(vectors)]
+    """Only `vectors` may take the encoder's place."""
+    found = [with_vector_columns(read_table_file(path), insist=True) for path in _paths(vectors)]
     if lacking := [table.name for table in found if table.vectors is None]:
         raise InputError(f"{lacking[0]} has no columns of numbers to take for vectors.")
-    return [*map(read_table_file, _paths(metadata)), *found]
+    described = [read_table_file(path) for path in _paths(metadata)]
+    if bare := [table.name for table in described if not table.columns]:
+        raise InputError(f"{bare[0]} holds only vectors. Give it as vectors, not as metadata.")
+    return [
+        *(table if table.vectors is None else replace(table, vectors=None, notes=()) for table in described),
+        *found,
+    ]
 
 
 def with_labels(sources: Sequence[Source], labels: Mapping[str, Sequence[object]]) -> list[Source]:

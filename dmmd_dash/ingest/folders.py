@@ -6,6 +6,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -19,8 +20,10 @@ from dmmd_dash.ingest.paths import (
     dataset_folders,
     is_clutter,
     named_like_image,
+    named_like_table,
     names_file_of,
     printable,
+    table_names,
     table_paths,
 )
 from dmmd_dash.ingest.tables.files import read_table, read_table_file
@@ -31,30 +34,44 @@ Fetch = Callable[[], bytes | str]
 """Gives a file's content, or the reason why there is none."""
 
 
-def read_folder(name: str, location: Path, progress: Progress) -> Dataset:
-    """A folder or an archive as one dataset of images."""
-    return _dataset(name, _root(location), _contents(location, progress), progress)
+def read_folder(name: str, location: Path, progress: Progress) -> list[Dataset | Table]:
+    """A folder or an archive as one dataset of images, followed by any tables in it; or as its one table."""
+    found = read_parent(location, progress, whole=True)
+    if isinstance(found[0], Dataset) or len(found) == 1:
+        return [replace(found[0], name=name), *found[1:]]
+    return [replace(table, name=f"{name}/{table.name}") for table in found]
 
 
 def read_parent(location: Path, progress: Progress, *, whole: bool = False) -> list[Dataset | Table]:
-    """Its sub-folders as datasets, unless it has none or is kept `whole`. If it holds no images, its tables."""
-    found, (above, _, name) = _contents(location, progress), _root(location).rpartition("/")
-    tables, has_images = table_paths(found)
+    """Its sub-folders as datasets, unless it has none or is kept `whole`; and then the tables in it."""
+    above, _, name = _root(location).rpartition("/")
+    found = {f"{name}/{path}": fetch for path, fetch in _contents(location, progress).items()}
+
+    def is_image(path: str) -> bool:
+        if named_like_image(path) or named_like_table(path):
+            return named_like_image(path)
+        return isinstance(content := found[path](), bytes) and problem_with(content) is None
+
+    has_images = any(map(is_image, found))
+    paths, tables = table_paths(found, has_images), []
+    for path, title in zip(paths, table_names(paths), strict=True):
+        try:
+            table = read_table_file(location / path.partition("/")[2]) if location.is_dir() else _packed(path, found)
+        except InputError as error:
+            if not has_images:
+                raise
+            found[path] = partial(str, error)  # Beside images, it is one more file to skip.
+        else:
+            tables.append(replace(table, name=title, folder=f"{above}/{path}".rpartition("/")[0]))
+            del found[path]
     if tables and not has_images:
-        return [
-            read_table_file(location / path) if location.is_dir() else _packed_table(path, found) for path in tables
-        ]
-    inside = {f"{name}/{path}": fetch for path, fetch in found.items()}
-    folders = {} if whole else dataset_folders(inside)
-    return [
-        _dataset(
-            folder.rpartition("/")[2],
-            f"{above}/{folder}",
-            {path: inside[f"{folder}/{path}"] for path in paths},
-            progress,
-        )
-        for folder, paths in (folders or {name: list(found)}).items()
+        return [*tables]
+    everything = {name: [path.partition("/")[2] for path in found]}
+    datasets = [
+        _dataset(f"{above}/{folder}", {path: found[f"{folder}/{path}"] for path in own}, progress)
+        for folder, own in (everything if whole else dataset_folders(found, is_image) or everything).items()
     ]
+    return [*datasets, *tables]
 
 
 def walk(
@@ -105,14 +122,15 @@ def _contents(location: Path, progress: Progress) -> dict[str, Fetch]:
     return found
 
 
-def _packed_table(path: str, found: Mapping[str, Fetch]) -> Table:
+def _packed(path: str, found: Mapping[str, Fetch]) -> Table:
     content, names = found[path](), found.get(names_file_of(path), bytes)()
     if isinstance(content, str):
         raise InputError(f"{path} is {content}.")
     return read_table(path.rpartition("/")[2], content, names if isinstance(names, bytes) else b"")
 
 
-def _dataset(name: str, folder: str, found: Mapping[str, Fetch], progress: Progress) -> Dataset:
+def _dataset(folder: str, found: Mapping[str, Fetch], progress: Progress) -> Dataset:
+    name = folder.rpartition("/")[2]
     files, fetchers = [], {}
     for done, (path, fetch) in enumerate(found.items()):
         progress(f"Reading {name}", done, len(found))

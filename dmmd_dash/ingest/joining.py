@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain, takewhile
 from urllib.parse import unquote
 
 from dmmd_dash.ingest.paths import printable
 
 _AMBIGUOUS = -1
+_PADDING = re.compile(r"^0+(?=[0-9]+$)")
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{1,4}$")
 
 
@@ -15,8 +17,13 @@ class PathIndex:
 
     def __init__(self, paths: Sequence[str]) -> None:
         self._by_ending: dict[str, int] = {}
-        for position, path in enumerate(map(_tidy, paths)):
-            for key in {key for ending in _endings(path) for key in (*_spellings(ending), _EXTENSION.sub("", ending))}:
+        self._paths = [_tidy(path).split("/") for path in paths]
+        shared = sum(1 for _ in takewhile(lambda level: len(set(level)) == 1, zip(*self._paths, strict=False)))
+        self._telling_folders = {folder for parts in self._paths for folder in parts[shared:-1]}
+        for position, path in enumerate(map("/".join, self._paths)):
+            stem = _EXTENSION.sub("", path)
+            keys = {key for ending in chain(_endings(path), _endings(stem)) for key in _spellings(ending)}
+            for key in keys | {_PADDING.sub("", stem.rpartition("/")[2])}:
                 self._by_ending[key] = _AMBIGUOUS if key in self._by_ending else position
 
     def match(self, cells: Sequence[str], folder: str = "") -> dict[int, int]:
@@ -36,8 +43,11 @@ class PathIndex:
     def _find(self, cell: str, folder: str) -> tuple[int, int]:
         for ending in [_tidy(f"{folder}/{cell}"), *_endings(cell)]:
             for key in (*_spellings(ending), unquote(ending)):
-                if key in self._by_ending:
-                    return self._by_ending[key], ending.count("/") + 1
+                if (position := self._by_ending.get(key)) is not None:
+                    depth = ending.count("/") + 1
+                    # b/2.png is not a/2.png, where both a and b are among the images' folders.
+                    elsewhere = self._telling_folders.intersection(cell.split("/")[:-depth][-1:])
+                    return (_AMBIGUOUS, 0) if elsewhere else (position, depth)
         return _AMBIGUOUS, 0
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from dmmd_dash import limits
 from dmmd_dash.errors import InputError
@@ -17,7 +17,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 def is_clutter(name: str) -> bool:
     """Whether a file or folder was left by an operating system or a tool."""
-    return name.startswith(".") or name.lower() in _CLUTTER
+    return name.startswith((".", "~$")) or name.lower() in _CLUTTER
 
 
 def named_like_image(path: str) -> bool:
@@ -28,19 +28,28 @@ def named_like_table(path: str) -> bool:
     return bool(_TABLE_NAME.search(path))
 
 
+def table_names(paths: Sequence[str]) -> list[str]:
+    """Their file names; with their folders where that is needed to tell 2023/data.csv from 2024/data.csv."""
+    plain = [path.rpartition("/")[2] for path in paths]
+    return [
+        name if plain.count(name) == 1 else "/".join(path.split("/")[-2:])
+        for name, path in zip(plain, paths, strict=True)
+    ]
+
+
 def names_file_of(path: str) -> str:
     """Where C4.5's format keeps the names of a table's columns."""
     return f"{path.rpartition('.')[0]}.names"
 
 
-def table_paths(paths: Collection[str]) -> tuple[list[str], bool]:
-    """The tables among some files, and whether there are images. A table per image is annotation, and no dataset."""
-    tables, has_images = sorted(filter(named_like_table, paths), key=natural_order), any(map(named_like_image, paths))
+def table_paths(paths: Collection[str], has_images: bool) -> list[str]:
+    """The tables among some files. A table per image is annotation, and no dataset."""
+    tables = sorted(filter(named_like_table, paths), key=natural_order)
     if has_images and len(tables) > _TABLES_BESIDE_IMAGES:
-        return [], True
+        return []
     if len(tables) > limits.DATASETS_PER_COMPARISON:
         raise InputError(f"There are {len(tables):,} tables, more than the limit of {limits.DATASETS_PER_COMPARISON}.")
-    return tables, has_images
+    return tables
 
 
 def clean_path(path: str) -> str | None:
@@ -92,7 +101,7 @@ def natural_order(text: str) -> tuple[list[str | tuple[int, str]], str]:
     return [(len(part.lstrip("0")), part.lstrip("0")) if i % 2 else part for i, part in enumerate(parts)], text
 
 
-def dataset_folders(paths: Iterable[str]) -> dict[str, list[str]]:
+def dataset_folders(paths: Iterable[str], is_image: Callable[[str], bool] = named_like_image) -> dict[str, list[str]]:
     """Group paths, each starting with the folder that was picked, by the folder that is their dataset.
 
     Several picked folders are a dataset each. Of a single one, the sub-folders are the datasets, and folders
@@ -102,8 +111,11 @@ def dataset_folders(paths: Iterable[str]) -> dict[str, list[str]]:
     parent, groups = "", _by_first_folder(paths)
     while True:
         loose = groups.pop("", [])
-        if groups and not any(map(named_like_image, loose)):
+        if groups and not any(is_image(parent + path) for path in loose):
             loose = []
+        pictured = [name for name, own in groups.items() if any(is_image(f"{parent}{name}/{path}") for path in own)]
+        if parent and not loose and len(pictured) == 1:
+            groups = {pictured[0]: groups[pictured[0]]}
         if loose or len(groups) != 1:
             found = {parent + name: groups[name] for name in sorted(groups, key=natural_order)}
             return found | ({parent.rstrip("/"): loose} if loose else {})

@@ -101,9 +101,16 @@ class Datasets:
 
 
 def add_dataset(
-    connection: Connection, id_: str, origin: str, folder: str, *, is_table: bool = False, created: float | None = None
+    connection: Connection,
+    id_: str,
+    origin: str,
+    folder: str,
+    *,
+    name: str = "",
+    is_table: bool = False,
+    created: float | None = None,
 ) -> None:
-    name = folder.rpartition("/")[2].strip()[: limits.NAME_LENGTH - 10] or "images"
+    name = (name or folder.rpartition("/")[2]).strip()[: limits.NAME_LENGTH - 10] or "images"
     values = {"id": id_, "name": name, "origin": origin, "folder": folder, "staging": False, "is_table": is_table}
     connection.execute(insert(datasets).values(**values, created=created or time.time()))
 

@@ -7,7 +7,6 @@ from functools import lru_cache
 from dmmd_dash.analysis.assembly import Source
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.items import File, image_dataset
-from dmmd_dash.ingest.paths import named_like_table
 from dmmd_dash.ingest.tables.files import read_table
 from dmmd_dash.ingest.tables.table import Table
 from dmmd_dash.store.files import Files
@@ -16,7 +15,7 @@ from dmmd_dash.store.files import Files
 def source(name: str, folder: str, is_table: bool, found: Iterable[File], files: Files) -> Source:
     if not is_table:
         return image_dataset(name, found, files.read, folder)
-    table, *names = sorted(found, key=lambda file: not named_like_table(file.path))
+    table, *names = sorted(found, key=lambda file: file.path.endswith(".names"))
     if table.digest is None:
         raise InputError(f"{name} is {table.problem}.")
     parsed = _table(files, name, table.digest, names[0].digest if names else None)

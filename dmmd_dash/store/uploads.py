@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+import re
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -18,7 +19,15 @@ from dmmd_dash import limits
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.archives import TOO_LARGE, Entry, archive_stem, check_totals, members
 from dmmd_dash.ingest.images import problem_with
-from dmmd_dash.ingest.paths import clean_path, dataset_folders, named_like_table, names_file_of, table_paths
+from dmmd_dash.ingest.paths import (
+    clean_path,
+    dataset_folders,
+    named_like_image,
+    named_like_table,
+    names_file_of,
+    table_names,
+    table_paths,
+)
 from dmmd_dash.stats.rows import slices
 from dmmd_dash.store.catalogue import Catalogue, new_id
 from dmmd_dash.store.datasets import Datasets, add_dataset
@@ -27,6 +36,8 @@ from dmmd_dash.store.schema import datasets, items
 
 _ABANDONED_AFTER = 7 * 24 * 3600
 _BATCH_FILES, _BATCH_BYTES = 200, 16_000_000
+# Inside a folder these are mostly READMEs and annotations; dropped by themselves, they are meant.
+_LOOSE_TEXT = re.compile(r"[^/]+\.(txt|json)", re.IGNORECASE)
 _NO_IMAGE = "not an image"
 
 
@@ -87,35 +98,23 @@ class Uploads:
 
     def finish(self, upload: str) -> list[str]:
         """Sort the files into datasets of images and tables, and return the ids of those."""
-        origin, now, paths = self._origin(upload), time.time(), self.received(upload)
-        check_totals("This upload", len(paths))
-        tables, has_images = table_paths(paths)
-        known = set(paths)
-        parts = {path: [path, *{names_file_of(path)} & known] for path in tables}
-        known -= {path for own in parts.values() for path in own}
-        folders = dataset_folders(known) if has_images or not tables else {}
-        if not folders and not tables:
-            raise InputError("There are no files in that folder. Choose a folder that holds images.")
-        moves = [
-            (folder, False, [(f"{folder}/{path}".lstrip("/"), path) for path in own]) for folder, own in folders.items()
-        ]
-        moves += [(table, True, [(path, path.rpartition("/")[2]) for path in own]) for table, own in parts.items()]
-
+        origin, now = self._origin(upload), time.time()
+        listed = select(items.c.path, items.c.problem.is_(None)).where(items.c.dataset_id == upload)
+        moves = _sorted_out(dict(map(tuple, self._catalogue.rows(listed))))
         # Ids that sort like the folders keep an upload's datasets in order in every list.
         ids = [f"{upload}{position:07}" for position in range(len(moves))]
         with self._catalogue.transaction() as connection:
-            for id_, (folder, is_table, own) in zip(ids, moves, strict=True):
-                add_dataset(connection, id_, origin, folder, is_table=is_table, created=now)
+            for id_, (folder, name, is_table, own) in zip(ids, moves, strict=True):
+                add_dataset(connection, id_, origin, folder, name=name, is_table=is_table, created=now)
                 for part in slices(len(own), 5000):
-                    connection.execute(
-                        _COPY, [{"upload": upload, "to": id_, "old": old, "new": new} for old, new in own[part]]
-                    )
-            unwanted = items.c.dataset_id.in_(ids[: len(folders)]), items.c.problem.is_not(None)
+                    copies = [{"upload": upload, "to": id_, "old": old, "new": new} for old, new in own[part]]
+                    connection.execute(_COPY, copies)
+                # A possible table is now either wanted, or skipped for good.
+                undecided = update(items).where(
+                    items.c.dataset_id == id_, *(c.is_not(None) for c in items.c["digest", "problem"])
+                )
+                connection.execute(undecided.values({"problem" if is_table else "digest": None}))
             strays = connection.execute(select(items.c.digest).where(items.c.dataset_id == upload)).scalars().all()
-            connection.execute(update(items).where(*unwanted).values(digest=None))
-            connection.execute(
-                update(items).where(items.c.dataset_id.in_(ids), items.c.digest.is_not(None)).values(problem=None)
-            )
             connection.execute(delete(datasets).where(datasets.c.id == upload))
         self._files.free(strays)
         shutil.rmtree(self._incoming / upload, ignore_errors=True)
@@ -167,8 +166,34 @@ _COPY = insert(items).from_select(
 )
 
 
+def _sorted_out(readable: Mapping[str, bool]) -> list[tuple[str, str, bool, list[tuple[str, str]]]]:
+    """For each dataset: its folder, name, whether it is a table, and its files' paths before and after.
+
+    `readable` says of each path whether it is an image.
+    """
+    check_totals("This upload", len(readable))
+
+    def is_image(path: str) -> bool:
+        return readable[path] or named_like_image(path)
+
+    has_images = any(map(is_image, readable))
+    tables = [*table_paths(readable, has_images), *filter(_LOOSE_TEXT.fullmatch, readable)]
+    parts = {path: [path, *{names_file_of(path)} & readable.keys()] for path in tables}
+    rest = readable.keys() - {path for own in parts.values() for path in own}
+    folders = dataset_folders(rest, is_image) if has_images or not tables else {}
+    if not folders and not tables:
+        raise InputError("There are no files in that folder. Choose a folder that holds images.")
+    return [
+        *((folder, "", False, [(f"{folder}/{p}".lstrip("/"), p) for p in own]) for folder, own in folders.items()),
+        *(
+            (t, name, True, [(p, p.rpartition("/")[2]) for p in parts[t]])
+            for t, name in zip(tables, table_names(tables), strict=True)
+        ),
+    ]
+
+
 def _may_be_table(path: str) -> bool:
-    return named_like_table(path) or path == names_file_of(path)
+    return named_like_table(path) or bool(_LOOSE_TEXT.fullmatch(path)) or path == names_file_of(path)
 
 
 def _checked(path: str, content: bytes | str) -> bytes | str:

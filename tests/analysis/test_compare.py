@@ -114,7 +114,7 @@ def test_folders_of_one_name_are_told_apart(tmp_path):
 )
 def test_the_input_size_follows_the_images(tmp_path, side, fast, expected):
     Image.new("RGB", (side, side)).save(tmp_path / "x.png")
-    assert choose_encoding([read_folder("a", tmp_path, silent)], BUILT_IN["resnet18"], fast).input_size == expected
+    assert choose_encoding([*read_folder("a", tmp_path, silent)], BUILT_IN["resnet18"], fast).input_size == expected
 
 
 @pytest.mark.parametrize(

@@ -26,10 +26,10 @@ def sizes(found):
 
 def test_grouping_the_watercolours_by_decade_gives_the_decade_folders():
     folder = real_data("watercolours")
-    whole, _ = read_sources(folder, False, silent)
+    whole = read_sources(folder, False, silent)[0][:1]
     metadata = read_attached(folder / "metadata.csv", ())
     grouped = assemble(whole, Settings(group_by="year:decade"), metadata=metadata).datasets
-    folders, _ = read_sources(folder, True, silent)
+    *folders, _ = read_sources(folder, True, silent)[0]
     assert [(each.name, each.period, [item.digest for item in each.items]) for each in grouped] == [
         (each.name, each.period, [item.digest for item in each.items]) for each in folders
     ]
@@ -51,10 +51,10 @@ def test_unmatched_rows_and_images_are_counted_and_missing_values_form_a_group(d
 
 
 def test_the_browser_and_python_make_the_same_of_a_folder_with_metadata(store, decades):
-    table = write_metadata(decades)
+    write_metadata(decades)
     id_ = Launcher(store).compare(upload(store, decades), Settings(encoder="pixels", group_by="taken:year"))
     work_off(store)
-    stored, direct = store.results.load(id_).to_dict(), compare(decades, metadata=table, group_by="taken:year")
+    stored, direct = store.results.load(id_).to_dict(), compare(decades, group_by="taken:year")
     assert sizes(stored) == sizes(direct) == {"1973": 42, "1983": 42, "1993": 42}
     assert [each["weights"] for each in stored["exemplars"]] == [each["weights"] for each in direct["exemplars"]]
 
@@ -153,3 +153,50 @@ def test_a_sub_folder_without_images_is_left_out_with_a_note(decades):
     (decades / "annotations").mkdir()
     (decades / "annotations" / "boxes.json").write_text("{}")
     assert compare(decades)["warnings"] == ["“annotations” holds no images, and was left out."]
+
+
+def fields(*paths, **options):
+    sources, _ = read_sources(list(paths), True, silent)
+    assembly = assemble(sources, Settings(**options))
+    return {
+        f"{each.name}/{item.path}": item.fields for each in assembly.datasets for item in each.items
+    }, assembly.notes
+
+
+def test_a_row_never_describes_another_datasets_image(tmp_path):
+    write_discs(tmp_path / "d" / "a", {"red": 2})
+    write_discs(tmp_path / "d" / "b", {"red": 1}, seed=1)
+    (tmp_path / "d" / "all.csv").write_text("file,shot\nb/red1.png,wrong\nb/red0.png,right\n")
+    (tmp_path / "d" / "b" / "own.csv").write_text("file,by\nred0.png,Jo\nred1.png,stale\n")
+    (tmp_path / "d" / "a.csv").write_text("class_id,name\n1,RED0\n")
+    (tmp_path / "d" / "classes.csv").write_text("n,word\n1,cat\n")
+    found, notes = fields(tmp_path / "d")
+    assert found == {
+        "a/red0.png": {"classid": "1", "name": "RED0"},
+        "a/red1.png": {},
+        "b/red0.png": {"shot": "right", "by": "Jo"},
+    }
+    assert any("classes.csv" in note and "not used" in note for note in notes)
+
+
+def test_images_with_no_extension_count_in_browser_and_python(store, tmp_path):
+    for name in ("d", "d/inner"):
+        for file in write_discs(tmp_path / name, {"red": 2}, seed=len(name)).glob("*.png"):
+            file.rename(file.with_suffix(""))
+    (tmp_path / "d" / "m.csv").write_text("file,n\ninner/red0,1\n")
+    assert sizes(compare(tmp_path / "d")) == {"inner": 2, "d": 2}
+    assert [(each.name, each.size) for each in upload(store, tmp_path / "d")] == [("inner", 2), ("d", 2), ("m.csv", 1)]
+
+
+def test_tables_of_one_name_are_told_apart_by_their_folders(store, tmp_path):
+    for seed, year in enumerate(["2023", "2024"]):
+        (tmp_path / "d" / year).mkdir(parents=True)
+        write_people(tmp_path / "d" / year / "data.csv", seed)
+    assert list(sizes(compare(tmp_path / "d"))) == [each.name for each in upload(store, tmp_path / "d")]
+    assert sizes(compare([tmp_path / "d" / "2023", tmp_path / "d" / "2024"])) == {"2023": 150, "2024": 150}
+
+
+def test_metadata_never_takes_the_encoders_place(decades, tmp_path):
+    rows = [{"file": str(file), "points": [i + 0.5] * 20} for i, file in enumerate(decades.glob("*/*"))]
+    (tmp_path / "m.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    assert compare(decades, metadata=tmp_path / "m.jsonl")["method"]["encoding"]["encoder"] == "pixels"

@@ -8,7 +8,7 @@ from dmmd_dash.analysis import verdicts
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.cli import main
 from dmmd_dash.figures.evidence import replaced_share
-from dmmd_dash.stats import shifts
+from dmmd_dash.stats.shifts import Electorate
 from dmmd_dash.stats.space import KernelSpace
 from dmmd_dash.stats.two_sample.samples import Sample
 from tests.helpers import clusters, naive_kernel, write_discs
@@ -76,11 +76,15 @@ def test_intervals_cover_the_weights_of_the_whole_population():
     rng = np.random.default_rng(0)
     population, _ = classes(rng, 20_000)
     space = KernelSpace(kernel := dmmd.GaussianKernel([150]), [population])
-    votes = shifts.votes(space, space.place(CENTRES), population)
+    electorate = Electorate(space, space.place(CENTRES))
+    votes = electorate.votes(similarities := electorate.similarities(population))
     truth = dmmd.coreset({"all": population[:4000]}, kernel=kernel, candidates=CENTRES, start=range(6)).weights[0]
     np.testing.assert_allclose(votes[:4000].mean(axis=0), truth, atol=1e-4)
-    samples = [votes[rng.choice(20_000, 200)] for _ in range(60)]
-    low, high = np.transpose([shifts.intervals(Sample.of(each), each.mean(axis=0), rng) for each in samples], (2, 0, 1))
+    samples = [rng.choice(20_000, 200) for _ in range(60)]
+    low, high = np.transpose(
+        [electorate.intervals(Sample.of(similarities[each]), votes[each].mean(axis=0), rng) for each in samples],
+        (2, 0, 1),
+    )
     assert 0.9 <= np.mean((low <= votes.mean(axis=0)) & (votes.mean(axis=0) <= high)) <= 0.98
 
 

@@ -4,7 +4,7 @@ from playwright.sync_api import expect, sync_playwright
 from scripts.ensure_chromium import chromium_on_path
 from tests.helpers import serving
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=40_000)
 
 
 @pytest.fixture(scope="session")

@@ -20,12 +20,13 @@ def compare_by_pixels(page):
     page.get_by_text("Settings", exact=True).click()
     choose(page, "Encoder", "Pixels")
     page.get_by_role("button", name="Compare", exact=True).click()
-    expect(page.locator(".finding")).to_be_visible()
+    expect(page.locator(".finding").first).to_be_visible()
 
 
 def open_view(page, title):
     page.get_by_role("navigation", name="Views").get_by_role("link", name=title).click()
     expect(page.locator(".tabs [aria-current]")).to_have_text(title)
+    expect(page.locator(f"#after-{title.lower()}")).to_be_attached()
 
 
 def rename(page, old, new):

@@ -37,13 +37,16 @@ def test_plain_tables_show_cards_in_every_view(page, store, tmp_path):
 
 def test_an_interrupted_upload_goes_on_without_sending_anything_twice(page, store, tmp_path):
     folder = write_discs(tmp_path / "many #%é", {"red": 450})
-    held, sent = [], []
-    page.route("**/files", lambda route: held.append(route) if sent else sent.append(route.continue_()))
+    batches = []
+    page.route("**/files", lambda route: batches.append(route) or (len(batches) == 1 and route.continue_()))
     drop(page, folder)
     expect(page.locator(".dropzone")).to_contain_text("Uploaded")
     first = wait_for(lambda: page.wait_for_timeout(50) or len(store.catalogue.rows(schema.items.select())))
     page.get_by_role("button", name="Cancel").click()
-    page.unroute_all(behavior="ignoreErrors")
+    expect(page.get_by_text("Choose a folder")).to_be_visible()
+    for route in batches[1:]:
+        route.abort("aborted")
+    page.unroute_all()
 
     answers = []
     page.on("response", lambda response: response.url.endswith("/files") and answers.append(response))

@@ -15,6 +15,7 @@ from tests.helpers import write_discs
         (["p/wrap/a/1.jpg", "p/wrap/b/1.jpg", "p/notes.txt"], {"p/wrap/a": ["1.jpg"], "p/wrap/b": ["1.jpg"]}),
         (["p/a/1.jpg", "p/loose.JPG"], {"p/a": ["1.jpg"], "p": ["loose.JPG"]}),
         (["p/1.jpg", "p/notes.txt"], {"p": ["1.jpg", "notes.txt"]}),
+        (["p/docs/a.txt", "p/x/a/1.jpg", "p/x/b/1.jpg"], {"p/x/a": ["1.jpg"], "p/x/b": ["1.jpg"]}),
         (["1.jpg"], {"": ["1.jpg"]}),
         ([], {}),
     ],
@@ -32,7 +33,7 @@ def test_clutter_is_ignored_and_sub_folders_are_labels(tmp_path):
     write_discs(tmp_path / "pets" / "__MACOSX", {"red": 1})
     for name in (".DS_Store", "._red0.png", "Thumbs.db"):
         (tmp_path / "pets" / "cat" / name).write_text("x")
-    dataset = read_folder("pets", tmp_path / "pets", silent)
+    (dataset,) = read_folder("pets", tmp_path / "pets", silent)
     assert [(item.path, item.label) for item in dataset.items] == [("cat/red0.png", "cat")]
     assert not dataset.skipped
 

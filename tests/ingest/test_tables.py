@@ -9,8 +9,9 @@ import pyarrow.parquet
 import pytest
 
 from dmmd_dash import InputError, limits
-from dmmd_dash.ingest.tables.columns import typed_columns, with_vector_columns
+from dmmd_dash.ingest.tables.columns import typed_alike, typed_columns
 from dmmd_dash.ingest.tables.files import read_table
+from dmmd_dash.ingest.tables.vector_columns import with_vector_columns
 
 CLEAN = 'file,taken,price,artist\na.jpg,2024-03-15,1250.5,Zoë\nb.jpg,2024-01-02,-3,"Lee, Jo"\nc.jpg,2023-12-25,,Zoë\n'
 EXPECTED = {
@@ -125,8 +126,9 @@ NAMES = EXPECTED["file"]
             ",".join(map(str, row))
             for row in [["path", *range(20)], *([n, *v] for n, v in zip(NAMES, VECTORS, strict=True))]
         ).encode(),
+        "\n".join(["path,e", *(f'{n},"{v.tolist()}"' for n, v in zip(NAMES, VECTORS, strict=True))]).encode(),
     ],
-    ids=["npz", "Parquet", "CSV"],
+    ids=["npz", "Parquet", "CSV", "lists in a CSV"],
 )
 def test_vectors_come_with_their_paths(content):
     table = with_vector_columns(read_table("t", content))
@@ -156,3 +158,52 @@ def test_vectors_come_with_their_paths(content):
 def test_what_cannot_be_read_says_why(content, message):
     with pytest.raises(InputError, match=message):
         read_table("t", content)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (",x\n72,0.5\n86,2.5\n", {"index": ["72", "86"], "x": ["0.5", "2.5"]}),
+        (",0\n0,1.5\n1,2.5\n", {"index": ["0", "1"], "0": ["1.5", "2.5"]}),
+        ('"a","b"\n"1",5,6\n"2",7,8\n', {"index": ["1", "2"], "a": ["5", "7"], "b": ["6", "8"]}),
+        ("land,2000,2005\nA,1.5,2\nB,3,4\n", {"land": ["A", "B"], "2000": ["1.5", "3"], "2005": ["2", "4"]}),
+        ("file,2024\na.jpg,x\nb.jpg,y\n", {"file": ["a.jpg", "b.jpg"], "2024": ["x", "y"]}),
+        (
+            "a.jpg,,,x\nb.jpg,1,2,y\n",
+            {"column1": ["a.jpg", "b.jpg"], "column2": ["", "1"], "column3": ["", "2"], "column4": ["x", "y"]},
+        ),
+        ("a.jpg,x;y\nb.jpg,x;z\n", {"column1": ["a.jpg", "b.jpg"], "column2": ["x;y", "x;z"]}),
+        ("1.5e+00 -2.0e+00\n3.0e+00 4.0e+00\n", {"column1": ["1.5", "3"], "column2": ["-2", "4"]}),
+        ('{"a":{"0":1,"1":2},"b":{"0":"x","1":"y"}}', {"a": ["1", "2"], "b": ["x", "y"]}),
+        ('f,c\na.jpg,"A cat.\nIt sits, happily."\n', {"f": ["a.jpg"], "c": ["A cat. It sits, happily."]}),
+        ("n,land\n1,NA\n2,DE\n", {"n": ["1", "2"], "land": ["NA", "DE"]}),
+        ("n,job\n1,NA\n2,cook\n", {"n": ["1", "2"], "job": ["", "cook"]}),
+    ],
+)
+def test_what_pandas_r_and_numpy_write(content, expected):
+    assert values(content) == expected
+
+
+def test_a_semicolon_alone_does_not_make_a_point_mark_thousands():
+    with pytest.raises(InputError, match="thousands or decimals"):
+        values("x;y\n1.234;a\n2.345;b\n")
+
+
+def numbered(prefix, order, extra=None):
+    columns = {f"{prefix}{i}": VECTORS[:, i] for i in order} | (extra or {})
+    lines = [",".join(columns), *(",".join(map(str, row)) for row in zip(*columns.values(), strict=True))]
+    return read_table("t", "\n".join(lines).encode())
+
+
+def test_numbered_columns_are_vectors_in_their_own_order_unless_they_are_part_of_a_plain_table():
+    np.testing.assert_allclose(with_vector_columns(numbered("e", sorted(range(20), key=str))).vectors, VECTORS)
+    assert with_vector_columns(numbered("V", range(20), {"Amount": [1.5, 80, 3]})).vectors is None
+    assert with_vector_columns(numbered("V", range(20)), named=["v3"]).vectors is None
+
+
+def test_two_tables_agree_on_what_a_column_is():
+    tables = [
+        read_table("t", content) for content in (b"ok,zip\nTrue,02134\nFalse,10001\n", b"ok,zip\n0,10001\n1,94110\n")
+    ]
+    first, second = typed_alike(tables, {})
+    assert (first["ok"].values, first["ok"].kind, second["zip"].kind) == (["1", "0"], "number", "category")

@@ -26,7 +26,7 @@ def call(server):
     ]
 
     def call(client, name, **values):
-        (found,) = [each for each in callbacks if f"{name}." in each["output"]] or [
+        (found,) = [each for each in callbacks if each["output"].lstrip(".").startswith(f"{name}.")] or [
             each for each in callbacks if each["inputs"][0]["id"] == name
         ]
         outputs = [

@@ -18,7 +18,8 @@ _NUMBER = {
 
 _TIME = r"(?:[T ,]+\d{1,2}:\d{2}.*)?"
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.:](\d{1,2})[-/.:](\d{1,2})" + _TIME)
-_YEAR_LAST = re.compile(r"(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4}|\d{2})" + _TIME)
+# With dashes and no century, 24-03-09 could as well start with the year.
+_YEAR_LAST = re.compile(r"(\d{1,2})[-/.] ?(\d{1,2})(?:[/.] ?|-(?=\d{4}))(\d{4}|\d{2})" + _TIME)
 _DAY, _MONTH = r"(\d{1,2})(?:st|nd|rd|th|\.)?", r"([a-z]{3,9})\.?"
 _IN_WORDS = re.compile(
     rf"(?:[a-z]{{3,9}}, )?(?:{_DAY}[- ]{_MONTH}|{_MONTH} {_DAY}),?[- ](\d{{4}}|\d{{2}}){_TIME}", re.IGNORECASE
@@ -61,7 +62,7 @@ def day(cell: str, day_first: bool) -> str | None:
         day_, month, year = found[1] or found[4], str(_MONTHS.index(name) + 1), found[5]
     else:
         return None
-    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
+    century = 0 if len(year) == 4 else 2000 if 2000 + int(year) <= date.today().year else 1900
     try:
         return date(century + int(year), int(month), int(day_)).isoformat()
     except ValueError:

@@ -1,19 +1,15 @@
 """What each column is taken for."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-import numpy as np
-
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.paths import named_like_image, printable
 from dmmd_dash.ingest.tables import cells
 from dmmd_dash.ingest.tables.table import Table, column_key
-from dmmd_dash.stats.rows import checked_rows
 
 Kind = Literal["number", "decimal-comma", "category", "day-first", "month-first", "path", "ignore"]
 NUMBERS, DATES = ("number", "decimal-comma"), ("day-first", "month-first")
@@ -24,7 +20,7 @@ _PARSERS: dict[Kind, Callable[[str], str | None]] = {
     "day-first": partial(cells.day, day_first=True),
     "month-first": partial(cells.day, day_first=False),
 }
-_LEAST_VECTOR_COLUMNS = 16
+_TRUTH = {"true": "1", "false": "0", "": ""}
 _SAMPLE = 3000
 _MOSTLY = 0.9
 
@@ -58,32 +54,31 @@ def typed_columns(table: Table, kinds: Mapping[str, Kind]) -> dict[str, Column]:
     }
 
 
-def with_vector_columns(table: Table, *, all_numbers: bool = False) -> Table:
-    """Take a long run of numbered columns (e0, e1, …), or if asked every column of numbers, for vectors."""
-    if table.vectors is not None:
-        return table
-    runs = defaultdict(list)
-    for name in table.columns:
-        if numbered := re.fullmatch(r"(\D*)\d+\D?", name):
-            runs[numbered[1]].append(name)
-    names = max(runs.values(), key=len, default=[])
-    if len(names) < _LEAST_VECTOR_COLUMNS and not all_numbers:
-        return table
-    block = replace(table, columns={name: table.columns[name] for name in (names if len(names) > 1 else table.columns)})
-    found = [column for column in typed_columns(block, {}).values() if column.kind in NUMBERS]
-    if len(found) < (1 if all_numbers else max(_LEAST_VECTOR_COLUMNS, len(names) - 2)):
-        return table
-    for column in found:
-        if "" in column.settled().values:
-            row = column.values.index("")
-            raise InputError(f"Row {row + 1} of {table.name} has no number in “{column.name}”, a part of its vector.")
-    vectors = checked_rows(np.array([column.values for column in found], float).T.copy(), table.name)
-    rest = {name: texts for name, texts in table.columns.items() if name not in {column.name for column in found}}
-    return replace(table, columns=rest, vectors=vectors)
+def typed_alike(tables: Sequence[Table], kinds: Mapping[str, Kind]) -> list[dict[str, Column]]:
+    """A column that holds words in one table and numbers in another means the same in both."""
+    typed = [typed_columns(table, kinds) for table in tables]
+    numeric = {key for columns in typed for key, column in columns.items() if column.kind in NUMBERS}
+    worded = set()
+    for columns in typed:
+        for key, column in [(key, columns[key]) for key in numeric & columns.keys() if columns[key].kind == "category"]:
+            if set(column.values) <= _TRUTH.keys():
+                columns[key] = replace(column, kind="number", values=[_TRUTH[value] for value in column.values])
+            else:
+                worded.add(key)
+    for table, columns in zip(tables, typed, strict=True):
+        for key in [key for key in worded & columns.keys() if columns[key].kind in NUMBERS]:
+            name = columns[key].name
+            note = f"“{name}” holds numbers in {table.name} but not everywhere, so it counts as a category."
+            columns[key] = Column(name, "category", _words(table.columns[name]), note=note)
+    return typed
 
 
 def _sample(texts: Sequence[str]) -> list[str]:
-    return [text for text in texts[:: max(1, len(texts) // _SAMPLE)] if not cells.is_missing(text)]
+    return [
+        text
+        for text in texts[:: max(1, len(texts) // _SAMPLE)]
+        if not cells.is_missing(text) and text.lower().lstrip("+-") not in ("inf", "infinity")
+    ]
 
 
 def _decimal_mark(samples: Mapping[str, Sequence[str]]) -> str | None:
@@ -97,8 +92,7 @@ def _decimal_mark(samples: Mapping[str, Sequence[str]]) -> str | None:
 def _typed(table: str, name: str, texts: list[str], given: Kind | None, sample: list[str], mark: str | None) -> Column:
     kind, question = (given, None) if given else _guess(table, name, texts, sample, mark)
     if kind not in _PARSERS:
-        words = {text: _word(text) for text in set(texts)}
-        return Column(name, kind, texts if kind == "path" else [words[text] for text in texts], given is not None)
+        return Column(name, kind, texts if kind == "path" else _words(texts), given is not None)
     parsed = {text: "" if cells.is_missing(text) else _PARSERS[kind](text) for text in set(texts)}
     odd, note = [text for text in texts if parsed[text] is None], None
     if odd:
@@ -109,11 +103,19 @@ def _typed(table: str, name: str, texts: list[str], given: Kind | None, sample: 
     return Column(name, kind, [parsed[text] or "" for text in texts], given is not None, question, note)
 
 
-def _word(text: str) -> str:
-    lower = text.lower()
-    # NA and None may well be categories: North America, no allergy.
-    missing = cells.is_missing(text) and lower not in ("na", "none")
-    return "" if missing else lower if lower in ("true", "false") else printable(" ".join(text.split()))
+def _words(texts: Sequence[str]) -> list[str]:
+    distinct = set(texts)
+    # None may well be a category, and among other two-letter codes so is NA.
+    kept = {"none", *["na"] * any(re.fullmatch("[A-Z]{2}", text) for text in distinct - {"NA"})}
+
+    def word(text: str) -> str:
+        lower = text.lower()
+        if cells.is_missing(text) and lower not in kept:
+            return ""
+        return lower if lower in _TRUTH else printable(" ".join(text.split()))
+
+    words = {text: word(text) for text in distinct}
+    return [words[text] for text in texts]
 
 
 def _guess(table: str, name: str, texts: list[str], sample: list[str], mark: str | None) -> tuple[Kind, str | None]:
@@ -138,7 +140,11 @@ def _guess(table: str, name: str, texts: list[str], sample: list[str], mark: str
             return (second if only[1] else first), None
         if first == "day-first":
             return first, f"Is the day or the month first in “{twofold[0]}” (“{name}” in {table})? {advice}"
-        if mark or "," not in twofold[0]:
-            return (second if mark == "," else first), None
-        return first, f"Does the comma in “{twofold[0]}” (“{name}” in {table}) mark thousands or decimals? {advice}"
+        written = "," if "," in twofold[0] else "."
+        if mark in (".", ",") or (mark == ";") == (written == ","):
+            return (second if mark in (",", ";") else first), None
+        return (
+            first,
+            f"Does the “{written}” in “{twofold[0]}” (“{name}” in {table}) mark thousands or decimals? {advice}",
+        )
     return "category", None

@@ -4,16 +4,18 @@ import codecs
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from contextlib import suppress
 from itertools import islice
 
 from dmmd_dash.errors import InputError
+from dmmd_dash.ingest.paths import named_like_image
 
 Grid = list[tuple[int, list[str]]]
 """Rows of cells, each with its line number."""
 
 _DELIMITERS = ",;\t|"
+_SPACED_NUMBERS = re.compile(r"(#.*\n)*( *[-+]?[0-9]*\.[0-9eE+-]+(?= |\r?\n)){2,} *\r?\n")  # As numpy.savetxt writes.
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -57,24 +59,38 @@ def split_cells(name: str, text: str) -> tuple[Grid, str]:
         text, delimiter = text[declared.end() - 1 :], declared[1]
     else:
         delimiter = max(_DELIMITERS, key=lambda each: _regularity(text[:200_000], each))
+        if _SPACED_NUMBERS.match(text):
+            text, delimiter = re.sub(r"(?m)^#.*| +$", "", text), " "
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
         grid = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except csv.Error as error:
         raise InputError(f"{name} cannot be read at line {reader.line_num}: {error}.") from error
-    _check_quotes(name, grid, delimiter)
+    if not _is_strict_csv(text, delimiter):
+        _check_quotes(name, grid, delimiter)
     return grid, delimiter
 
 
-def _regularity(sample: str, delimiter: str) -> tuple[float, bool, int]:
-    """How many rows agree on a number of cells. Commas lose a tie, as they may be decimal marks."""
+def _regularity(sample: str, delimiter: str) -> tuple[int, bool, bool, int]:
+    """How many rows agree on a number of cells. Ties go to what cuts out paths, and against decimal commas."""
     with suppress(csv.Error):
-        rows = islice(csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True), 300)
+        rows = list(
+            islice(csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True), 300)
+        )
+        cuts_paths = any(named_like_image(cell) for row in rows[:5] for cell in row[:-1])
         widths = Counter(len(row) for row in rows if any(row))
         count, width = max(((count, width) for width, count in widths.items() if width > 1), default=(0, 0))
         if 2 * count >= widths.total() or (count > 1 and widths.total() < 12):
-            return count, delimiter != ",", width
-    return 0, delimiter == ",", 0
+            return count, cuts_paths, delimiter != ",", width
+    return 0, False, delimiter == ",", 0
+
+
+def _is_strict_csv(text: str, delimiter: str) -> bool:
+    try:
+        deque(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True), 0)
+    except csv.Error:
+        return False
+    return True
 
 
 def _check_quotes(name: str, grid: Grid, delimiter: str) -> None:

@@ -18,6 +18,7 @@ from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.tables.delimited import decoded, split_cells
 from dmmd_dash.ingest.tables.grid import check_width, find_columns
 from dmmd_dash.ingest.tables.table import Table
+from dmmd_dash.ingest.tables.vector_columns import LEAST_LENGTH
 from dmmd_dash.stats.rows import Array, checked_rows
 
 _NUMPY, _PARQUET, _ZIP, _OLD_EXCEL = b"\x93NUMPY", b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -58,12 +59,14 @@ def read_table(name: str, content: bytes | Path, names_file: bytes = b"") -> Tab
             else error
         )
         raise InputError(f"{name} cannot be read: {cause}.") from error
+    if content.startswith(b"\x1f\x8b"):
+        raise InputError(f"{name} is compressed with gzip. Unpack it first.")
     text, notes = decoded(name, content)
     if re.match(_JSON_GAP + r'\{\s*"', text):
         return replace(_of_values(name, _json_columns(name, text)), notes=notes)
     grid, delimiter = split_cells(name, text)
     columns, more = find_columns(name, grid, _column_names(names_file))
-    return Table(name, columns, decimal_mark="," if delimiter == ";" else None, notes=notes + more)
+    return Table(name, columns, decimal_mark=";" if delimiter == ";" else None, notes=notes + more)
 
 
 def _is_npz(name: str, content: bytes) -> bool:
@@ -100,6 +103,8 @@ def _parquet(name: str, content: bytes) -> Table:
     _check_unpacked(name, sum(file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups)))
     table, columns = file.read(), {}
     for title, column in zip(table.column_names, table.columns, strict=True):
+        if pyarrow.types.is_struct(column.type) and "bytes" in [field.name for field in column.type]:
+            raise InputError(f"{name} holds images inside its column “{title}”. Save them as files in a folder first.")
         is_list = hasattr(column.type, "value_field") and pyarrow.types.is_floating(column.type.value_type)
         # As arrays, a million vectors do not become half a billion Python numbers.
         columns[title] = list(column.to_numpy()) if is_list else column.to_pylist()
@@ -120,6 +125,10 @@ def _workbook(name: str, content: bytes) -> Table:
 def _json_columns(name: str, text: str) -> dict[str, list[Any]]:
     columns: dict[str, dict[int, Any]] = defaultdict(dict)
     records = list(_json_records(name, text))
+    if len(records) == 1 and all(isinstance(column, dict) for column in records[0].values()):
+        # pandas writes one object of columns, each by row.
+        rows = dict.fromkeys(row for column in records[0].values() for row in column)
+        return {key: [column.get(row) for row in rows] for key, column in records[0].items()}
     for row, record in enumerate(records):
         for key, value in _flattened(record):
             columns[key][row] = value
@@ -149,7 +158,11 @@ def _flattened(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
 
 def _of_values(name: str, columns: Mapping[str, Sequence[Any]], vectors: Array | None = None) -> Table:
     """From typed values. The longest column of lists of numbers holds the vectors."""
-    lists = {title: len(values[0]) for title, values in columns.items() if len(values) and _is_vector(values[0])}
+    lists = {
+        title: len(values[0])
+        for title, values in columns.items()
+        if len(values) and _is_vector(values[0]) and any(each % 1 for each in values[0])
+    }
     block = max(lists, key=lambda title: lists[title]) if lists and vectors is None else None
     if block is not None:
         if odd := [
@@ -160,17 +173,22 @@ def _of_values(name: str, columns: Mapping[str, Sequence[Any]], vectors: Array |
     texts = {title: [_text(value) for value in values] for title, values in columns.items() if title != block}
     if vectors is None and not any(texts.values()):
         raise InputError(f"{name} has no rows.")
-    return Table(name, texts, vectors, decimal_mark=".")
+    notes = [f"{name}: the numbers in “{block}” were taken for vectors, and are compared as they are."] * bool(block)
+    return Table(name, texts, vectors, decimal_mark=".", notes=notes)
 
 
 def _is_vector(value: Any) -> bool:
-    """A box or a colour is a short list of numbers too, and no description of the whole item."""
-    return isinstance(value, list | np.ndarray) and len(value) > 4 and isinstance(value[0], int | float | np.floating)
+    """Boxes, key points and tags are lists of numbers too, but short ones."""
+    if not isinstance(value, list | np.ndarray) or len(value) < LEAST_LENGTH:
+        return False
+    return all(isinstance(each, int | float | np.floating) for each in value) if isinstance(value, list) else True
 
 
 def _text(value: Any) -> str:
     if isinstance(value, float):
         return "" if np.isnan(value) else repr(value).removesuffix(".0")
+    if isinstance(value, np.ndarray):
+        return str(value.tolist())
     if isinstance(value, bytes):
         return value[:1000].decode("utf-8", "replace")
     return "" if value is None else value.isoformat() if isinstance(value, date) else str(value).strip()

@@ -57,7 +57,7 @@ def show_view(text: str, path: str) -> list[Component]:
         [job.id for job in visit.store.jobs.finished(visit.comparison.id)],
     ]
     drawing = components(cached(key, lambda: view.draw(scene, query)), view.name)
-    return [*drawing, html.Div(view.offer(visit, query), className="offer")]
+    return [*drawing, html.Div(view.offer(visit, query), id=f"after-{view.name}", className="offer")]
 
 
 @callback(Output("exemplar", "children"), Input("selection", "data"), State("path", "data"))

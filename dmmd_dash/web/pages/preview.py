@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dmmd_dash.analysis.assembly import Source, assemble
+from dmmd_dash.analysis.assembly import Source, assemble, interpreted
 from dmmd_dash.analysis.features import choose_features
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.dates import UNITS
 from dmmd_dash.ingest.paths import distinct_names
-from dmmd_dash.ingest.tables.columns import DATES, Column, Kind, typed_columns, with_vector_columns
+from dmmd_dash.ingest.tables.columns import DATES, Column, Kind, typed_columns
 from dmmd_dash.ingest.tables.table import Table, column_key
 from dmmd_dash.store import Store
 from dmmd_dash.store.datasets import StoredDataset
@@ -72,7 +72,7 @@ def preview(store: Store, chosen: Sequence[StoredDataset], settings: Settings) -
         for dataset, name in zip(chosen, distinct_names(each.name for each in chosen), strict=True):
             sources.append(source := store.datasets.source(dataset, name))
             if isinstance(source, Table):
-                found.tables[dataset.id] = table = with_vector_columns(source)
+                found.tables[dataset.id] = table = interpreted(source, settings)
                 for key, column in typed_columns(table, settings.column_types).items():
                     if key not in found.columns or column.question:
                         found.columns[key] = column
