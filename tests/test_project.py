@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -6,8 +7,10 @@ import zipfile
 from urllib.request import urlopen
 
 from dmmd_dash import limits
+from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.examples import EXAMPLES
-from tests.helpers import ROOT, serving
+from dmmd_dash.jobs.launch import Launcher
+from tests.helpers import ROOT, serving, upload, wait_for
 
 
 def test_importing_the_package_loads_neither_dash_nor_onnx_runtime():
@@ -26,9 +29,15 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path):
         assert urlopen(f"{site}/assets/base.css").read() == b"/* from the wheel */"
 
 
-def test_app_py_starts_the_dashboard(tmp_path):
-    with serving(tmp_path / "data", entry=[ROOT / "app.py"]) as site:
-        assert urlopen(f"{site}/healthz").status == 200
+def test_app_py_runs_jobs_from_a_checkout_that_is_not_installed(store, decades, tmp_path):
+    checkout = tmp_path / "checkout"
+    for name in ("dmmd_dash", "assets"):
+        shutil.copytree(ROOT / name, checkout / name)
+    (checkout / "dmmd_dash" / "version.py").write_text('VERSION = "checkout"')
+    id_ = Launcher(store).compare(upload(store, decades), Settings(encoder="pixels"))
+    with serving(store.folder, entry=[shutil.copy(ROOT / "app.py", checkout)]):
+        wait_for(lambda: store.jobs.finished(id_))
+    assert store.results.load(id_).method.versions["dmmd-dash"] == "checkout"
 
 
 def test_under_wsgi_a_login_is_needed_and_its_password_is_printed():

@@ -2,16 +2,15 @@
 
 import hashlib
 import os
-import re
 import shutil
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 from filelock import FileLock
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, literal, select, update
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import IntegrityError
 
@@ -19,15 +18,8 @@ from dmmd_dash import limits
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.archives import TOO_LARGE, Entry, archive_stem, check_totals, members
 from dmmd_dash.ingest.images import problem_with
-from dmmd_dash.ingest.paths import (
-    clean_path,
-    dataset_folders,
-    named_like_image,
-    named_like_table,
-    names_file_of,
-    table_names,
-    table_paths,
-)
+from dmmd_dash.ingest.paths import clean_path
+from dmmd_dash.ingest.sorting import Part, may_be_table, sort_out
 from dmmd_dash.stats.rows import slices
 from dmmd_dash.store.catalogue import Catalogue, new_id
 from dmmd_dash.store.datasets import Datasets, add_dataset
@@ -36,8 +28,6 @@ from dmmd_dash.store.schema import datasets, items
 
 _ABANDONED_AFTER = 7 * 24 * 3600
 _BATCH_FILES, _BATCH_BYTES = 200, 16_000_000
-# Inside a folder these are mostly READMEs and annotations; dropped by themselves, they are meant.
-_LOOSE_TEXT = re.compile(r"[^/]+\.(txt|json)", re.IGNORECASE)
 _NO_IMAGE = "not an image"
 
 
@@ -100,25 +90,19 @@ class Uploads:
         """Sort the files into datasets of images and tables, and return the ids of those."""
         origin, now = self._origin(upload), time.time()
         listed = select(items.c.path, items.c.problem.is_(None)).where(items.c.dataset_id == upload)
-        moves = _sorted_out(dict(map(tuple, self._catalogue.rows(listed))))
+        decodes: dict[str, bool] = dict(map(tuple, self._catalogue.rows(listed)))
+        check_totals("This upload", len(decodes))
         # Ids that sort like the folders keep an upload's datasets in order in every list.
-        ids = [f"{upload}{position:07}" for position in range(len(moves))]
+        parts = {f"{upload}{position:07}": part for position, part in enumerate(sort_out(decodes))}
         with self._catalogue.transaction() as connection:
-            for id_, (folder, name, is_table, own) in zip(ids, moves, strict=True):
-                add_dataset(connection, id_, origin, folder, name=name, is_table=is_table, created=now)
-                for part in slices(len(own), 5000):
-                    copies = [{"upload": upload, "to": id_, "old": old, "new": new} for old, new in own[part]]
-                    connection.execute(_COPY, copies)
-                # A possible table is now either wanted, or skipped for good.
-                undecided = update(items).where(
-                    items.c.dataset_id == id_, *(c.is_not(None) for c in items.c["digest", "problem"])
-                )
-                connection.execute(undecided.values({"problem" if is_table else "digest": None}))
+            for id_, part in parts.items():
+                add_dataset(connection, id_, origin, part.place, name=part.name, is_table=part.is_table, created=now)
+                _copy_items(connection, upload, id_, part)
             strays = connection.execute(select(items.c.digest).where(items.c.dataset_id == upload)).scalars().all()
             connection.execute(delete(datasets).where(datasets.c.id == upload))
         self._files.free(strays)
         shutil.rmtree(self._incoming / upload, ignore_errors=True)
-        return ids
+        return list(parts)
 
     def forget_abandoned(self) -> None:
         old = select(datasets.c.id).where(datasets.c.staging, datasets.c.created < time.time() - _ABANDONED_AFTER)
@@ -128,17 +112,7 @@ class Uploads:
 
     def _keep(self, upload: str, batch: list[Entry]) -> None:
         with self._files.held():
-            rows = [
-                {"path": path, "digest": None, "problem": content}
-                if isinstance(content, str)
-                # Whether a table is wanted is only known at the end.
-                else {
-                    "path": path,
-                    "digest": self._files.put(content),
-                    "problem": _NO_IMAGE if _may_be_table(path) else None,
-                }
-                for path, content in batch
-            ]
+            rows = [self._row(path, content) for path, content in batch]
             with suppress(IntegrityError), self._catalogue.transaction() as connection:
                 if rows:
                     connection.execute(insert(items).values(dataset_id=upload).on_conflict_do_nothing(), rows)
@@ -146,6 +120,12 @@ class Uploads:
         # The upload was finished or deleted while this batch was on its way.
         self._files.free([row["digest"] for row in rows])
         self._origin(upload)
+
+    def _row(self, path: str, content: bytes | str) -> dict[str, str | None]:
+        if isinstance(content, str):
+            return {"path": path, "digest": None, "problem": content}
+        # Whether a table is wanted is only known at the end.
+        return {"path": path, "digest": self._files.put(content), "problem": _NO_IMAGE if may_be_table(path) else None}
 
     def _archive(self, upload: str, name: str) -> Path:
         self._origin(upload)
@@ -158,45 +138,19 @@ class Uploads:
         return str(found[0].origin)
 
 
-_COPY = insert(items).from_select(
-    items.c.keys(),
-    select(bindparam("to"), bindparam("new"), items.c.digest, items.c.problem).where(
-        items.c.dataset_id == bindparam("upload"), items.c.path == bindparam("old")
-    ),
-)
-
-
-def _sorted_out(readable: Mapping[str, bool]) -> list[tuple[str, str, bool, list[tuple[str, str]]]]:
-    """For each dataset: its folder, name, whether it is a table, and its files' paths before and after.
-
-    `readable` says of each path whether it is an image.
-    """
-    check_totals("This upload", len(readable))
-
-    def is_image(path: str) -> bool:
-        return readable[path] or named_like_image(path)
-
-    has_images = any(map(is_image, readable))
-    tables = [*table_paths(readable, has_images), *filter(_LOOSE_TEXT.fullmatch, readable)]
-    parts = {path: [path, *{names_file_of(path)} & readable.keys()] for path in tables}
-    rest = readable.keys() - {path for own in parts.values() for path in own}
-    folders = dataset_folders(rest, is_image) if has_images or not tables else {}
-    if not folders and not tables:
-        raise InputError("There are no files in that folder. Choose a folder that holds images.")
-    return [
-        *((folder, "", False, [(f"{folder}/{p}".lstrip("/"), p) for p in own]) for folder, own in folders.items()),
-        *(
-            (t, name, True, [(p, p.rpartition("/")[2]) for p in parts[t]])
-            for t, name in zip(tables, table_names(tables), strict=True)
-        ),
-    ]
-
-
-def _may_be_table(path: str) -> bool:
-    return named_like_table(path) or bool(_LOOSE_TEXT.fullmatch(path)) or path == names_file_of(path)
+def _copy_items(connection: Connection, upload: str, dataset: str, part: Part) -> None:
+    copy = select(literal(dataset), bindparam("new"), items.c.digest, items.c.problem)
+    copy = copy.where(items.c.dataset_id == upload, items.c.path == bindparam("old"))
+    paths = list(part.paths.items())
+    for some in slices(len(paths), 5000):
+        pairs = [{"old": old, "new": new} for old, new in paths[some]]
+        connection.execute(insert(items).from_select(items.c.keys(), copy), pairs)
+    # A possible table, which has both content and a problem, is now either wanted or skipped for good.
+    undecided = items.c.dataset_id == dataset, items.c.digest.is_not(None), items.c.problem.is_not(None)
+    connection.execute(update(items).where(*undecided).values({"problem" if part.is_table else "digest": None}))
 
 
 def _checked(path: str, content: bytes | str) -> bytes | str:
     if isinstance(content, str) or len(content) > limits.BYTES_PER_FILE:
         return content if isinstance(content, str) else TOO_LARGE
-    return content if _may_be_table(path) else problem_with(content) or content
+    return content if may_be_table(path) else problem_with(content) or content

@@ -3,7 +3,7 @@
 from dash import Input, Output, State, html
 from dash.development.base_component import Component
 
-from dmmd_dash.figures.timeline import weight_chart
+from dmmd_dash.figures import exemplar
 from dmmd_dash.jobs.kinds import COMPARE
 from dmmd_dash.web import access, job_status
 from dmmd_dash.web.cache import cached
@@ -65,6 +65,6 @@ def show_exemplar(text: str, path: str) -> Component | None:
     visit = access.visit(path)
     scene = scene_of(visit)
     for index in Query(text).positions("exemplar", len(scene.result.exemplars)):
-        blocks = components([scene.html("exemplar.html", index=index), weight_chart(scene, index)], "exemplar")
+        blocks = components(exemplar.draw(scene, index), "exemplar")
         return html.Aside([fragment("exemplar_title.html", visit=visit, scene=scene, index=index), *blocks])
     return None

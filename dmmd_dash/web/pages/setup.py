@@ -108,11 +108,8 @@ def start(clicks: int | None, query: str, _: list[Any]) -> None:
         if base := _base(Query(query)):
             go(urls.comparison(Launcher(store).extend(base.comparison, chosen)))
         else:
-            go(
-                urls.comparison(
-                    Launcher(store).compare(chosen, *settings_form.read(form | data_settings(Query(query)), chosen))
-                )
-            )
+            settings, pool = settings_form.read(form | data_settings(Query(query)), chosen)
+            go(urls.comparison(Launcher(store).compare(chosen, settings, pool)))
 
 
 def _base(query: Query) -> access.Visit | None:
