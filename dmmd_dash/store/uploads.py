@@ -139,7 +139,8 @@ class Uploads:
 
 
 def _copy_items(connection: Connection, upload: str, dataset: str, part: Part) -> None:
-    copy = select(literal(dataset), bindparam("new"), items.c.digest, items.c.problem)
+    new_path = bindparam("new", type_=items.c.path.type)
+    copy = select(literal(dataset), new_path, items.c.digest, items.c.problem)
     copy = copy.where(items.c.dataset_id == upload, items.c.path == bindparam("old"))
     paths = list(part.paths.items())
     for some in slices(len(paths), 5000):
