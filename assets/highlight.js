@@ -16,57 +16,62 @@
     }
   }
 
-  // Small bubbles are hard to make out, so the one pointed at is also shown enlarged.
-  function magnify(bubble) {
+  // An enlarged picture above a place on the screen. With no picture, it goes away.
+  dmmd.magnify = (picture, caption, box) => {
     document.querySelector(".magnifier")?.remove();
-    if (!bubble?.matches(".bubble") || bubble.offsetWidth > 80 || !matchMedia("(hover: hover)").matches) return;
+    if (!picture || !matchMedia("(hover: hover)").matches) return;
     const lens = Object.assign(document.createElement("div"), { className: "magnifier", ariaHidden: "true" });
-    lens.append(bubble.firstElementChild.cloneNode(), bubble.firstElementChild.alt ?? "");
-    const box = bubble.getBoundingClientRect();
+    lens.append(Object.assign(new Image(), { src: picture }), caption);
     document.body.append(lens);
     const above = box.top - lens.offsetHeight - 10;
     const left = box.left + box.width / 2 - lens.offsetWidth / 2;
     lens.style.left = `${Math.max(8, Math.min(left, innerWidth - lens.offsetWidth - 8))}px`;
     lens.style.top = `${above > 8 ? above : box.bottom + 10}px`;
-  }
+  };
 
   function point(element) {
     if (element === pointed) return;
     pointed = element;
     mark();
-    magnify(element);
+    // Small bubbles are hard to make out.
+    const image = element?.matches(".bubble") && element.offsetWidth <= 80 ? element.firstElementChild : null;
+    dmmd.magnify(image?.src, image?.alt, element?.getBoundingClientRect());
   }
 
   // The focus goes into the panel that opens, and comes back when it closes.
   let opener = null;
   let entering = false;
 
-  function select(exemplar) {
-    entering = exemplar !== null;
-    if (entering) opener = document.activeElement;
-    else opener?.focus({ preventScroll: true });
-    dmmd.setParameter("exemplar", exemplar);
-  }
+  dmmd.select = (query) => {
+    const within = document.activeElement?.closest("#detail");
+    entering = query !== "" && !(within && document.activeElement.closest("nav"));
+    if (query === "") opener?.focus({ preventScroll: true });
+    else if (!within) opener = document.activeElement;
+    dmmd.setSelection(query);
+  };
 
-  dmmd.on("drawn", "#exemplar", (panel) => {
-    if (entering) panel.querySelector("[data-deselect]")?.focus({ preventScroll: true });
+  dmmd.on("drawn", "#detail aside", (panel) => {
+    if (entering) {
+      panel.querySelector("[data-select='']")?.focus({ preventScroll: true });
+      panel.scrollTop = 0;
+    }
     entering = false;
   });
 
   for (const type of ["pointerover", "focusin"]) {
     document.addEventListener(type, (event) => point(event.target.closest?.("[data-exemplar]") ?? null));
   }
-  for (const type of ["scroll", "navigated"]) document.addEventListener(type, () => magnify(null));
+  for (const type of ["scroll", "navigated"]) document.addEventListener(type, () => dmmd.magnify(null));
   for (const type of ["drawn", "navigated"]) document.addEventListener(type, mark);
-  dmmd.on("click", "[data-exemplar]", ({ dataset }) => select(dataset.exemplar === selected() ? null : dataset.exemplar));
-  dmmd.on("click", "[data-deselect]", () => select(null));
+  dmmd.on("click", "[data-exemplar]", ({ dataset }) => dmmd.select(dataset.exemplar === selected() ? "" : `exemplar=${dataset.exemplar}`));
+  dmmd.on("click", "[data-select]", ({ dataset }) => dmmd.select(dataset.select));
   document.addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && selected() !== null && !event.target.closest("[role=dialog]")) select(null);
+    if (event.key === "Escape" && dmmd.hasSelection() && !event.target.closest("[role=dialog]")) dmmd.select("");
   });
 
   dmmd.chartClicked = (click) => {
     const exemplar = click?.points[0].customdata;
-    if (exemplar !== undefined) select(exemplar);
+    if (exemplar !== undefined) dmmd.select(`exemplar=${exemplar}`);
     return null; // So that the same bar can be clicked again.
   };
 })();

@@ -16,7 +16,12 @@
     send(form, new FormData(form));
   });
   dmmd.on("change", "[data-submit-on-change]", (input) => input.form.isConnected && input.form.requestSubmit());
-  dmmd.on("change", "select[data-parameter]", (select) => dmmd.setParameter(select.dataset.parameter, select.value || null));
+  dmmd.on("change", "[data-parameter]", (input) => input.isConnected && dmmd.setParameter(input.dataset.parameter, input.value || null));
+  dmmd.on("click", "[data-scroll-to]", ({ dataset }) => {
+    const target = document.getElementById(dataset.scrollTo);
+    target.focus({ preventScroll: true });
+    target.scrollIntoView({ behavior: "smooth" });
+  });
   dmmd.on("click", "[data-close-dialog]", () => dash_clientside.set_props("dialog", { opened: false }));
 
   // On a narrow screen, the pair that a square opens lies below the matrix.

@@ -2,11 +2,13 @@
 (() => {
   let shown = {};
 
+  // These say what is open in the side panel, and leave the view as it is.
+  const SELECTION = ["exemplar", "item", "pick", "of", "page"];
+
   function current() {
-    const parameters = new URLSearchParams(location.search);
-    const selection = parameters.has("exemplar") ? `exemplar=${parameters.get("exemplar")}` : "";
-    parameters.delete("exemplar");
-    return { path: location.pathname, query: parameters.toString(), selection };
+    const parameters = [...new URLSearchParams(location.search)];
+    const part = (selects) => new URLSearchParams(parameters.filter(([name]) => SELECTION.includes(name) === selects)).toString();
+    return { path: location.pathname, query: part(false), selection: part(true) };
   }
 
   const store = (id, data) => dash_clientside.set_props(id, { data });
@@ -14,7 +16,7 @@
   let repeats = 0;
   const again = (query) => query + "&".repeat(++repeats);
 
-  function follow({ afresh = false, byControl = false } = {}) {
+  function follow({ afresh = false } = {}) {
     const before = shown;
     shown = current();
     if (afresh || shown.path !== before.path || document.body.classList.contains("is-arriving")) {
@@ -22,7 +24,6 @@
       store("location", { ...shown, at: performance.now() });
     } else {
       if (shown.query !== before.query) store("query", shown.query);
-      if (shown.query !== before.query && !byControl) store("arrival", again(shown.query));
       if (shown.selection !== before.selection) store("selection", shown.selection);
     }
     document.dispatchEvent(new Event("navigated"));
@@ -36,16 +37,26 @@
     follow(options);
   };
 
-  dmmd.setParameter = (name, value, options) => {
+  const readable = (url) => Object.assign(url, { search: url.search.replaceAll("%2C", ",").replaceAll("%3A", ":") });
+
+  dmmd.setParameter = (name, value) => {
     const url = new URL(location);
     if (value === null) url.searchParams.delete(name);
     else url.searchParams.set(name, value);
-    url.search = url.search.replaceAll("%2C", ",");
-    dmmd.go(url, options);
+    dmmd.go(readable(url));
   };
 
+  dmmd.setSelection = (query) => {
+    const url = new URL(location);
+    for (const name of SELECTION) url.searchParams.delete(name);
+    for (const [name, value] of new URLSearchParams(query)) url.searchParams.set(name, value);
+    dmmd.go(readable(url));
+  };
+
+  dmmd.hasSelection = () => shown.selection !== "";
+
   dmmd.controlChanged = (name, value) => {
-    dmmd.setParameter(name, value, { byControl: true });
+    dmmd.setParameter(name, value);
     return dash_clientside.no_update;
   };
 

@@ -204,6 +204,23 @@
     event.preventDefault();
     upload(form.closest(".dropzone"), form.elements.path.value.trim());
   });
+  // One file that is read at once, such as a model's predictions. The answer holds parameters for the page.
+  dmmd.on("change", "[data-post]", async (input) => {
+    const [file] = input.files;
+    const [problem, label] = [input.closest(".card").querySelector(".problem"), input.previousElementSibling];
+    const idle = label.textContent;
+    [problem.textContent, label.textContent] = ["", "Reading…"];
+    try {
+      const answer = await post(`${input.dataset.post}?name=${encodeURIComponent(file.name)}`, undefined, file);
+      for (const [name, value] of Object.entries(answer)) dmmd.setParameter(name, value);
+      dmmd.obey({ redraw: true });
+      scrollTo(0, 0);
+    } catch (error) {
+      problem.textContent = error instanceof Refusal ? error.message : `The file could not be sent: ${error.message}.`;
+    } finally {
+      [input.value, label.textContent] = ["", idle];
+    }
+  });
   dmmd.on("click", "[data-stop-upload]", () => running?.abort());
 
   // The whole page takes a drop: one that narrowly missed would make the browser leave it.

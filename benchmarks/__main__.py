@@ -16,6 +16,7 @@ NAMES = [
     "four_corners",
     "verdict_speed",
     "uploads",
+    "views",
 ]
 
 if __name__ == "__main__":

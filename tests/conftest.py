@@ -3,7 +3,7 @@ import pytest
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.store import Store
-from tests.helpers import upload, work_off, write_discs
+from tests.helpers import upload, work_off, write_discs, write_labelled
 
 
 @pytest.fixture(autouse=True)
@@ -31,5 +31,18 @@ def decades(tmp_path):
 def finished(store, decades):
     """The id of a finished comparison of `decades`."""
     id_ = Launcher(store).compare(upload(store, decades), Settings(encoder="pixels"))
+    work_off(store)
+    return id_
+
+
+@pytest.fixture
+def shop(tmp_path):
+    return write_labelled(tmp_path / "shop")
+
+
+@pytest.fixture
+def labelled(store, shop):
+    """The id of a finished comparison of `shop`: train, then live."""
+    id_ = Launcher(store).compare(upload(store, shop)[::-1], Settings(encoder="pixels"))
     work_off(store)
     return id_

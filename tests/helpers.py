@@ -103,6 +103,21 @@ def work_off(store):
         run(store, store.jobs.claim(id_))
 
 
+def write_labelled(parent):
+    """Training has red and green discs; live also has many blue ones, a class that training hardly knows."""
+    for t, (name, counts) in enumerate({"train": (30, 30, 1), "live": (10, 10, 30)}.items()):
+        for i, (colour, count) in enumerate(zip(("red", "green", "blue"), counts, strict=True)):
+            write_discs(parent / name / colour, {colour: count}, seed=3 * t + i)
+    return parent
+
+
+def predictions_for(parent, header="path,predicted,p_red,p_green,p_blue"):
+    """Of a model that takes blue for green."""
+    said = {"red": "red,0.9,0.1,0", "green": "green,0.2,0.8,0", "blue": "green,0.1,0.6,0.3"}
+    files = sorted(parent.glob("*/*/*.png"))
+    return "\n".join([header, *(f"{file.relative_to(parent)},{said[file.parent.name]}" for file in files)])
+
+
 def wait_for(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (outcome := condition()):

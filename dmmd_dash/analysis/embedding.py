@@ -1,6 +1,6 @@
 """Images become vectors, or are skipped with a reason."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ from dmmd_dash.encoders import Encoder
 from dmmd_dash.encoders.base import Embed
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.images import DECODER_VERSION, UnreadableError, decode, dimensions
-from dmmd_dash.ingest.items import Dataset, Skipped
+from dmmd_dash.ingest.items import Dataset, Read, Skipped, readers_of
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Array, slices
@@ -22,14 +22,12 @@ _BATCH = 8
 _SAVE_EVERY = 128
 _SIZE_SAMPLE = 48
 
-Read = Callable[[str], bytes]
-
 
 def choose_encoding(datasets: Sequence[Dataset], encoder: Encoder, fast: bool) -> Encoding:
     """One input size for all datasets, lest it be a difference between them: the least that fits a typical image."""
     size = encoder.sizes[0]
     if not fast and len(encoder.sizes) > 1:
-        readers = _readers(datasets)
+        readers = readers_of(datasets)
         sides = []
         # Digests are as good as random, and do not depend on names or order.
         for digest in sorted(readers)[:_SIZE_SAMPLE]:
@@ -43,7 +41,7 @@ def choose_encoding(datasets: Sequence[Dataset], encoder: Encoder, fast: bool) -
 def embed(
     datasets: Sequence[Dataset], encoder: Encoder, encoding: Encoding, cache: Cache, progress: Progress
 ) -> list[Dataset]:
-    readers = _readers(datasets)
+    readers = readers_of(datasets)
     vectors = cache.vectors(encoding.cache_key, readers)
     problems: dict[str, str] = {}
     missing = [digest for digest in readers if digest not in vectors]
@@ -66,10 +64,6 @@ def embed(
                 unsaved = {}
             progress("Looking at the images", done, len(missing))
     return [_with_vectors(dataset, vectors, problems) for dataset in datasets]
-
-
-def _readers(datasets: Sequence[Dataset]) -> dict[str, Read]:
-    return {item.digest: dataset.read for dataset in datasets for item in dataset.items if item.digest}
 
 
 def _pixels(read: Read, digest: str, size: int) -> Array | str:

@@ -61,6 +61,13 @@ def encoded(dataset: Dataset, features: Sequence[Feature]) -> Array:
     return np.hstack(parts, dtype=np.float32)
 
 
+def positions_of(features: Sequence[Feature], columns: Sequence[str]) -> Array:
+    """Which entries of an `encoded` row come from these columns."""
+    used, keys = [each for each in features if not each.left_out], set(map(column_key, columns))
+    widths = [2 if each.shares is None else len(each.shares) + 1 for each in used]
+    return np.repeat([column_key(each.name) in keys for each in used], widths)
+
+
 def _unfit(column: Column, values: Sequence[str], insisted: bool) -> str | None:
     if column.kind in DATES or column.kind == "path":
         return "a path" if column.kind == "path" else "a date"

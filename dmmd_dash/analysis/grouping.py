@@ -12,7 +12,7 @@ from dmmd_dash.analysis.matching import examples
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.dates import UNITS, Period, dataset_period, parse_period, period_of_value, rounded
 from dmmd_dash.ingest.images import UnreadableError, date_taken
-from dmmd_dash.ingest.items import Dataset, Item, shared_columns
+from dmmd_dash.ingest.items import Dataset, Item, readers_of, shared_columns
 from dmmd_dash.ingest.paths import distinct_names, natural_order
 from dmmd_dash.ingest.tables.columns import DATES
 from dmmd_dash.ingest.tables.table import column_key
@@ -73,7 +73,7 @@ def regrouped(datasets: Sequence[Dataset], group_by: str, notes: list[str]) -> l
 def _merged(datasets: Sequence[Dataset]) -> Dataset:
     if len(datasets) == 1:
         return replace(datasets[0], items=datasets[0].all_items())
-    readers = {item.digest: dataset.read for dataset in datasets for item in dataset.items}
+    readers = readers_of(datasets)
     arrays = [dataset.vectors for dataset in datasets if dataset.vectors is not None]
     if arrays and (len(arrays) < len(datasets) or len({each.shape[1] for each in arrays}) > 1):
         raise InputError("To be split into groups, the datasets must all be images, or all vectors of one length.")

@@ -8,7 +8,10 @@ import numpy as np
 
 from dmmd_dash import limits
 from dmmd_dash.analysis.assembly import Assembly
+from dmmd_dash.analysis.atlas import Atlas, coded_labels
 from dmmd_dash.analysis.cache import Cache
+from dmmd_dash.analysis.causes.profiles import find_shifts
+from dmmd_dash.analysis.causes.survey import survey
 from dmmd_dash.analysis.measures import Measured, choose_kernel, measure
 from dmmd_dash.analysis.result import Method, Result
 from dmmd_dash.analysis.sampling import groups_of
@@ -37,10 +40,32 @@ class Request:
     """Keep its exemplars too, where they are, and add more only for the datasets that it lacks."""
     means: KernelMeans | None = None
     """Its kernel means, if the datasets are the same."""
+    described: Description | None = None
+    """How the datasets got their vectors, if they have them for good."""
+
+    @staticmethod
+    def again(analysis: "Analysis") -> "Request":
+        """A finished comparison once more, from its own vectors."""
+        result, atlas = analysis.result, analysis.atlas
+        method, count = result.method, len(result.datasets)
+        datasets = [
+            replace(source, items=list(source.items), skipped=each.skipped, period=each.period)
+            for source, each in zip(atlas.sources, result.datasets, strict=False)
+        ]
+        data = Assembly(datasets, next(iter(atlas.sources[count:]), None), atlas.notes)
+        described = Description(method.encoding, method.features, method.derivation)
+        return Request(data, result.settings, result, means=analysis.means, described=described)
 
 
-def analyse(request: Request, cache: Cache, progress: Progress) -> tuple[Result, Measured]:
-    measured, (encoding, features) = prepare(request, cache, progress)
+@dataclass(frozen=True)
+class Analysis:
+    result: Result
+    atlas: Atlas
+    means: KernelMeans
+
+
+def analyse(request: Request, cache: Cache, progress: Progress) -> Analysis:
+    measured, (encoding, features, derivation) = prepare(request, cache, progress)
     settings, base = request.settings, request.earlier if request.extend else None
     kept = {dataset.name: dataset.eps2 for dataset in base.datasets} if base else {}
 
@@ -58,10 +83,13 @@ def analyse(request: Request, cache: Cache, progress: Progress) -> tuple[Result,
         replace(each, copies=side.copies, new=base is not None and each.name not in kept)
         for each, side in zip(datasets, judge.sides, strict=True)
     ]
+    causes = survey(measured.datasets, features, settings, cache, progress)
+    columns = {key: column.name for key, column in shared_columns(measured.datasets).items()}
     method = Method(
         encoding=encoding,
         features=features,
-        columns={key: column.name for key, column in shared_columns(measured.datasets).items()},
+        columns=(request.earlier.method.columns if request.earlier else {}) | columns,
+        derivation=derivation,
         kernel_scales=fit.kernel.scales,
         candidates=len(measured.means.candidates),
         stop=fit.stop,
@@ -74,9 +102,23 @@ def analyse(request: Request, cache: Cache, progress: Progress) -> tuple[Result,
         datasets=datasets,
         exemplars=describe_exemplars(measured, fit, judge.intervals(), base),
         pairs=judge.pairs(progress),
+        shifts=find_shifts(causes.profiles, [dataset.name for dataset in datasets]),
+        duplicates=causes.duplicates,
         warnings=[*request.data.notes, *stop_warnings(fit, datasets, settings)],
     )
-    return result, measured
+    (classes, labels), (nearest, likeness) = coded_labels(measured.sources), judge.nearest_exemplars()
+    atlas = Atlas(
+        sources=measured.sources,
+        notes=request.data.notes,
+        classes=classes,
+        labels=labels,
+        nearest=nearest,
+        likeness=likeness,
+        family=causes.family,
+        properties=causes.properties,
+        profiles=causes.profiles,
+    )
+    return Analysis(result, atlas, measured.means)
 
 
 def prepare(request: Request, cache: Cache, progress: Progress) -> tuple[Measured, Description]:
@@ -86,7 +128,11 @@ def prepare(request: Request, cache: Cache, progress: Progress) -> tuple[Measure
     for dataset in data.datasets if settings.test_groups else ():
         groups_of(dataset, str(settings.test_groups))  # A misspelt column should not wait for the encoder.
     given = [*data.datasets, *filter(None, [data.pool])]
-    sources, description = as_vectors(given, settings, earlier.method if earlier else None, cache, progress)
+    sources, description = (
+        (given, request.described)
+        if request.described
+        else as_vectors(given, settings, earlier.method if earlier else None, cache, progress)
+    )
     datasets, pool = sources[: len(data.datasets)], sources[-1] if data.pool else None
     progress("Measuring similarity", 0, 1)
     kernel = GaussianKernel(earlier.method.kernel_scales) if earlier else choose_kernel(datasets, settings)

@@ -8,6 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
+from dmmd_dash.analysis.causes.duplicates import Duplicates
+from dmmd_dash.analysis.causes.profiles import Shift
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.dates import Period
@@ -118,6 +120,8 @@ class Method:
     features: list[Feature] | None = None
     columns: dict[str, str] = field(default_factory=dict)
     """The names, as they were written, of the keys in items' `fields`."""
+    derivation: str | None = None
+    """How the vectors were made from those of an earlier comparison, if they were."""
     kernel_scales: tuple[float, ...]
     candidates: int
     stop: Stop
@@ -132,6 +136,8 @@ class Result:
     datasets: list[DatasetSummary]
     exemplars: list[Exemplar]
     pairs: list[Pair] = field(default_factory=list)
+    shifts: list[Shift] = field(default_factory=list)
+    duplicates: list[Duplicates] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @cached_property
@@ -161,6 +167,9 @@ class Result:
     @cached_property
     def _pairs(self) -> dict[frozenset[str], Pair]:
         return {frozenset((pair.a, pair.b)): pair for pair in self.pairs}
+
+    def shifts_between(self, a: int, b: int) -> list[Shift]:
+        return [shift for shift in self.shifts if {shift.a, shift.b} == {self.names[a], self.names[b]}]
 
     def with_pairs(self, later: Sequence[Pair]) -> "Result":
         """As it reads once pairs that were tested afterwards are filled in."""

@@ -23,12 +23,15 @@ class Description(NamedTuple):
 
     encoding: Encoding | None = None
     features: list[Feature] | None = None
+    derivation: str | None = None
 
 
 def as_vectors(
     sources: Sequence[Dataset], settings: Settings, earlier: Method | None, cache: Cache, progress: Progress
 ) -> tuple[list[Dataset], Description]:
     """After an `earlier` comparison, in just the same way as then."""
+    if earlier and earlier.derivation:
+        raise InputError("The earlier comparison was made from learned features, so no dataset can join it.")
     given = {f"dataset {source.name!r}": source.rows for source in sources if source.vectors is not None}
     if len(given) == len(sources):
         if earlier and (earlier.encoding or earlier.features):

@@ -54,6 +54,13 @@ class Judge:
                 found[t] = self._electorate.intervals(self._voting(t, sample), self._weights[t], self._rng())
         return found
 
+    def nearest_exemplars(self) -> tuple[Array, Array]:
+        """For each row of the sources, the most similar exemplar and that similarity."""
+        pool = self._measured.sources[len(self.sides) :]
+        found = [*self._similarities, *(self._electorate.similarities(each.rows) for each in pool)]
+        nearest = np.concatenate([each.argmax(axis=1) for each in found]).astype(np.int16)
+        return nearest, np.concatenate([each.max(axis=1) for each in found])
+
     def pairs(self, progress: Progress) -> list[Pair]:
         """Every pair with its distance, and those in the plan with a verdict."""
         names = [side.dataset.name for side in self.sides]

@@ -2,28 +2,46 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from dmmd_dash.analysis.assembly import assemble
+from dmmd_dash import limits
+from dmmd_dash.analysis.assembly import Source, assemble
 from dmmd_dash.analysis.cache import Cache, NoCache
-from dmmd_dash.analysis.pipeline import Request, analyse, settings_for_extension
+from dmmd_dash.analysis.further.predictions import read_predictions
+from dmmd_dash.analysis.kinds import MODELS
+from dmmd_dash.analysis.pipeline import Analysis, Request, analyse, settings_for_extension
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.settings import Settings, checked_settings
 from dmmd_dash.api.progress_bar import progress_bar
 from dmmd_dash.api.sources import Data, Location, Locations, read_attached, read_source, read_sources, with_labels
 from dmmd_dash.errors import InputError
+from dmmd_dash.figures.scene import Scene
 from dmmd_dash.figures.text import summary
-from dmmd_dash.ingest.items import Dataset
-from dmmd_dash.ingest.paths import distinct_names
+from dmmd_dash.figures.words import versus
+from dmmd_dash.ingest.items import Dataset, Read, readers_of
+from dmmd_dash.ingest.paths import checked_name, distinct_names
+from dmmd_dash.ingest.tables.files import read_table_file
+
+
+@dataclass(frozen=True)
+class _Given:
+    """What a comparison was made from."""
+
+    sources: Sequence[Source]
+    pool: Source | None
+    settings: Settings
+    data_dir: Location | None
+    progress: bool
 
 
 class Comparison:
     """A finished comparison. Print it for a summary."""
 
-    def __init__(self, result: Result) -> None:
-        self._result = result
+    def __init__(self, analysis: Analysis, given: _Given) -> None:
+        self._analysis, self._given, self._result = analysis, given, analysis.result
+        self._models: list[dict[str, Any]] = []
 
     def to_dict(self) -> dict[str, Any]:
         """Everything that was found, as plain JSON values."""
@@ -47,8 +65,48 @@ class Comparison:
                 )
         return False
 
+    def add_predictions(self, path: Location) -> None:
+        """A table of what one or more models say of the items, for the report and the dashboard."""
+        table = read_table_file(Path(path).expanduser())
+        self._models += [vars(model) for model in read_predictions(table, self._analysis.atlas)]
+
+    def report(self, path: Location, title: str | None = None) -> None:
+        """Write the main views as one HTML file that opens offline."""
+        from dmmd_dash.figures.report import report
+
+        Path(path).expanduser().write_text(report(self._scene(), title or self._title, "", self._reader()), "utf-8")
+
+    def save(self, title: str | None = None) -> str:
+        """Copy the comparison and its data into the data folder. Returns its path in the dashboard, such as /c/1f2e."""
+        from dmmd_dash.jobs import saving
+        from dmmd_dash.store import Store
+
+        given, store, title = self._given, Store(self._given.data_dir), checked_name(title or self._title)
+        with progress_bar(given.progress) as progress:
+            id_ = saving.save(store, title, given.settings, self._analysis, given.sources, given.pool, progress)
+        if self._models:
+            saving.record(store, id_, MODELS, self._models)
+        return f"/c/{id_}"
+
     def __repr__(self) -> str:
         return summary(self._result)
+
+    def _repr_html_(self) -> str:
+        from dmmd_dash.figures.report import notebook_summary
+
+        return notebook_summary(self._scene(), self._reader())
+
+    @property
+    def _title(self) -> str:
+        return versus(self._result.names)[: limits.NAME_LENGTH]
+
+    def _scene(self) -> Scene:
+        attached = {MODELS: [self._models]}
+        return Scene(self._result, lambda *_: "", {}, lambda kind: attached.get(kind, []), lambda: self._analysis.atlas)
+
+    def _reader(self) -> Read:
+        readers = readers_of(self._analysis.atlas.sources)
+        return lambda digest: readers[digest](digest)
 
 
 def compare(
@@ -85,11 +143,12 @@ def compare(
             found = [each for each in found if isinstance(each, Dataset)]  # The tables named replace those lying about.
         found = with_labels(found, labels or {})
         pool_name = distinct_names([*(each.name for each in found), "pool"])[-1]
-        data = assemble(found, chosen, None if pool is None else read_source(pool_name, pool, report)[0], attached)
+        offered = None if pool is None else read_source(pool_name, pool, report)[0]
+        data = assemble(found, chosen, offered, attached)
         request = Request(replace(data, notes=[*notes, *data.notes]), chosen, earlier, extend=earlier is not None)
-        needs_cache = cache and any(dataset.vectors is None and not dataset.is_plain_table for dataset in data.datasets)
-        result, _ = analyse(request, _stored_cache(data_dir) if needs_cache else NoCache(), report)
-    return Comparison(result)
+        needs_cache = cache and any(dataset.size and dataset.item(0).digest for dataset in data.datasets)
+        analysis = analyse(request, _stored_cache(data_dir) if needs_cache else NoCache(), report)
+    return Comparison(analysis, _Given([*found, *attached], offered, chosen, data_dir, progress))
 
 
 def _earlier(source: Comparison | Mapping[str, Any] | Location) -> Result:

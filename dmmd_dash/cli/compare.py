@@ -4,6 +4,7 @@ import argparse
 import io
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,6 +13,7 @@ from dmmd_dash.api import compare
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.dates import UNITS
 from dmmd_dash.ingest.tables.columns import Kind
+from dmmd_dash.ingest.tables.files import read_table_file
 from dmmd_dash.stats.coresets.solve import ALGORITHMS
 
 
@@ -31,6 +33,9 @@ def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> 
         "--column-type", dest="types", action="append", metavar="NAME=TYPE", help=f"one of: {', '.join(get_args(Kind))}"
     )
     add("--json", dest="json_file", metavar="FILE", help="write the full result there; - for standard output")
+    add("--report", metavar="FILE", help="write the main views there, as one HTML file")
+    add("--save", nargs="?", const="", metavar="TITLE", help="put the comparison into the dashboard")
+    add("--predictions", action="append", metavar="FILE", help="a model's predictions, for --report and --save")
     add("--fail-on-drift", action="store_true", help="exit with status 1 if any pair of datasets differs")
     add("--min-effect", type=float, metavar="MMD2", help="with --fail-on-drift, let smaller differences pass")
     add("--alpha", type=float, metavar="A", help=f"the accepted chance of a false alarm (default: {Settings.alpha})")
@@ -55,10 +60,21 @@ def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> 
 
 
 def _run(
-    paths: list[str], json_file: str | None = None, fail_on_drift: bool = False, min_effect: float = 0, **options: Any
+    paths: list[str],
+    json_file: str | None = None,
+    report: str | None = None,
+    save: str | None = None,
+    predictions: Sequence[str] = (),
+    fail_on_drift: bool = False,
+    min_effect: float = 0,
+    **options: Any,
 ) -> int:
-    if json_file not in (None, "-"):
-        _check_writable(Path(str(json_file)))
+    for target in filter(None, {json_file, report} - {"-"}):
+        _check_writable(Path(target))
+    if predictions and report is None and save is None:
+        raise InputError("--predictions goes with --report or --save, which show them.")
+    for table in predictions:
+        read_table_file(Path(table))
     if not min_effect >= 0 or (min_effect and not fail_on_drift):
         raise InputError("--min-effect takes a number from 0 up, and goes with --fail-on-drift.")
     if "types" in options:
@@ -72,6 +88,12 @@ def _run(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every console has ε or the user's script.
     print(content if json_file == "-" else comparison)
+    for table in predictions:
+        comparison.add_predictions(table)
+    if report:
+        comparison.report(report, save)
+    if save is not None:
+        print(f"Saved. `dmmd serve` shows it at {comparison.save(save)}", file=sys.stderr)
     return int(fail_on_drift and comparison.drifted(min_effect))
 
 

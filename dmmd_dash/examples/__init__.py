@@ -14,6 +14,8 @@ class Example:
     """Folders in the archive, in the order to compare them."""
     cover: tuple[str, ...]
     """Files in the archive to show on the example's card."""
+    has_model: bool = False
+    """Whether classifiers are trained on its first dataset."""
 
     @property
     def archive(self) -> Path:
@@ -51,6 +53,7 @@ EXAMPLES = {
                 "deployment/sneaker/000.png",
                 "deployment/bag/000.png",
             ),
+            has_model=True,
         ),
     )
 }

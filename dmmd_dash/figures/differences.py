@@ -117,7 +117,10 @@ def _paired_bars(scene: Scene, shifts: Sequence[Shift], a: Side, b: Side) -> Cha
             name=label(side.name),
             marker={"color": side.colour, "pattern": {"shape": "/" * side.hatched, "size": 5, "solidity": 0.6}},
             customdata=[shift.exemplar for shift in shifts],
-            hovertext=[f"{label(side.name)}: {percent(weight)}" for weight in weights],
+            hovertext=[
+                f"{label(scene.caption(shift.exemplar))}<br>{label(side.name)}: {percent(weight)}"
+                for shift, weight in zip(shifts, weights, strict=True)
+            ],
             hoverinfo="text",
             error_y=error_bars(weights, ranges),
         )

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import plotly.graph_objects as go
 
-from dmmd_dash.analysis.contrasts import Trial
+from dmmd_dash.analysis.further.contrasts import Trial
 from dmmd_dash.figures.charts import chart, label
 from dmmd_dash.figures.scene import Block, Chart, Scene
 

@@ -7,6 +7,10 @@ from typing import Any
 
 from plotly.colors import sample_colorscale
 
+from dmmd_dash.analysis.atlas import Atlas
+from dmmd_dash.analysis.further.layout import Layout
+from dmmd_dash.analysis.further.predictions import Predictions
+from dmmd_dash.analysis.kinds import MAP, MODELS
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures import cards
 from dmmd_dash.figures.templating import TEMPLATES
@@ -28,14 +32,45 @@ def dataset_colours(count: int) -> list[str]:
     return list(sample_colorscale("Viridis", count, low=0.15, high=0.92))
 
 
+def _no_atlas() -> Atlas:
+    raise LookupError("This scene shows the result alone.")
+
+
 @dataclass(frozen=True)
 class Scene:
     result: Result
     image_url: Callable[[str, str], str]
-    """From a digest and a size, "small" or "large"."""
+    """From a digest and a size, one of `SIDES`."""
     exemplar_names: Mapping[int, str] = field(default_factory=dict)
     attached: Callable[[str], list[Any]] = lambda kind: []
     """What the finished jobs of a kind have added to the comparison, oldest first."""
+    load_atlas: Callable[[], Atlas] = _no_atlas
+
+    @cached_property
+    def atlas(self) -> Atlas:
+        return self.load_atlas()
+
+    @cached_property
+    def models(self) -> list[Predictions]:
+        """A model that is attached again takes the place of its earlier self."""
+        found = (Predictions(**model) for models in self.attached(MODELS) for model in models)
+        return list({(model.name, model.trained_on): model for model in found}.values())
+
+    @cached_property
+    def layout(self) -> Layout | None:
+        return next((Layout(**each) for each in self.attached(MAP)), None)
+
+    @cached_property
+    def exemplar_numbers(self) -> list[int]:
+        return [self.atlas.number(each.dataset, each.row) for each in self.result.exemplars]
+
+    def models_for(self, a: int) -> dict[int, Predictions]:
+        """By position in `models`: the user's own, and then ours that were trained on `a`."""
+        fitting = [(i, each) for i, each in enumerate(self.models) if each.trained_on in (None, self.result.names[a])]
+        return dict(sorted(fitting, key=lambda each: each[1].trained_on is not None))
+
+    def number(self, dataset: int, row: int) -> int:
+        return sum(each.size for each in self.result.datasets[:dataset]) + row
 
     @cached_property
     def colours(self) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from dmmd_dash.analysis.further_tests import PairTest
+from dmmd_dash.analysis.further.tests import PairTest
 from dmmd_dash.figures.charts import chart
 from dmmd_dash.figures.scene import Block, Chart, Scene
 from dmmd_dash.stats.two_sample.interface import METHODS

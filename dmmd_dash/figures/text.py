@@ -6,7 +6,8 @@ import numpy as np
 
 from dmmd_dash.analysis.result import Pair, Result
 from dmmd_dash.figures.cards import description
-from dmmd_dash.figures.evidence import confirmations
+from dmmd_dash.figures.causes import notable_duplicates, sentence
+from dmmd_dash.figures.evidence import confirmations, featured_pair
 from dmmd_dash.figures.words import counted, figure, percent, tally
 from dmmd_dash.ingest.items import Item
 from dmmd_dash.stats.rows import Array
@@ -26,7 +27,8 @@ def summary(result: Result) -> str:
             + (f", {added} of them new." if any(each.new for each in result.datasets) else ".")
         ],
         _table(result, noun),
-        list(_verdicts(result)),
+        list(verdicts(result)),
+        list(_dull_causes(result)),
         *([name, *lines] for t, name in enumerate(result.names) if (lines := list(_highlights(result, t)))),
         [f"Note: {warning}" for warning in result.warnings],
     ]
@@ -58,12 +60,22 @@ def _table(result: Result, noun: str) -> list[str]:
     return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
 
 
-def _verdicts(result: Result) -> Iterator[str]:
+def verdicts(result: Result) -> Iterator[str]:
     if len(result.pairs) > 1:
         yield f"{tally(result.pairs)}. The largest distances:"
     tested = sorted((pair for pair in result.pairs if pair.p_value is not None), key=lambda p: (not p.differs, -p.mmd2))
     for pair in tested[:_SHOWN_PAIRS]:
         yield "  " * (len(result.pairs) > 1) + _verdict(result, pair)
+
+
+def _dull_causes(result: Result) -> Iterator[str]:
+    for each in notable_duplicates(result, range(len(result.datasets)))[:_SHOWN_PAIRS]:
+        where = "repeat another" if each.a == each.b else f"are also in {each.a}"
+        yield f"Duplicates: {each.exact + each.near:,} of the images of {each.b} {where} ({each.exact:,} exactly)."
+    if result.pairs:
+        a, b = featured_pair(result)
+        for shift in result.shifts_between(a, b):
+            yield f"{result.names[a]} and {result.names[b]}: " * (len(result.pairs) > 1) + f"{sentence(result, shift)}."
 
 
 def _verdict(result: Result, pair: Pair) -> str:

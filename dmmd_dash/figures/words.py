@@ -50,6 +50,10 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 
+def versus(names: Sequence[str]) -> str:
+    return " vs ".join(names) if len(names) <= 3 else listed(names)
+
+
 def time_left(seconds: float) -> str:
     if seconds < 5:
         return "a few seconds left"

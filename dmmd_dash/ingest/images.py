@@ -14,7 +14,7 @@ from dmmd_dash import limits
 DECODER_VERSION = 1
 """Part of the key of every cached vector and thumbnail: raise it when any file would decode differently."""
 
-_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
 _SIGNATURES = {
     "a JPEG": rb"\xff\xd8\xff",
     "a PNG": rb"\x89PNG",
@@ -51,6 +51,11 @@ def dimensions(content: bytes) -> tuple[int, int]:
     return _open(content).size
 
 
+def file_format(content: bytes) -> str:
+    """One of `FORMATS`."""
+    return str(_open(content).format).replace("MPO", "JPEG")
+
+
 def date_taken(content: bytes) -> str:
     """As EXIF writes it, or nothing."""
     image = _open(content)
@@ -73,7 +78,7 @@ def _open(content: bytes) -> Image.Image:
         raise UnreadableError("the file is empty")
     too_large = f"larger than the limit of {limits.PIXELS_PER_IMAGE // 10**6} megapixels"
     try:
-        image = Image.open(io.BytesIO(content), formats=_FORMATS)
+        image = Image.open(io.BytesIO(content), formats=FORMATS)
     except UnidentifiedImageError as error:
         raise UnreadableError(_what_it_is(content)) from error
     except Image.DecompressionBombError as error:

@@ -9,6 +9,9 @@ from dmmd_dash.ingest.tables.columns import Column
 from dmmd_dash.ingest.tables.table import column_key
 from dmmd_dash.stats.rows import Array
 
+Read = Callable[[str], bytes]
+"""The content of an item, by its digest."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Item:
@@ -52,8 +55,7 @@ class Dataset:
     vectors: Array | None = None
     skipped: Sequence[Skipped] = ()
     period: Period | None = None
-    read: Callable[[str], bytes] = field(default=_no_content, repr=False)
-    """The content of an item, by its digest."""
+    read: Read = field(default=_no_content, repr=False)
     folder: str = ""
     """Where it lay, since a table may name its images by longer paths."""
     columns: Mapping[str, Column] = field(default_factory=dict, repr=False)
@@ -78,7 +80,7 @@ class Dataset:
         return self.items[row] if self.items else Item(path=str(row))
 
 
-def image_dataset(name: str, files: Iterable[File], read: Callable[[str], bytes], folder: str = "") -> Dataset:
+def image_dataset(name: str, files: Iterable[File], read: Read, folder: str = "") -> Dataset:
     """Order, label and date the files, in the same way wherever they came from."""
     ordered = sorted(files, key=lambda file: natural_order(file.path))
     usable = [file for file in ordered if file.problem is None]
@@ -89,6 +91,10 @@ def image_dataset(name: str, files: Iterable[File], read: Callable[[str], bytes]
     ]
     skipped = [Skipped(file.path, file.problem) for file in ordered if file.problem is not None]
     return Dataset(name, items, None, skipped, dataset_period(name, dates), read, folder)
+
+
+def readers_of(datasets: Sequence[Dataset]) -> dict[str, Read]:
+    return {item.digest: dataset.read for dataset in datasets for item in dataset.items if item.digest}
 
 
 def shared_columns(datasets: Sequence[Dataset]) -> dict[str, Column]:

@@ -6,7 +6,7 @@ from PIL import Image
 
 from dmmd_dash.ingest.images import decode
 
-SIDES = {"small": 288, "large": 1280}
+SIDES = {"small": 288, "large": 1280, "full": 8192}
 _TINY = 64
 
 

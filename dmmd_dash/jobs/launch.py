@@ -4,14 +4,18 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from dmmd_dash import limits
+from dmmd_dash.analysis.further.predictions import Predictions, read_predictions
+from dmmd_dash.analysis.kinds import COMPARE, MODELS
 from dmmd_dash.analysis.pipeline import check_names, settings_for_extension
 from dmmd_dash.analysis.settings import Settings, checked_settings
 from dmmd_dash.errors import InputError
 from dmmd_dash.examples import Example
-from dmmd_dash.figures.words import counted, listed
+from dmmd_dash.figures.words import counted, listed, versus
 from dmmd_dash.ingest.paths import distinct_names
-from dmmd_dash.jobs.kinds import COMPARE
+from dmmd_dash.ingest.tables.table import Table
 from dmmd_dash.jobs.queue import Queue
+from dmmd_dash.jobs.saving import record
+from dmmd_dash.jobs.work import KINDS
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import Comparison, Selection
 from dmmd_dash.store.datasets import StoredDataset
@@ -37,13 +41,13 @@ class Launcher:
         chosen = _selections(datasets, [each.name for each in self._store.comparisons.selections(parent.id)])
         names = [selection.name for selection in chosen]
         id_ = self._child(parent, f"+ {listed(names)}", settings_for_extension(earlier), chosen)
-        self._queue.submit(id_, COMPARE, extend=True)
+        self._queue.submit(id_, COMPARE, start="extend")
         return id_
 
     def resize(self, parent: Comparison, exemplars: int) -> str:
         settings = checked_settings(asdict(parent.settings) | {"exemplars": exemplars})
         id_ = self._child(parent, f"· {counted(exemplars, 'exemplar')}", settings, [])
-        self._queue.submit(id_, COMPARE)
+        self._queue.submit(id_, COMPARE, start="resize")
         return id_
 
     def example(self, example: Example) -> str:
@@ -51,18 +55,23 @@ class Launcher:
         self._queue.submit(id_, COMPARE, example=example.name)
         return id_
 
+    def attach_predictions(self, comparison: str, table: Table) -> list[Predictions]:
+        """Quick enough to need no worker, so that what is wrong with the table is said at once."""
+        models = read_predictions(table, self._store.results.atlas(comparison))
+        record(self._store, comparison, MODELS, [vars(model) for model in models])
+        return models
+
     def request(self, comparison: str, kind: str, **parameters: str) -> None:
-        """Start a job that is only ever needed once, unless it is under way or done. One that failed starts anew."""
-        job = self._store.jobs.latest(comparison, kind, **parameters)
-        if job is None or job.state in ("failed", "cancelled"):
-            self._queue.submit(comparison, kind, **(job.parameters if job else parameters))
+        if kind not in KINDS:
+            raise InputError(f"There is no job “{kind}”.")
+        self._queue.request(comparison, kind, **parameters)
 
     def _child(self, parent: Comparison, suffix: str, settings: Settings, added: Sequence[Selection]) -> str:
         # A child of a child replaces the suffix, or following production would lengthen the title every week.
         stem = parent.title.partition(f" {suffix[0]} ")[0] if parent.parent_id else parent.title
         title = f"{stem} {suffix}"[: limits.NAME_LENGTH]
         id_ = self._store.comparisons.create(title, settings, added, credit=parent.credit, parent=parent.id)
-        self._store.results.inherit(id_, parent.id, means=not added)
+        self._store.results.inherit(id_, parent.id)
         return id_
 
 
@@ -82,7 +91,7 @@ def _title(names: Sequence[str], datasets: Sequence[StoredDataset], settings: Se
     images = [dataset for dataset in datasets if not dataset.is_table]
     names = [name for name in names if name not in {each.name for each in datasets if each.is_table and images}]
     parents = {dataset.parent_folder.rpartition("/")[2].strip() for dataset in images or datasets}
-    title = " vs ".join(names) if len(names) <= 3 and not settings.group_by else listed(names)
+    title = listed(names) if settings.group_by else versus(names)
     if len(names) > 3 and len(parents) == 1 and all(parents):
         title = parents.pop()
     return (f"{title}, by {settings.group_by}" if settings.group_by else title)[: limits.NAME_LENGTH]

@@ -7,7 +7,7 @@ import threading
 import time
 
 from dmmd_dash.errors import InputError, WeightsError
-from dmmd_dash.jobs.kinds import KINDS
+from dmmd_dash.jobs.work import perform
 from dmmd_dash.store import Store
 from dmmd_dash.store.jobs import Job
 
@@ -35,7 +35,7 @@ class Reporter:
 
 def run(store: Store, job: Job) -> None:
     try:
-        KINDS[job.kind](store, job, Reporter(store, job))
+        perform(store, job, Reporter(store, job))
     except (InputError, WeightsError) as error:
         store.jobs.finish(job, str(error))
     except OSError as error:

@@ -17,3 +17,9 @@ class Queue:
 
     def submit(self, comparison: str, kind: str, **parameters: Any) -> None:
         self.remind(self._store.jobs.create(comparison, kind, parameters))
+
+    def request(self, comparison: str, kind: str, **parameters: str) -> None:
+        """Start a job that is only ever needed once, unless it is under way or done. One that failed starts anew."""
+        job = self._store.jobs.latest(comparison, kind, **parameters)
+        if job is None or job.state in ("failed", "cancelled"):
+            self.submit(comparison, kind, **(job.parameters if job else parameters))

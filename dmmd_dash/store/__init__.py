@@ -24,7 +24,7 @@ class Store:
         self.catalogue = Catalogue(self.folder)
         self.files = Files(self.folder, self.catalogue)
         self.cache = StoredCache(self.catalogue)
-        self.results = Results(self.folder / "results")
+        self.results = Results(self.folder / "results", self.files.read)
         self.datasets = Datasets(self.catalogue, self.files)
         self.uploads = Uploads(self.folder, self.catalogue, self.files, self.datasets)
         self.comparisons = Comparisons(self.catalogue, self.files, self.results)

@@ -40,9 +40,11 @@ class Jobs:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
 
-    def create(self, comparison: str, kind: str, parameters: dict[str, Any]) -> str:
+    def create(self, comparison: str, kind: str, parameters: dict[str, Any], *, done_as: str | None = None) -> str:
+        """With `done_as`, it is the record of work that was done elsewhere under that id."""
         now = time.time()
-        job = Job(new_id(), comparison, kind, parameters, now, "queued", 0, 0, now, "", 0, None, None)
+        state: State = "done" if done_as else "queued"
+        job = Job(done_as or new_id(), comparison, kind, parameters, now, state, 0, 0, now, "", 0, None, None)
         self._catalogue.change(insert(jobs).values(vars(job)))
         return job.id
 

@@ -2,61 +2,75 @@
 
 import json
 import shutil
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from dmmd_dash.analysis.atlas import Atlas
+from dmmd_dash.analysis.pipeline import Analysis
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.atomic import atomic_write
+from dmmd_dash.ingest.items import Read
 from dmmd_dash.stats.means import KernelMeans
+from dmmd_dash.store.atlases import ATLAS_FILES, read_atlas, write_atlas
+from dmmd_dash.store.documents import read_document, write_document
 
-_RESULT, _MEANS, _EARLIER = "result.json", "means.npz", "earlier.json"
+_RESULT, _MEANS = "result.json", "means.npz"
 
 
 class Results:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, read: Read) -> None:
+        self._folder, self._read = folder, read
 
-    def save(self, comparison: str, result: Result, means: KernelMeans) -> None:
+    def save(self, comparison: str, analysis: Analysis) -> None:
+        write_atlas(self._folder / comparison, analysis.atlas)
         with atomic_write(self._folder / comparison / _MEANS) as file:
-            np.savez(file, **vars(means))
-        self._write(comparison, _RESULT, result.to_dict())
+            np.savez(file, **vars(analysis.means))
+        write_document(self._folder / comparison / _RESULT, analysis.result.to_dict())
 
     def load(self, comparison: str) -> Result:
         """The core result of a finished comparison."""
         return _read_result(self._folder / comparison / _RESULT)
 
-    def inherit(self, comparison: str, parent: str, *, means: bool) -> None:
-        """Copy what a comparison builds on, so that its parent may be deleted."""
-        for source, target in [(_RESULT, _EARLIER), *[(_MEANS, _MEANS)] * means]:
-            with atomic_write(self._folder / comparison / target) as file:
-                file.write((self._folder / parent / source).read_bytes())
+    def atlas(self, comparison: str) -> Atlas:
+        return read_atlas(self._folder / comparison, self._read)
 
-    def earlier(self, comparison: str) -> Result | None:
-        path = self._folder / comparison / _EARLIER
-        return _read_result(path) if path.exists() else None
+    def analysis(self, comparison: str) -> Analysis:
+        with np.load(self._folder / comparison / _MEANS, allow_pickle=False) as arrays:
+            return Analysis(self.load(comparison), self.atlas(comparison), KernelMeans(**arrays))
 
-    def means(self, comparison: str) -> KernelMeans | None:
-        path = self._folder / comparison / _MEANS
-        if not path.exists():
-            return None
-        with np.load(path, allow_pickle=False) as arrays:
-            return KernelMeans(**arrays)
+    def inherit(self, comparison: str, parent: str, job: str | None = None) -> None:
+        """Keep what a comparison builds on, so that its parent may be deleted: the analysis, and a job's attachment."""
+        (self._folder / _earlier(comparison)).mkdir(parents=True, exist_ok=True)
+        for name in [_RESULT, _MEANS, *ATLAS_FILES, *[f"{job}.json", f"{job}.npz"] * bool(job)]:
+            source, target = self._folder / parent / name, self._folder / _earlier(comparison) / name
+            with suppress(OSError):
+                target.hardlink_to(source)
+            if not target.exists():
+                with source.open("rb") as original, atomic_write(target) as copy:
+                    shutil.copyfileobj(original, copy)
+
+    def earlier(self, comparison: str) -> Analysis:
+        return self.analysis(_earlier(comparison))
+
+    def earlier_attachment(self, comparison: str, job: str) -> Any:
+        return self.attachment(_earlier(comparison), job)
 
     def attach(self, comparison: str, job: str, content: Any) -> None:
-        self._write(comparison, f"{job}.json", {"format": 1, "content": content})
+        write_document(self._folder / comparison / f"{job}.json", {"format": 1, "content": content})
 
     def attachment(self, comparison: str, job: str) -> Any:
-        return json.loads((self._folder / comparison / f"{job}.json").read_bytes())["content"]
+        return read_document(self._folder / comparison / f"{job}.json")["content"]
 
     def delete(self, comparison: str) -> None:
         shutil.rmtree(self._folder / comparison, ignore_errors=True)
 
-    def _write(self, comparison: str, name: str, content: Any) -> None:
-        with atomic_write(self._folder / comparison / name) as file:
-            file.write(json.dumps(content, allow_nan=False).encode())
+
+def _earlier(comparison: str) -> str:
+    return f"{comparison}/earlier"
 
 
 @lru_cache(32)

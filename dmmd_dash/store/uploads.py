@@ -88,12 +88,21 @@ class Uploads:
 
     def finish(self, upload: str) -> list[str]:
         """Sort the files into datasets of images and tables, and return the ids of those."""
-        origin, now = self._origin(upload), time.time()
+        self._origin(upload)
         listed = select(items.c.path, items.c.problem.is_(None)).where(items.c.dataset_id == upload)
         decodes: dict[str, bool] = dict(map(tuple, self._catalogue.rows(listed)))
         check_totals("This upload", len(decodes))
+        return self._finish(upload, sort_out(decodes))
+
+    def finish_as(self, upload: str, name: str, folder: str, is_table: bool) -> str:
+        """Make one dataset of all the files."""
+        paths = {path: path for path in self.received(upload)}
+        return self._finish(upload, [Part(name=name, place=folder, is_table=is_table, paths=paths)])[0]
+
+    def _finish(self, upload: str, found: Iterable[Part]) -> list[str]:
+        origin, now = self._origin(upload), time.time()
         # Ids that sort like the folders keep an upload's datasets in order in every list.
-        parts = {f"{upload}{position:07}": part for position, part in enumerate(sort_out(decodes))}
+        parts = {f"{upload}{position:07}": part for position, part in enumerate(found)}
         with self._catalogue.transaction() as connection:
             for id_, part in parts.items():
                 add_dataset(connection, id_, origin, part.place, name=part.name, is_table=part.is_table, created=now)

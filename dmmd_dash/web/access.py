@@ -14,8 +14,8 @@ from flask import Flask, Response, current_app, redirect, request, session
 from werkzeug.exceptions import Forbidden, NotFound, Unauthorized
 from werkzeug.wrappers import Response as Redirect
 
+from dmmd_dash.analysis.kinds import COMPARE, PAIR
 from dmmd_dash.analysis.result import Pair, Result
-from dmmd_dash.jobs.kinds import PAIR
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import Comparison
 from dmmd_dash.web import urls
@@ -45,9 +45,20 @@ class Visit:
         later = [Pair(**pair) for pair in self.attached(PAIR)]
         return self.store.results.load(self.comparison.id).with_pairs(later)
 
+    def finished(self) -> "Visit":
+        job = self.store.jobs.latest(self.comparison.id, COMPARE)
+        if job is None or job.state != "done":
+            raise NotFound("This comparison is not finished.")
+        return self
+
     def attached(self, kind: str) -> list[Any]:
         jobs = self.store.jobs.finished(self.comparison.id)
         return [self.store.results.attachment(self.comparison.id, job.id) for job in jobs if job.kind == kind]
+
+    def attachment(self, kind: str, **parameters: str) -> Any:
+        """Of the job with these parameters, or None until it is done."""
+        job = self.store.jobs.latest(self.comparison.id, kind, **parameters)
+        return self.store.results.attachment(self.comparison.id, job.id) if job and job.state == "done" else None
 
 
 def protect(server: Flask, store: Store, policy: Policy) -> None:

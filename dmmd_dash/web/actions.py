@@ -9,9 +9,9 @@ from dash import Input
 from flask import request
 from werkzeug.exceptions import HTTPException, NotFound
 
+from dmmd_dash.analysis.kinds import COMPARE
 from dmmd_dash.errors import InputError
 from dmmd_dash.examples import EXAMPLES
-from dmmd_dash.jobs.kinds import COMPARE
 from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import Comparison

@@ -13,7 +13,7 @@ from dmmd_dash.web.markup import render
 
 blueprint = Blueprint("routes", __name__)
 
-_IMAGE = "/images/<digest>/<any(small,large):size>.webp"
+_IMAGE = "/images/<digest>/<any(small,large,full):size>.webp"
 
 
 @blueprint.get("/healthz")

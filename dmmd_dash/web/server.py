@@ -6,15 +6,12 @@ import dash
 from flask import Flask
 
 from dmmd_dash import limits
+from dmmd_dash.locations import ASSETS
 from dmmd_dash.store import Store
-from dmmd_dash.web import access, actions, routes, shell, upload_routes
+from dmmd_dash.web import access, actions, download_routes, routes, shell, upload_routes
 from dmmd_dash.web.cache import start_cache
 from dmmd_dash.web.policy import Policy
 from dmmd_dash.web.wiring import connect
-
-_PACKAGE = Path(__file__).parents[1]
-# The wheel carries the assets inside the package; a checkout has them beside it.
-_ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
 
 
 def create_server(store: Store, host: str | None = None) -> Flask:
@@ -23,6 +20,7 @@ def create_server(store: Store, host: str | None = None) -> Flask:
     server.config.update(MAX_CONTENT_LENGTH=limits.BYTES_PER_REQUEST, MAX_FORM_MEMORY_SIZE=2_000_000)
     access.protect(server, store, Policy.from_environment(store.folder, host))
     server.register_blueprint(routes.blueprint)
+    server.register_blueprint(download_routes.blueprint)
     server.register_blueprint(upload_routes.blueprint)
     start_cache(server, store.folder / "cache" / "views")
 
@@ -30,7 +28,7 @@ def create_server(store: Store, host: str | None = None) -> Flask:
     app = dash.Dash(
         __name__,
         server=server,  # type: ignore[arg-type]
-        assets_folder=str(_ASSETS),
+        assets_folder=str(ASSETS),
         title="dmmd-dash",
         update_title=None,
         index_string=(Path(__file__).parent / "templates" / "index.html").read_text("utf-8"),

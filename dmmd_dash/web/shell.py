@@ -40,7 +40,7 @@ def show_page(location: dict[str, str]) -> Component:
         content = [fragment("refusal.html", refusal=refusal, path=path)]
     # Parts of a page redraw on the slice of the query that concerns them.
     state = [dcc.Store(id=name, data=location[name]) for name in ("path", "query", "selection")]
-    return html.Div([*state, dcc.Store(id="arrival", data=location["query"]), *content], key=str(location))
+    return html.Div([*state, *content], key=str(location))
 
 
 in_browser("go => { dmmd.obey(go) }", Input("go", "data"))

@@ -9,24 +9,29 @@ from pathlib import Path
 from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue
 
+from dmmd_dash import limits
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.archives import TOO_LARGE, Entry, archive_stem, members, named_like_archive
 from dmmd_dash.ingest.folders import content_of, walk
-from dmmd_dash.web import access
+from dmmd_dash.ingest.paths import printable
+from dmmd_dash.ingest.tables.files import read_table
+from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.web import access, urls
+from dmmd_dash.web.views.base import scene_of
 
-blueprint = Blueprint("uploads", __name__, url_prefix="/uploads")
+blueprint = Blueprint("uploads", __name__)
 
 _UNSENT = {"large": TOO_LARGE, "unreadable": "the browser could not read it"}
 
 
-@blueprint.post("")
+@blueprint.post("/uploads")
 def begin() -> ResponseReturnValue:
     uploads = access.owner_store().uploads
     id_ = uploads.begin(request.args.get("fingerprint", ""))
     return {"id": id_, "received": uploads.received(id_)}
 
 
-@blueprint.post("/<upload>/files")
+@blueprint.post("/uploads/<upload>/files")
 def add_files(upload: str) -> ResponseReturnValue:
     """`paths` names the `files`, in order; `unsent` maps the paths of others to why they did not come."""
     try:
@@ -38,18 +43,18 @@ def add_files(upload: str) -> ResponseReturnValue:
     return {"received": len(sent) + len(unsent)}
 
 
-@blueprint.post("/<upload>/archive")
+@blueprint.post("/uploads/<upload>/archive")
 def add_to_archive(upload: str) -> ResponseReturnValue:
     name, offset = request.args["name"], request.args.get("offset", 0, int)
     return {"size": access.owner_store().uploads.append(upload, name, offset, request.stream)}
 
 
-@blueprint.post("/<upload>/unpack")
+@blueprint.post("/uploads/<upload>/unpack")
 def unpack(upload: str) -> Response:
     return _reporting(access.owner_store().uploads.unpacking(upload, request.args["name"]))
 
 
-@blueprint.post("/<upload>/import")
+@blueprint.post("/uploads/<upload>/import")
 def import_from_server(upload: str) -> Response:
     roots = access.policy().import_roots
     location = Path(os.path.realpath(request.args["path"].replace("\0", "")))
@@ -59,9 +64,21 @@ def import_from_server(upload: str) -> Response:
     return _reporting(access.owner_store().uploads.adding(upload, _entries(location, roots)))
 
 
-@blueprint.post("/<upload>/finish")
+@blueprint.post("/uploads/<upload>/finish")
 def finish(upload: str) -> ResponseReturnValue:
     return {"datasets": access.owner_store().uploads.finish(upload)}
+
+
+@blueprint.post("/c/<id_>/predictions")
+def attach_predictions(id_: str) -> ResponseReturnValue:
+    visit, name = access.visit(urls.comparison(id_)).finished(), printable(request.args.get("name") or "predictions")
+    if (request.content_length or 0) > limits.BYTES_PER_FILE:
+        raise InputError(f"{name} is {TOO_LARGE}.")
+    models = Launcher(visit.store).attach_predictions(id_, read_table(name, request.get_data()))
+    latest = next(
+        i for i, each in enumerate(scene_of(visit).models) if (each.name, each.trained_on) == (models[0].name, None)
+    )
+    return {"model": latest}
 
 
 @blueprint.errorhandler(InputError)

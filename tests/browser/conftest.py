@@ -33,6 +33,7 @@ def new_page(browser, site):
         page.on("console", lambda message: message.type == "error" and problems.append(message.text))
         page.on("pageerror", lambda error: problems.append(str(error)))
         page.on("request", lambda request: request.url.startswith((site, "blob:")) or problems.append(request.url))
+        page.problems = problems
         return page
 
     yield open_

@@ -24,7 +24,7 @@ def test_from_folder_upload_to_a_share_link_in_a_logged_out_browser(page, new_pa
     expect(page.locator(".finding h2")).to_contain_text("1970s and 1980s")
     page.keyboard.press("Escape")
     page.locator(".gallery .tile").first.click()
-    expect(page.locator("#exemplar .js-plotly-plot")).to_be_visible()
+    expect(page.locator("#detail .js-plotly-plot")).to_be_visible()
     page.get_by_role("button", name="Share").click()
     expect(page.get_by_role("dialog")).to_contain_text("only works on this machine")
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
@@ -35,7 +35,7 @@ def test_from_folder_upload_to_a_share_link_in_a_logged_out_browser(page, new_pa
     expect(viewer.locator(".finding h2")).to_have_text(page.locator(".finding h2").text_content())
     expect(viewer.get_by_role("slider")).to_have_attribute("aria-valuenow", "2.1")
     expect(viewer.locator(".gallery .tile").first).to_have_class(re.compile("is-selected"))
-    viewer.wait_for_function("document.querySelector('#exemplar img')?.naturalWidth > 0")
+    viewer.wait_for_function("document.querySelector('#detail img')?.naturalWidth > 0")
     assert viewer.locator("[data-action]").count() == 0
     for title in ("Bubbles", "Timeline", "Criticisms"):
         open_view(viewer, title)
@@ -135,7 +135,7 @@ def test_names_stay_text_and_every_view_fits_a_phone(page, store, tmp_path):
     for view in views_of(store.results.load(address.rpartition("/")[2])):
         page.goto(f"{address}?view={view.name}&exemplar=0")
         expect(page.locator(".finding").first).to_be_visible()
-        expect(page.locator("#exemplar .cartesianlayer")).to_contain_text("<img src=x")
+        expect(page.locator("#detail .cartesianlayer")).to_contain_text("<img src=x")
         assert page.locator("img[src=x]").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, view.name
 

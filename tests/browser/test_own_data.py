@@ -32,7 +32,7 @@ def test_plain_tables_show_cards_in_every_view(page, store, tmp_path):
         open_view(page, view.title)
         page.wait_for_function("document.querySelector('#view img[src^=data]')?.naturalWidth > 0")
     page.locator("#view [data-exemplar]").first.click()
-    expect(page.locator("#exemplar")).to_contain_text("customer_id")
+    expect(page.locator("#detail")).to_contain_text("customer_id")
 
 
 def test_an_interrupted_upload_goes_on_without_sending_anything_twice(page, store, tmp_path):

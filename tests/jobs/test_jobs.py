@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import dmmd_dash as dmmd
+from dmmd_dash.analysis.kinds import COMPARE
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.examples import EXAMPLES
-from dmmd_dash.jobs.kinds import COMPARE
 from dmmd_dash.jobs.launch import Launcher
 from tests.helpers import running, upload, wait_for, work_off
 

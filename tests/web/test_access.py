@@ -66,10 +66,10 @@ def test_a_link_gives_its_own_images_and_no_others(server, store, finished, othe
     assert viewer.get(urls.image(link, an_image(store, finished))).status_code == 404
 
 
-@pytest.mark.parametrize("output", ["page", "toolbar", "view", "exemplar"])
+@pytest.mark.parametrize("output", ["page", "toolbar", "view", "detail"])
 def test_callbacks_answer_the_owner_and_a_live_link_only(server, owner, call, store, finished, output):
     def shows_data(client, path):
-        state = {"path": path, "query": "", "arrival": "view=differences", "selection": "exemplar=0"}
+        state = {"path": path, "query": "view=differences", "selection": "exemplar=0"}
         return "1970s" in call(client, output, location=state, **state)
 
     stranger, link = server.test_client(), urls.shared(store.shares.token(finished))

@@ -1,10 +1,14 @@
 """A comparison: its progress while it is computed, and then its views."""
 
+from typing import Any
+from urllib.parse import urlencode
+
 from dash import Input, Output, State, html
 from dash.development.base_component import Component
 
-from dmmd_dash.figures import exemplar
-from dmmd_dash.jobs.kinds import COMPARE
+from dmmd_dash.analysis.kinds import COMPARE
+from dmmd_dash.figures import detail
+from dmmd_dash.figures.selections import select
 from dmmd_dash.web import access, job_status
 from dmmd_dash.web.cache import cached
 from dmmd_dash.web.markup import components, fragment
@@ -31,17 +35,17 @@ def layout(path: str, query: Query) -> list[Component]:
         html.Div(id="toolbar"),
         html.Div(id="view"),
         fragment("small_print.html", visit=visit, result=visit.result),
-        html.Div(id="exemplar"),
+        html.Div(id="detail"),
     ]
     return [masthead, html.Main(main)]
 
 
-@callback(Output("toolbar", "children"), Input("arrival", "data"), State("path", "data"))
+@callback(Output("toolbar", "children"), Input("query", "data"), State("path", "data"))
 def show_toolbar(text: str, path: str) -> list[Component]:
-    """Not redrawn when a control changes the query, so that the control keeps the focus."""
+    """Within one view, React keeps each control in its place, and so in focus."""
     visit, query = access.visit(path), Query(text)
     view = chosen_view(visit.result, query)
-    controls = html.Div(view.controls(visit, query), className="controls", key=text)
+    controls = html.Div(view.controls(visit, query), className="controls", key=view.name)
     return [fragment("tabs.html", views=views_of(visit.result), current=view, path=path), controls]
 
 
@@ -57,14 +61,32 @@ def show_view(text: str, path: str) -> list[Component]:
         [job.id for job in visit.store.jobs.finished(visit.comparison.id)],
     ]
     drawing = components(cached(key, lambda: view.draw(scene, query)), view.name)
-    return [*drawing, html.Div(view.offer(visit, query), id=f"after-{view.name}", className="offer")]
+    offer = html.Div(view.offer(visit, query), id=f"after-{view.name}", className="offer")
+    drawing.insert(1 if view.offer_first(visit, query) else len(drawing), offer)
+    return drawing
 
 
-@callback(Output("exemplar", "children"), Input("selection", "data"), State("path", "data"))
-def show_exemplar(text: str, path: str) -> Component | None:
-    visit = access.visit(path)
-    scene = scene_of(visit)
-    for index in Query(text).positions("exemplar", len(scene.result.exemplars)):
-        blocks = components(exemplar.draw(scene, index), "exemplar")
-        return html.Aside([fragment("exemplar_title.html", visit=visit, scene=scene, index=index), *blocks])
-    return None
+@callback(Output("detail", "children"), Input("selection", "data"), State("path", "data"))
+def show_detail(text: str, path: str) -> Component | None:
+    visit, query = access.visit(path), Query(text)
+    if not query.values:
+        return None
+    scene, pick = scene_of(visit), query.values.get("pick", "")
+    exemplars = [scene.exemplar_numbers[i] for i in query.positions("exemplar", len(scene.result.exemplars))]
+    number = exemplars[0] if exemplars else int(query.number("item", -1, 0, len(scene.atlas) - 1))
+    leafing = detail.Leafing(
+        dataset=next(iter(query.positions("of", len(scene.result.datasets))), None),
+        page=int(query.number("page", 0, 0, 10**9)),
+        state=urlencode({name: value for name, value in query.values.items() if name not in ("of", "page")}),
+        csv=f"{visit.address}/selection.csv?pick=",
+    )
+    if number >= 0:
+        blocks, title = detail.draw_item(scene, number, leafing), scene.atlas.item(number).path.rpartition("/")[2]
+    elif selection := select(scene, pick):
+        blocks, title = detail.draw_selection(scene, pick, selection, leafing), selection.title
+    else:
+        return None
+    index = scene.exemplar_numbers.index(number) if number in scene.exemplar_numbers else None
+    heading = fragment("detail_title.html", visit=visit, scene=scene, index=index, title=title)
+    named: dict[str, Any] = {"aria-label": title}
+    return html.Aside([heading, *components(blocks, "detail")], **named)

@@ -2,10 +2,12 @@
 
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.web.query import Query
-from dmmd_dash.web.views import bubbles, criticisms, differences, fit, overview, tests, timeline
+from dmmd_dash.web.views import bubbles, criticisms, differences, export, fit, map, model, overview, tests, timeline
 from dmmd_dash.web.views.base import View
 
-VIEWS = [overview.VIEW, bubbles.VIEW, timeline.VIEW, differences.VIEW, criticisms.VIEW, tests.VIEW, fit.VIEW]
+VIEWS: list[View] = [
+    module.VIEW for module in (overview, bubbles, timeline, differences, criticisms, model, map, tests, fit, export)
+]
 
 
 def views_of(result: Result) -> list[View]:

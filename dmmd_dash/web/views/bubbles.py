@@ -1,9 +1,9 @@
 from dash.development.base_component import Component
 
+from dmmd_dash.analysis.kinds import APART
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures import bubbles
 from dmmd_dash.figures.scene import Block, Scene
-from dmmd_dash.jobs.kinds import APART
 from dmmd_dash.web import job_status
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
@@ -18,7 +18,13 @@ def _controls(visit: Visit, query: Query) -> list[Component]:
     count = len(visit.result.datasets)
     size = [controls.switch("panels", "Panels", _SIZES, query)] * (count > 2)
     kind = [controls.switch("exemplars", "Exemplars", _KINDS, query)] * (count > 1)
-    return [*controls.dataset_filter(visit.result, query), *size, *kind, *controls.resize(visit)]
+    return [
+        *controls.dataset_filter(visit.result, query),
+        *size,
+        *kind,
+        *controls.resize(visit),
+        controls.save_image("bubbles"),
+    ]
 
 
 def _draw(scene: Scene, query: Query) -> list[Block]:

@@ -10,6 +10,7 @@ from dash.development.base_component import Component
 from dmmd_dash import limits
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures.evidence import featured_pair
+from dmmd_dash.figures.scene import Scene
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.query import Query
@@ -29,8 +30,24 @@ def select(name: str, label: str, options: Mapping[str, str], value: str) -> Com
 
 
 def chosen_pair(result: Result, query: Query) -> tuple[int, int]:
-    (a, b), count = featured_pair(result), len(result.datasets)
+    (a, b), count = featured_pair(result) if result.pairs else (0, 0), len(result.datasets)
     return (query.positions("a", count) or [a])[0], (query.positions("b", count) or [b])[0]
+
+
+def pair(result: Result, query: Query, labels: tuple[str, str] = ("A", "B")) -> list[Component]:
+    names = {str(t): name for t, name in enumerate(result.names)}
+    sides = zip("ab", labels, chosen_pair(result, query), strict=True)
+    return [select(name, label, names, str(chosen)) for name, label, chosen in sides]
+
+
+def chosen_model(scene: Scene, query: Query) -> int | None:
+    offered = [str(position) for position in scene.models_for(chosen_pair(scene.result, query)[0])]
+    return int(query.choice("model", offered)) if offered else None
+
+
+def model(scene: Scene, query: Query) -> list[Component]:
+    offered = {str(i): each.name for i, each in scene.models_for(chosen_pair(scene.result, query)[0]).items()}
+    return [select("model", "Model", offered, str(chosen_model(scene, query)))] if len(offered) > 1 else []
 
 
 def datasets(name: str, label: str, result: Result, chosen: Sequence[int], placeholder: str = "") -> Component:
@@ -61,6 +78,10 @@ def resize(visit: Visit) -> list[Component]:
     counts = {"Fewer exemplars": 2 * now // 3, "More exemplars": min(3 * now // 2 + 1, limits.EXEMPLARS)}
     possible = {label: count for label, count in counts.items() if count not in (0, now)}
     return [fragment("resize.html", id_=visit.comparison.id, counts=possible)] if visit.as_owner else []
+
+
+def save_image(name: str) -> Component:
+    return fragment("save_image.html", name=name)
 
 
 def labelled(label: str, control: Component, kind: str = "") -> Component:

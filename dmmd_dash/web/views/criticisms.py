@@ -9,12 +9,15 @@ from dmmd_dash.web.views.base import View
 
 
 def _controls(visit: Visit, query: Query) -> list[Component]:
-    return [controls.switch("kind", "Kind", criticisms.KINDS, query), *controls.dataset_filter(visit.result, query)]
+    return [
+        controls.switch("kind", "Kind", criticisms.kinds_of(visit.result), query),
+        *controls.dataset_filter(visit.result, query),
+    ]
 
 
 def _draw(scene: Scene, query: Query) -> list[Block]:
     return criticisms.draw(
-        scene, controls.filtered_datasets(scene.result, query), query.choice("kind", criticisms.KINDS)
+        scene, controls.filtered_datasets(scene.result, query), query.choice("kind", criticisms.kinds_of(scene.result))
     )
 
 

@@ -1,9 +1,9 @@
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.contrasts import Trial
+from dmmd_dash.analysis.further.contrasts import Trial
+from dmmd_dash.analysis.kinds import ALGORITHMS
 from dmmd_dash.figures import fit
 from dmmd_dash.figures.scene import Block, Scene
-from dmmd_dash.jobs.kinds import ALGORITHMS
 from dmmd_dash.web import job_status
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
@@ -19,4 +19,4 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
     return job_status.offer(visit, ALGORITHMS, "Try all four")
 
 
-VIEW = View("fit", "Fit", lambda visit, query: controls.resize(visit), _draw, offer=_offer)
+VIEW = View("fit", "Fit", lambda visit, query: controls.resize(visit), _draw, offer=_offer, advanced=True)

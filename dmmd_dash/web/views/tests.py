@@ -1,10 +1,10 @@
 from dash.development.base_component import Component
 from pydantic import TypeAdapter
 
-from dmmd_dash.analysis.further_tests import PairTest
+from dmmd_dash.analysis.further.tests import PairTest
+from dmmd_dash.analysis.kinds import TEST
 from dmmd_dash.figures import tests
 from dmmd_dash.figures.scene import Block, Scene
-from dmmd_dash.jobs.kinds import TEST
 from dmmd_dash.stats.two_sample.interface import METHODS
 from dmmd_dash.web import job_status
 from dmmd_dash.web.access import Visit
@@ -16,11 +16,9 @@ _TESTS = TypeAdapter(list[PairTest])
 
 
 def _controls(visit: Visit, query: Query) -> list[Component]:
-    names = {str(t): name for t, name in enumerate(visit.result.names)}
-    a, b = controls.chosen_pair(visit.result, query)
-    pair = [controls.select("a", "A", names, str(a)), controls.select("b", "B", names, str(b))]
+    pair = controls.pair(visit.result, query) * (len(visit.result.datasets) > 2)
     titles = {name: method.title for name, method in METHODS.items()}
-    return [*pair * (len(names) > 2), controls.select("method", "Method", titles, query.choice("method", METHODS))]
+    return [*pair, controls.select("method", "Method", titles, query.choice("method", METHODS))]
 
 
 def _draw(scene: Scene, query: Query) -> list[Block]:
@@ -36,4 +34,4 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
     return job_status.offer(visit, TEST, "Run the test", **parameters) if a != b else []
 
 
-VIEW = View("tests", "Tests", _controls, _draw, lambda result: bool(result.pairs), _offer)
+VIEW = View("tests", "Tests", _controls, _draw, lambda result: bool(result.pairs), _offer, advanced=True)

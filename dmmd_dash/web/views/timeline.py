@@ -9,7 +9,7 @@ from dmmd_dash.web.views.base import View
 
 
 def _controls(visit: Visit, query: Query) -> list[Component]:
-    return [controls.switch("sort", "Sort by", timeline.SORTS, query)]
+    return [controls.switch("sort", "Sort by", timeline.SORTS, query), controls.save_image("timeline")]
 
 
 def _draw(scene: Scene, query: Query) -> list[Block]:

@@ -48,5 +48,6 @@ def summarise_apart(request: Request, cache: Cache, progress: Progress) -> list[
     results: list[Result] = []
     for dataset in request.data.datasets:
         progress("Summarising each dataset alone", len(results), len(request.data.datasets))
-        results.append(analyse(Request(Assembly([dataset]), settings, earlier=request.earlier), cache, silent)[0])
+        alone = replace(request, data=Assembly([dataset]), settings=settings, means=None)
+        results.append(analyse(alone, cache, silent).result)
     return results

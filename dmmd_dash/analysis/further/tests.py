@@ -8,7 +8,7 @@ from dmmd_dash.analysis.sampling import Testable, matched
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.verdicts import LEAST_UNITS
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.items import Dataset, Item
+from dmmd_dash.ingest.items import Dataset
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.two_sample.interface import run_test
 from dmmd_dash.stats.two_sample.witness import most_typical
@@ -28,8 +28,9 @@ class PairTest:
     rows_used: tuple[int, ...]
     null_counts: list[int]
     null_edges: list[float]
-    typical_of_a: list[Item]
-    typical_of_b: list[Item]
+    typical_of_a: list[int]
+    typical_of_b: list[int]
+    """Rows, like the above."""
 
 
 def examine(a: Dataset, b: Dataset, method: str, settings: Settings, progress: Progress) -> PairTest:
@@ -54,6 +55,6 @@ def examine(a: Dataset, b: Dataset, method: str, settings: Settings, progress: P
         rows_used=outcome.rows_used,
         null_counts=counts.tolist(),
         null_edges=edges.tolist(),
-        typical_of_a=[a.item(row) for row in rows_a.tolist()],
-        typical_of_b=[b.item(row) for row in rows_b.tolist()],
+        typical_of_a=rows_a.tolist(),
+        typical_of_b=rows_b.tolist(),
     )

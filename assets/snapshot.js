@@ -1,0 +1,55 @@
+// Saves the open view as a PNG, by letting the browser draw a copy of it inside an SVG.
+(() => {
+  const WIDTH = 1440;
+  const CURVES = 16;
+
+  async function embedded(address) {
+    if (address.startsWith("data:")) return address;
+    const reader = new FileReader();
+    reader.readAsDataURL(await (await fetch(address)).blob());
+    return new Promise((read) => (reader.onload = () => read(reader.result)));
+  }
+
+  // What fits a slide: the heading, and the panels or the first curves.
+  async function slide() {
+    const copy = Object.assign(document.createElement("div"), { className: "slide" });
+    for (const part of [".finding", ".panels, .curves:has(li)"]) copy.append(document.querySelector(`#view :is(${part})`)?.cloneNode(true) ?? "");
+    for (const extra of copy.querySelectorAll(`.curves > :nth-child(n + ${CURVES + 1}), .readout, .hint`)) extra.remove();
+    for (const marked of copy.querySelectorAll("*")) marked.classList.remove("is-lit", "is-selected", "has-lit");
+    const sources = new Map();
+    for (const image of copy.querySelectorAll("img")) {
+      if (!sources.has(image.src)) sources.set(image.src, embedded(image.src));
+    }
+    for (const image of copy.querySelectorAll("img")) Object.assign(image, { loading: "eager", src: await sources.get(image.src) });
+    return copy;
+  }
+
+  async function save(name) {
+    const copy = await slide();
+    copy.style.cssText = `width: ${WIDTH}px; color-scheme: ${getComputedStyle(document.documentElement).colorScheme}`;
+    const stage = Object.assign(document.createElement("div"), { className: "unseen" });
+    stage.append(copy);
+    document.body.append(stage);
+    const height = copy.offsetHeight + 24;
+    stage.remove();
+    const sheets = [...document.styleSheets].filter((sheet) => /(base|views)\.css/.test(sheet.href));
+    const rules = sheets.flatMap((sheet) => [...sheet.cssRules]).map((rule) => rule.cssText);
+    copy.append(Object.assign(document.createElement("style"), { textContent: rules.join("\n") }));
+    const content = new XMLSerializer().serializeToString(copy);
+    const drawing = `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}"><foreignObject width="100%" height="100%">${content}</foreignObject></svg>`;
+    const image = Object.assign(new Image(), { src: `data:image/svg+xml,${encodeURIComponent(drawing)}` });
+    await image.decode();
+    const canvas = Object.assign(document.createElement("canvas"), { width: 2 * WIDTH, height: 2 * height });
+    const pen = canvas.getContext("2d");
+    pen.fillStyle = getComputedStyle(document.body).backgroundColor;
+    pen.fillRect(0, 0, canvas.width, canvas.height);
+    pen.drawImage(image, 0, 0, canvas.width, canvas.height);
+    const href = URL.createObjectURL(await new Promise((made) => canvas.toBlob(made)));
+    Object.assign(document.createElement("a"), { href, download: `${name}.png` }).click();
+  }
+
+  dmmd.on("click", "[data-save-image]", async (button) => {
+    button.disabled = true;
+    await save(button.dataset.saveImage).finally(() => (button.disabled = false));
+  });
+})();

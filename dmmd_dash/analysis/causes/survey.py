@@ -1,0 +1,91 @@
+"""The search for dull causes, over all the datasets of a comparison."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dmmd_dash.analysis.cache import Cache
+from dmmd_dash.analysis.causes.duplicates import Duplicates, count_duplicates, families
+from dmmd_dash.analysis.causes.profiles import Profile, of_categories, of_numbers
+from dmmd_dash.analysis.causes.properties import PROPERTIES, look_at
+from dmmd_dash.analysis.result import Feature
+from dmmd_dash.analysis.sampling import groups_of
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.ingest.items import Dataset
+from dmmd_dash.ingest.tables.table import column_key
+from dmmd_dash.progress import Progress
+from dmmd_dash.stats.rows import Array, Indices, sample
+
+_MOST_ROWS = 20_000
+"""Of each dataset. A shift that is large enough to matter shows in these."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    profiles: list[Profile] = field(default_factory=list)
+    duplicates: list[Duplicates] = field(default_factory=list)
+    family: Indices | None = None
+    properties: Array | None = None
+
+
+def survey(
+    datasets: Sequence[Dataset],
+    features: Sequence[Feature] | None,
+    settings: Settings,
+    cache: Cache,
+    progress: Progress,
+) -> Survey:
+    owners = np.repeat(np.arange(len(datasets)), [dataset.size for dataset in datasets])
+    if features:
+        return Survey(list(_of_columns(datasets, features, owners, _independent(datasets, None, settings))))
+    if not all(dataset.item(0).digest for dataset in datasets):
+        return Survey()
+    looks = look_at(datasets, cache, progress)
+    files = np.unique([str(item.digest) for dataset in datasets for item in dataset.items], return_inverse=True)[1]
+    family = families(files, looks, progress)
+    rows = _independent(datasets, family, settings)
+    profiles = [
+        of_categories(name, values, categories, owners[rows], len(datasets))
+        if categories
+        else of_numbers(name, values, owners[rows], len(datasets))
+        for (name, categories), values in zip(PROPERTIES.items(), looks.properties[rows].T, strict=True)
+    ]
+    names = [dataset.name for dataset in datasets]
+    return Survey(profiles, count_duplicates(names, owners, files, family), family, looks.properties)
+
+
+def _independent(datasets: Sequence[Dataset], family: Indices | None, settings: Settings) -> Indices:
+    """One row of each family and group within a dataset: related rows would make chance look like a shift."""
+    rng, chosen, start = np.random.default_rng(settings.seed), [], 0
+    for dataset in datasets:
+        rows = rng.permutation(dataset.size)
+        for kinds in (
+            None if family is None else family[start:],
+            groups_of(dataset, settings.test_groups) if settings.test_groups else None,
+        ):
+            rows = rows if kinds is None else rows[np.unique(kinds[rows], return_index=True)[1]]
+        chosen.append(start + np.sort(rows[sample(len(rows), _MOST_ROWS, rng)]))
+        start += dataset.size
+    return np.concatenate(chosen)
+
+
+def _of_columns(
+    datasets: Sequence[Dataset], features: Sequence[Feature], owners: Indices, rows: Indices
+) -> Iterator[Profile]:
+    everything = [item.fields for dataset in datasets for item in dataset.items]
+    chosen, where = [everything[row] for row in rows], (owners[rows], len(datasets))
+    for feature in (each for each in features if not each.left_out):
+        key = column_key(feature.name)
+        cells = [fields.get(key, "") for fields in chosen]
+        if feature.shares is None:
+            numbers = np.array([cell or "nan" for cell in cells], float)
+            yield of_numbers(feature.name, numbers, *where)
+            if np.isnan(numbers).any():
+                yield of_categories(feature.name, np.isnan(numbers), ["given", "missing"], *where)
+        else:
+            places = {value: place for place, value in enumerate(feature.shares)}
+            codes = np.array([places.get(cell, len(places)) for cell in cells])
+            yield of_categories(
+                feature.name, codes, [*(value or "missing" for value in places), "a rare value"], *where
+            )

@@ -1,0 +1,10 @@
+"""The kinds of work on a comparison. Stored data holds these names."""
+
+COMPARE = "compare"
+ALGORITHMS = "algorithms"
+APART = "apart"
+PAIR = "pair"
+TEST = "test"
+MAP = "map"
+MODELS = "models"
+IMPORTANCE = "importance"

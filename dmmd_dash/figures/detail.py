@@ -1,0 +1,85 @@
+"""One item up close, or a selection of items page by page."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import plotly.graph_objects as go
+
+from dmmd_dash.figures.charts import chart, error_bars, label
+from dmmd_dash.figures.scene import Block, Chart, Scene
+from dmmd_dash.figures.selections import Selection, select
+from dmmd_dash.figures.timeline import time_axis
+from dmmd_dash.figures.words import percent
+
+_BESIDE_AN_ITEM, _ON_THEIR_OWN = 12, 24
+
+
+@dataclass(frozen=True)
+class Leafing:
+    """Where the reader is in a selection, and how to get elsewhere."""
+
+    dataset: int | None
+    page: int
+    state: str
+    """The rest of the query that opens this panel."""
+    csv: str
+    """The address of any pick as a table, up to the pick itself."""
+
+
+def draw_item(scene: Scene, number: int, leafing: Leafing) -> list[Block]:
+    """With the exemplar that stands for it, which may be itself."""
+    itself = number in scene.exemplar_numbers
+    exemplar = scene.exemplar_numbers.index(number) if itself else int(scene.atlas.nearest[number])
+    pick = f"near:{exemplar}"
+    return [
+        scene.html("item.html", number=number, item=scene.atlas.item(number), exemplar=exemplar, itself=itself),
+        _weight_chart(scene, exemplar),
+        _page(
+            scene, pick, select(scene, pick), leafing, _BESIDE_AN_ITEM, f"What {'it' if itself else 'that'} stands for"
+        ),
+    ]
+
+
+def draw_selection(scene: Scene, pick: str, selection: Selection, leafing: Leafing) -> list[Block]:
+    return [_page(scene, pick, selection, leafing, _ON_THEIR_OWN, "")]
+
+
+def _page(scene: Scene, pick: str, selection: Selection | None, leafing: Leafing, size: int, heading: str) -> str:
+    assert selection is not None
+    owners = scene.atlas.owners(selection.numbers)
+    counts = np.bincount(owners, minlength=len(scene.result.datasets))[: len(scene.result.datasets)]
+    numbers = selection.numbers if leafing.dataset is None else selection.numbers[owners == leafing.dataset]
+    first = min(leafing.page, max(len(numbers) - 1, 0) // size) * size
+    values = {"numbers": numbers[first : first + size].tolist(), "first": first, "size": size, "total": len(numbers)}
+    return scene.html(
+        "selection.html", heading=heading, pick=pick, counts=counts.tolist(), all=len(owners), leafing=leafing, **values
+    )
+
+
+def _weight_chart(scene: Scene, exemplar: int) -> Chart:
+    """One exemplar's weight in every dataset: a curve in time where all are dated, and otherwise bars."""
+    result, axis = scene.result, time_axis(scene.result)
+    in_time = axis is not None and axis.dated and len(axis.datasets) == len(result.datasets) > 2
+    order = axis.datasets if axis and in_time else list(range(len(result.datasets)))
+    weights = result.weights[order, exemplar].tolist()
+    names = [label(result.names[t], 16) for t in order]
+    bars = error_bars(weights, [(result.exemplars[exemplar].intervals or {}).get(result.names[t]) for t in order])
+    shared = {
+        "marker": {"color": [scene.colours[t] for t in order]},
+        "hovertext": [f"{name}: {percent(weight)}" for name, weight in zip(names, weights, strict=True)],
+        "hoverinfo": "text",
+    }
+    description, share_axis = (
+        "The weight of this exemplar in each dataset",
+        {"tickformat": ".1~%", "rangemode": "tozero"},
+    )
+    if axis and in_time:
+        curve = go.Scatter(
+            shared, x=axis.places, y=weights, error_y=bars, mode="lines+markers", line_color="#8c8c8c", marker_size=9
+        )
+        every = -(-len(order) // 5)
+        ticks = {"tickvals": axis.places[::every], "ticktext": names[::every]}
+        return chart([curve], description, height=190, xaxis=ticks, yaxis=share_axis)
+    ticks = {"tickvals": order, "ticktext": names, "autorange": "reversed", "showgrid": False}
+    trace = go.Bar(shared, x=weights, y=order, error_x=bars, orientation="h")
+    return chart([trace], description, height=50 + 22 * len(order), xaxis=share_axis | {"showgrid": True}, yaxis=ticks)

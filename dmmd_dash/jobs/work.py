@@ -1,0 +1,100 @@
+"""What each kind of job does. One that is run again after a crash must come to the same end."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from dmmd_dash.analysis.further.classifiers import train_classifiers
+from dmmd_dash.analysis.further.contrasts import summarise_apart, try_algorithms
+from dmmd_dash.analysis.further.layout import lay_out
+from dmmd_dash.analysis.further.reweighting import reweight
+from dmmd_dash.analysis.further.tests import examine
+from dmmd_dash.analysis.kinds import ALGORITHMS, APART, COMPARE, IMPORTANCE, MAP, MODELS, PAIR, TEST
+from dmmd_dash.analysis.pipeline import Analysis, Request, prepare, rows_of_exemplars
+from dmmd_dash.analysis.verdicts import Judge
+from dmmd_dash.errors import InputError
+from dmmd_dash.examples import EXAMPLES
+from dmmd_dash.jobs.comparing import compare
+from dmmd_dash.jobs.queue import Queue
+from dmmd_dash.progress import Progress
+from dmmd_dash.store import Store
+from dmmd_dash.store.jobs import Job
+
+
+@dataclass(frozen=True)
+class Task:
+    """Further work on a finished comparison. What comes of it is attached to the comparison."""
+
+    analysis: Analysis
+    parameters: dict[str, Any]
+    store: Store
+    progress: Progress
+
+    def position(self, name: str) -> int:
+        return range(len(self.analysis.result.datasets))[int(self.parameters[name])]
+
+
+def perform(store: Store, job: Job, progress: Progress) -> None:
+    comparison = store.comparisons.get(job.comparison_id)
+    if comparison is None:
+        raise InputError("The comparison has been deleted.")
+    if job.kind != COMPARE:
+        task = Task(store.results.analysis(comparison.id), job.parameters, store, progress)
+        store.results.attach(comparison.id, job.id, _FURTHER[job.kind](task))
+        return
+    compare(store, job, comparison, progress)
+    queue = Queue(store)
+    if "example" in job.parameters and EXAMPLES[job.parameters["example"]].has_model:
+        queue.request(comparison.id, MODELS, a="0")
+    queue.request(comparison.id, MAP)  # Unasked, because those who follow a share link cannot ask.
+
+
+def _algorithms(task: Task) -> Any:
+    measured, _ = prepare(Request.again(task.analysis), task.store.cache, task.progress)
+    return [asdict(trial) for trial in try_algorithms(measured, task.analysis.result, task.progress)]
+
+
+def _apart(task: Task) -> Any:
+    return [each.to_dict() for each in summarise_apart(Request.again(task.analysis), task.store.cache, task.progress)]
+
+
+def _pair(task: Task) -> Any:
+    measured, _ = prepare(Request.again(task.analysis), task.store.cache, task.progress)
+    result = task.analysis.result
+    exemplars = np.array(rows_of_exemplars(result, measured.sources))
+    judge = Judge(measured, exemplars, result.weights, result.settings, task.store.cache)
+    task.progress("Testing the difference", 0, 1)
+    return asdict(judge.afterthought(task.position("a"), task.position("b")))
+
+
+def _test(task: Task) -> Any:
+    a, b = (task.analysis.atlas.sources[task.position(name)] for name in "ab")
+    return asdict(examine(a, b, task.parameters["method"], task.analysis.result.settings, task.progress))
+
+
+def _map(task: Task) -> Any:
+    return vars(lay_out(task.analysis.result, task.analysis.atlas, task.progress))
+
+
+def _models(task: Task) -> Any:
+    models = train_classifiers(task.analysis.result, task.analysis.atlas, task.position("a"), task.progress)
+    return [vars(model) for model in models]
+
+
+def _importance(task: Task) -> Any:
+    a, b = task.position("a"), task.position("b")
+    return vars(reweight(task.analysis.result, task.analysis.atlas, a, b, task.progress))
+
+
+_FURTHER: dict[str, Callable[[Task], Any]] = {
+    ALGORITHMS: _algorithms,
+    APART: _apart,
+    PAIR: _pair,
+    TEST: _test,
+    MAP: _map,
+    MODELS: _models,
+    IMPORTANCE: _importance,
+}
+KINDS = (COMPARE, *_FURTHER)

@@ -1,0 +1,38 @@
+from dash import html
+from dash.development.base_component import Component
+
+from dmmd_dash.analysis.further.classifiers import can_train
+from dmmd_dash.analysis.kinds import MODELS
+from dmmd_dash.figures import model
+from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.web import job_status
+from dmmd_dash.web.access import Visit
+from dmmd_dash.web.markup import fragment
+from dmmd_dash.web.query import Query
+from dmmd_dash.web.views import controls
+from dmmd_dash.web.views.base import View, scene_of
+
+
+def _controls(visit: Visit, query: Query) -> list[Component]:
+    return [*controls.pair(visit.result, query, ("Trained on", "Used on")), *controls.model(scene_of(visit), query)]
+
+
+def _draw(scene: Scene, query: Query) -> list[Block]:
+    return model.draw(scene, *controls.chosen_pair(scene.result, query), controls.chosen_model(scene, query))
+
+
+def _has_none(visit: Visit, query: Query) -> bool:
+    return controls.chosen_model(scene_of(visit), query) is None
+
+
+def _offer(visit: Visit, query: Query) -> list[Component]:
+    scene, (a, b) = scene_of(visit), controls.chosen_pair(visit.result, query)
+    if not visit.as_owner:
+        return job_status.offer(visit, MODELS, "", a=str(a)) if _has_none(visit, query) else []
+    ways = [html.Div(fragment("attach_predictions.html", visit=visit, scene=scene, b=b), className="card")]
+    if can_train(scene.atlas, a) and (training := job_status.offer(visit, MODELS, "Train them", a=str(a))):
+        ways.append(html.Div([fragment("train.html", name=visit.result.names[a]), *training], className="card"))
+    return [html.Div(ways, className="cards ways")]
+
+
+VIEW = View("model", "Model", _controls, _draw, lambda result: bool(result.pairs), _offer, offer_first=_has_none)

@@ -1,0 +1,145 @@
+import re
+
+import numpy as np
+import pytest
+
+import dmmd_dash as dmmd
+from dmmd_dash.analysis.further.classifiers import train_classifiers
+from dmmd_dash.analysis.further.layout import lay_out
+from dmmd_dash.analysis.further.predictions import read_predictions
+from dmmd_dash.analysis.further.regions import label_next, regions
+from dmmd_dash.analysis.further.reweighting import reweight
+from dmmd_dash.ingest.tables.files import read_table
+from dmmd_dash.progress import silent
+from tests.helpers import clusters, naive_kernel, predictions_for
+
+
+def analysed(data, **options):
+    analysis = dmmd.compare(data, **options)._analysis
+    return analysis.result, analysis.atlas
+
+
+@pytest.fixture
+def atlas(shop):
+    return analysed([shop / "train", shop / "live"], encoder="pixels")[1]
+
+
+def read(text, atlas, name="net.csv"):
+    return read_predictions(read_table(name, text.encode()), atlas)
+
+
+def test_predictions_join_the_items_and_rank_the_failing_region_first(shop, atlas):
+    (model,) = read(predictions_for(shop), atlas)
+    assert (model.name, model.wrong[atlas.span(0)].sum(), model.wrong[atlas.span(1)].sum()) == ("net", 1, 30)
+    blue = next(n for n in atlas.numbers(1) if atlas.item(n).label == "blue")
+    assert [model.classes[i] for i in model.guesses[blue]] == ["green", "blue", "red"]
+    assert model.probabilities[blue] == pytest.approx([0.6, 0.3, 0.1])
+    worst = regions(atlas, model, 0, 1)[0]
+    assert {atlas.item(n).label for n in np.flatnonzero(atlas.nearest == worst.exemplar)} == {"blue"}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace(",", ";").replace("0.", "0,").replace("0,png", "0.png").replace("/", "\\"),
+        lambda text: text.replace("path,predicted,p_red,p_green,p_blue", "File Name,Y_Pred,Red,prob(green),P blue"),
+        lambda text: text.replace("predicted", "pred"),
+        lambda text: re.sub(r",(predicted|red|green),", ",", text),
+        lambda text: text.replace(",green,", ",GREEN,").replace("\nlive", "\n/mnt/data/live"),
+    ],
+)
+def test_other_spellings_of_the_table_give_the_same_model(shop, atlas, change):
+    (clean,), (other,) = read(predictions_for(shop), atlas), read(change(predictions_for(shop)), atlas)
+    assert other.classes == clean.classes
+    np.testing.assert_array_equal(other.guesses, clean.guesses)
+    np.testing.assert_array_equal(other.probabilities, clean.probabilities)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (
+            lambda text: text.replace(".png", "x.png"),
+            r"111 of the 111 rows .*row 1: “live/blue/blue0x.png”.* name no item",
+        ),
+        (lambda text: text.replace(",red,", ",pink,"), r"40 of .*row 41: “pink”.* unknown class"),
+        (lambda text: text.replace("0.9,", "4.2,"), r"row 41: “live/red/red0.png”.*“p_red” such as 4.2"),
+        (lambda text: text.replace("0.9,", "0.5,"), r"row 41.* do not add up to 1, but to 0.6"),
+        (lambda text: text.replace("0.9,", "high,"), r"such as high"),
+        (lambda text: "path,size\nlive/red/red0.png,3", r"needs a column “predicted”"),
+    ],
+)
+def test_bad_predictions_are_refused_with_the_rows_at_fault(shop, atlas, change, message):
+    with pytest.raises(dmmd.InputError, match=message):
+        read(change(predictions_for(shop)), atlas)
+
+
+def test_one_table_holds_several_models_and_rows_that_match_nothing_are_noted(atlas):
+    rows = ["model,dataset,file,pred,true", "a,live,red0.png,red,blue", "b,train,red0.png,red,", "b,train,no.png,red,"]
+    first, second = read("\n".join(rows), atlas)
+    assert (first.wrong.sum(), second.wrong.sum(), second.scored[atlas.span(0)].sum()) == (1, 0, 1)
+    assert "row 3: “no.png”" in second.notes[0]
+
+
+def test_no_item_is_scored_by_a_classifier_that_saw_it():
+    rng = np.random.default_rng(0)
+    rows, labels = rng.normal(size=(200, 30)), rng.choice(["x", "y"], 200)
+    result, atlas = analysed({"a": rows, "b": rows[:50] + 3}, labels={"a": labels}, exemplars=5)
+    for model in train_classifiers(result, atlas, 0, silent):
+        assert (model.guesses[:, 0] >= 0).all()
+        assert model.wrong[:200].mean() > 0.35  # On rows that it had seen, each would be nearly always right.
+
+
+def test_a_tables_label_is_kept_from_its_classifiers(tmp_path):
+    rng = np.random.default_rng(0)
+    for name in "ab":
+        rows = (f"{rng.normal():.3f},{rng.choice(['x', 'y'])}" for _ in range(150))
+        (tmp_path / f"{name}.csv").write_text("\n".join(["height,label", *rows]))
+    result, atlas = analysed([tmp_path / "a.csv", tmp_path / "b.csv"])
+    assert all(model.wrong.mean() > 0.35 for model in train_classifiers(result, atlas, 0, silent))
+
+
+def test_what_has_no_labelled_support_is_unknown_and_is_labelled_first():
+    rng = np.random.default_rng(0)
+    a, b = rng.normal(size=(200, 4)), rng.normal(size=(100, 4)) + 12 * (np.arange(100) < 40)[:, None]
+    result, atlas = analysed({"a": a, "b": b}, labels={"a": a[:, 0] > 0}, exemplars=6)
+    model = train_classifiers(result, atlas, 0, silent)[0]
+    assert sum(each.share for each in regions(atlas, model, 0, 1) if each.judged_on is None) == pytest.approx(0.4)
+    chosen = label_next(atlas, model, 0, 1, 10)
+    assert len(set(chosen)) == 10
+    assert ((chosen >= 200) & (chosen < 240)).all()
+    assert sorted(label_next(atlas, None, 0, 1, 1000)) == list(range(200, 300))
+
+
+def test_importance_weights_bring_a_closer_to_fresh_rows_of_b():
+    data = clusters(3, sizes=(600, 1200))
+    a, (b, fresh) = data["set0"], np.split(data["set1"], 2)
+    result, atlas = analysed({"a": a, "b": b}, exemplars=5)
+    found, scales = reweight(result, atlas, 0, 1, silent), result.method.kernel_scales
+
+    def distance(w):
+        w = w / w.sum()
+        return (
+            w @ naive_kernel(a, a, scales) @ w
+            - 2 * w @ naive_kernel(a, fresh, scales).mean(axis=1)
+            + naive_kernel(fresh, fresh, scales).mean()
+        )
+
+    assert found.weights.mean() == pytest.approx(1)
+    assert found.before == pytest.approx(distance(np.ones(600)), rel=0.25)
+    assert max(found.after, distance(found.weights)) < 0.25 * found.before
+
+
+def test_the_map_keeps_clusters_together_and_a_lasso_takes_what_is_inside(monkeypatch):
+    monkeypatch.setattr("dmmd_dash.stats.projection._LANDMARKS", 100)
+    monkeypatch.setattr("dmmd_dash.analysis.further.layout.MOST_POINTS", 300)
+    rng = np.random.default_rng(0)
+    result, atlas = analysed({"a": rng.normal(size=(600, 9)), "b": rng.normal(4, size=(50, 9))}, exemplars=8)
+    layout = lay_out(result, atlas, silent)
+    in_b = layout.numbers >= 600
+    assert (len(in_b) <= 300, in_b.sum()) == (True, 50)
+    (left, top), (right, bottom) = layout.places[in_b].min(axis=0), layout.places[in_b].max(axis=0) + 1
+    assert list(layout.within(np.array([[left, top], [right, top], [right, bottom], [left, bottom]]))) == list(
+        range(600, 650)
+    )
+    assert ((layout.densities[1] > layout.densities[0]) == in_b).all()
