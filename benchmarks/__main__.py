@@ -15,6 +15,9 @@ NAMES = [
     "power",
     "four_corners",
     "verdict_speed",
+    "learned",
+    "meta",
+    "fairness",
     "uploads",
     "views",
 ]

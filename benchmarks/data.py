@@ -91,3 +91,27 @@ def photos(blur=0.0, most=10_000):
     encoder = BUILT_IN["resnet18"]
     (dataset,) = embed([dataset], encoder, choose_encoding([dataset], encoder, fast=True), Store().cache, silent)
     return dataset.rows, np.unique([name.split("/")[1] for name in contents], return_inverse=True)[1]
+
+
+@cache
+def adult():
+    """As Deka and Sutherland prepare it: (rows, income above 50K, male, age) of the training and the test file."""
+    tables = []
+    for name in ("adult.data", "adult.test"):
+        lines = real(f"adult/{name}").read_text().splitlines()
+        tables.append(np.array([line.rstrip(".").split(", ") for line in lines if "," in line and "?" not in line]))
+    cells, count = np.vstack(tables), len(tables[0])
+    age = cells[:, 0].astype(int)
+    categories = [np.searchsorted([18, *range(25, 70, 5)], age), *cells[:, [1, 3, 5, 6, 7, 8, 9, 13]].T]
+    rows = np.hstack(
+        [cells[:, [4, 10, 11, 12]].astype(float), *(each[:, None] == np.unique(each) for each in categories)]
+    )
+    rows = (rows - rows[:count].mean(axis=0)) / rows[:count].std(axis=0)
+    columns = rows, cells[:, 14] == ">50K", cells[:, 9] == "Male", age
+    return [each[:count] for each in columns], [each[count:] for each in columns]
+
+
+def balanced(target, sensitive):
+    """The first rows of each of the four cells, equally many."""
+    cells = [np.flatnonzero((target == t) & (sensitive == s)) for t in (0, 1) for s in (0, 1)]
+    return np.concatenate([each[: min(map(len, cells))] for each in cells])

@@ -1,12 +1,17 @@
 """Clocks and gauges."""
 
+import hashlib
+import json
 import multiprocessing
 import re
+import tempfile
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+
+from dmmd_dash.atomic import atomic_write
 
 
 @dataclass(frozen=True)
@@ -48,3 +53,17 @@ def _watched(work, arguments, field):
     outcome = work(*arguments)
     done.set()
     return outcome, max([*readings, megabytes(field)])
+
+
+def resumable(key, work):
+    """The JSON value that `work` gave before on this very code, so that a long benchmark can be broken off."""
+    root = Path(__file__).parents[1]
+    code = b"".join(
+        file.read_bytes() for part in ("dmmd_dash/stats", "benchmarks") for file in sorted((root / part).rglob("*.py"))
+    )
+    path = Path(tempfile.gettempdir(), "dmmd-benchmarks", hashlib.sha256(code + repr(key).encode()).hexdigest())
+    if not path.exists():
+        content = json.dumps(work()).encode()
+        with atomic_write(path) as file:
+            file.write(content)
+    return json.loads(path.read_bytes())

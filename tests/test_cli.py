@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 import dmmd_dash as dmmd
@@ -38,3 +39,21 @@ def test_other_failures_exit_with_3(decades, tmp_path, monkeypatch, capsys):
     assert "model.safetensors" in capsys.readouterr().err
     monkeypatch.setitem(BUILT_IN, "pixels", None)
     assert main(["compare", str(decades), "--encoder", "pixels"]) == 3
+
+
+def test_further_tests_are_adjusted_and_a_meta_test_reuses_its_kernels(tmp_path, capsys):
+    rng = np.random.default_rng(0)
+    for i, name in enumerate("abcde"):
+        np.save(tmp_path / f"{name}.npy", rng.normal(i, size=(60, 3)))
+    files = [str(tmp_path / f"{name}.npy") for name in "abcde"]
+    assert main(["compare", *files, "--test", "mmd-o", "--test", "mmd", "--json", "-"]) == 0
+    tests = json.loads(capsys.readouterr().out)["tests"]
+    assert [(each["method"], each["rows_used"], each["p_value"] < each["p_adjusted"]) for each in tests] == [
+        ("mmd-o", [30, 30], True),
+        ("mmd", [60, 60], True),
+    ]
+    comparison = dmmd.compare(files)
+    for other in ("b.npy", "c.npy"):
+        comparison.test("meta-mkl", ["a.npy", other], tasks="datasets", related=["d.npy", "e.npy"])
+    assert [each.reused for each in comparison._tests] == [False, True]
+    assert "Meta-MKL finds a difference between a.npy and c.npy" in str(comparison)

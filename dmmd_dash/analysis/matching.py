@@ -11,7 +11,8 @@ from dmmd_dash.ingest.paths import printable
 from dmmd_dash.ingest.tables.columns import NUMBERS, Column
 from dmmd_dash.ingest.tables.table import Table
 
-_NAMES_A_FILE = re.compile(r"((image|img|file|photo|picture)(id|name|path)?|name|path|id)")
+NAMES_A_FILE = re.compile(r"((image|img|file|photo|picture)(id|name|path)?|name|path|id)")
+_ABSOLUTE = re.compile(r"^(~|[A-Za-z]:)?[\\/].*[\\/]")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ def match(table: Table, columns: Mapping[str, Column], datasets: Sequence[Datase
 
 
 def examples(values: Sequence[str]) -> str:
-    return ", ".join(f"“{printable(value)[-80:]}”" for value in values[:3]) + ", …" * (len(values) > 3)
+    """An absolute path is cut to its end, since these words may reach anyone who has a share link."""
+    shown = (_ABSOLUTE.sub("…/", printable(value)) for value in values[:3])
+    return ", ".join(f"“{value[-80:]}”" for value in shown) + ", …" * (len(values) > 3)
 
 
 def _belongs(table: Table, dataset: Dataset) -> bool:
@@ -60,6 +63,6 @@ def _names_its_items(dataset: Dataset) -> bool:
 def _key_columns(columns: Mapping[str, Column]) -> list[Column]:
     """The likeliest first. A number may name a file (17 for 17.jpg), but only in a column that says so."""
     paths = [column for column in columns.values() if column.kind == "path"]
-    named = [columns[key] for key in sorted(columns, key=lambda key: key == "id") if _NAMES_A_FILE.fullmatch(key)]
+    named = [columns[key] for key in sorted(columns, key=lambda key: key == "id") if NAMES_A_FILE.fullmatch(key)]
     texts = [column for column in columns.values() if column.kind not in NUMBERS]
     return [column for column in paths if column.chosen] or paths or named + texts

@@ -16,6 +16,9 @@ from dmmd_dash.stats.rows import Array
 
 Columns = Mapping[str, Column]
 
+LABEL_COLUMNS = ("label", "class", "target")
+_MOST_CLASSES = 200
+
 
 @dataclass(frozen=True)
 class Attached:
@@ -28,9 +31,11 @@ class Attached:
 def table_dataset(table: Table, columns: Columns) -> Dataset:
     paths = next((column.values for column in columns.values() if column.kind == "path"), None)
 
+    label = _label_key(columns)
+
     def item(row: int) -> Item:
         number = f"row {row + 1}" if table.vectors is None else str(row)
-        return _described(Item(path=printable(paths[row] if paths else "") or number), columns, row)
+        return _described(Item(path=printable(paths[row] if paths else "") or number), columns, row, label)
 
     items = [item(row) for row in range(len(table) if columns else 0)]
     period = dataset_period(table.name, [each.date for each in items])
@@ -51,9 +56,9 @@ def joined(datasets: Sequence[Dataset], attached: Sequence[Attached], notes: lis
                 raise
             notes.append(f"{error} So it was not used.")
             continue
-        changed = 0
+        changed, label = 0, _label_key(each.columns)
         for (t, i), row in found.rows.items():
-            before, items[t][i] = items[t][i], _described(items[t][i], each.columns, row)
+            before, items[t][i] = items[t][i], _described(items[t][i], each.columns, row, label)
             changed += not before.fields.items() <= items[t][i].fields.items()
             if each.table.vectors is not None:
                 vectors[t][i] = each.table.vectors[row]
@@ -83,14 +88,26 @@ def _remarks(table: Table, found: Match, changed: int) -> Iterator[str]:
         yield f"{table.name} contradicts an earlier table about {changed:,} of the items, and its values were taken."
 
 
-def _described(item: Item, columns: Columns, row: int) -> Item:
+def _label_key(columns: Columns) -> str:
+    """A “class” or “target” with many values is more likely a quantity."""
+    fit = (
+        key
+        for key in LABEL_COLUMNS
+        if key in columns and (key == "label" or len(set(columns[key].values)) <= _MOST_CLASSES)
+    )
+    return next(fit, "label")
+
+
+def _described(item: Item, columns: Columns, row: int, label: str) -> Item:
     fields, date = dict(item.fields), None
     for key, column in columns.items():
         if (value := column.values[row]) and column.kind != "path":
             fields[key] = value
             if date is None and not column.question and (column.kind in DATES or key in ("year", "date")):
                 date = period_of_value(value)
-    return replace(item, fields=fields, date=date or item.date, label=fields.get("label", item.label))
+    return replace(
+        item, fields=fields, date=date or item.date, label=fields.get("label") or item.label or fields.get(label)
+    )
 
 
 def _rebuilt(dataset: Dataset, items: list[Item], vectors: Mapping[int, Array] | None, columns: Columns) -> Dataset:

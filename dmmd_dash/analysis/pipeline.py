@@ -47,14 +47,12 @@ class Request:
     def again(analysis: "Analysis") -> "Request":
         """A finished comparison once more, from its own vectors."""
         result, atlas = analysis.result, analysis.atlas
-        method, count = result.method, len(result.datasets)
         datasets = [
             replace(source, items=list(source.items), skipped=each.skipped, period=each.period)
             for source, each in zip(atlas.sources, result.datasets, strict=False)
         ]
-        data = Assembly(datasets, next(iter(atlas.sources[count:]), None), atlas.notes)
-        described = Description(method.encoding, method.features, method.derivation)
-        return Request(data, result.settings, result, means=analysis.means, described=described)
+        data = Assembly(datasets, next(iter(atlas.sources[len(datasets) :]), None), atlas.notes)
+        return Request(data, result.settings, result, means=analysis.means, described=Description.of(result.method))
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,8 @@ class Analysis:
 
 
 def analyse(request: Request, cache: Cache, progress: Progress) -> Analysis:
-    measured, (encoding, features, derivation) = prepare(request, cache, progress)
+    measured, described = prepare(request, cache, progress)
+    encoding, features = described.encoding, described.features
     settings, base = request.settings, request.earlier if request.extend else None
     kept = {dataset.name: dataset.eps2 for dataset in base.datasets} if base else {}
 
@@ -88,8 +87,8 @@ def analyse(request: Request, cache: Cache, progress: Progress) -> Analysis:
     method = Method(
         encoding=encoding,
         features=features,
-        columns=(request.earlier.method.columns if request.earlier else {}) | columns,
-        derivation=derivation,
+        columns=described.columns | columns,
+        derivation=described.derivation,
         kernel_scales=fit.kernel.scales,
         candidates=len(measured.means.candidates),
         stop=fit.stop,

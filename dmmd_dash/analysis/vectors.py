@@ -1,8 +1,7 @@
 """The first stage: whatever the items are, they get vectors."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
 
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.embedding import choose_encoding, embed
@@ -18,12 +17,19 @@ from dmmd_dash.stats.rows import checked_alike
 _NOT_AS_BEFORE = "The earlier comparison was made with another encoder or kind of data, so its kernel does not apply."
 
 
-class Description(NamedTuple):
+@dataclass(frozen=True)
+class Description:
     """How the vectors came about: from images, from the columns of plain tables, or with neither as they were given."""
 
     encoding: Encoding | None = None
     features: list[Feature] | None = None
     derivation: str | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    """The names of columns that the datasets themselves no longer tell."""
+
+    @staticmethod
+    def of(method: Method) -> "Description":
+        return Description(method.encoding, method.features, method.derivation, method.columns)
 
 
 def as_vectors(

@@ -10,7 +10,8 @@ from dmmd_dash import limits
 from dmmd_dash.analysis.assembly import Source, assemble
 from dmmd_dash.analysis.cache import Cache, NoCache
 from dmmd_dash.analysis.further.predictions import read_predictions
-from dmmd_dash.analysis.kinds import MODELS
+from dmmd_dash.analysis.further.tests import PairTest, Question, adjusted, examine
+from dmmd_dash.analysis.kinds import MODELS, TEST
 from dmmd_dash.analysis.pipeline import Analysis, Request, analyse, settings_for_extension
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.settings import Settings, checked_settings
@@ -41,11 +42,35 @@ class Comparison:
 
     def __init__(self, analysis: Analysis, given: _Given) -> None:
         self._analysis, self._given, self._result = analysis, given, analysis.result
+        self._tests: list[PairTest] = []
+        self._files: dict[str, str] = {}
         self._models: list[dict[str, Any]] = []
 
     def to_dict(self) -> dict[str, Any]:
         """Everything that was found, as plain JSON values."""
-        return self._result.to_dict()
+        tests = [self._described(test) for test in self._tests]
+        return self._result.to_dict() | ({"tests": tests} if tests else {})
+
+    def test(
+        self, method: str, pair: Sequence[str] | None = None, *, tasks: str = "labels", related: Sequence[str] = ()
+    ) -> dict[str, Any]:
+        """Run another test on a pair of datasets, by default the first two.
+
+        tasks, related: for a meta-test, pairs of "labels" or of "datasets", and the other datasets that they come from.
+        """
+        result, names = self._result, self._result.names
+        chosen = list(names[:2] if pair is None else pair)
+        if len(chosen) != 2 or len(set(chosen) & set(names)) != 2:
+            raise InputError(f"A test needs two of the datasets: {', '.join(names)}.")
+        if not set(related) <= set(names) - set(chosen) or tasks not in ("labels", "datasets"):
+            raise InputError("Related tasks are pairs of labels or of datasets, from datasets other than those tested.")
+        question = Question.of(
+            result, names.index(chosen[0]), names.index(chosen[1]), method, tasks, [*map(names.index, related)]
+        )
+        if question not in [each.question for each in self._tests]:
+            with progress_bar(self._given.progress) as progress:
+                self._tests.append(examine(result, self._analysis.atlas, question, self._tests, progress))
+        return self._described(next(each for each in self._tests if each.question == question))
 
     def drifted(self, min_effect: float = 0) -> bool:
         """Whether any pair of datasets differs, and with an MMD² of at least `min_effect` if that is given.
@@ -68,6 +93,8 @@ class Comparison:
     def add_predictions(self, path: Location) -> None:
         """A table of what one or more models say of the items, for the report and the dashboard."""
         table = read_table_file(Path(path).expanduser())
+        if self._files.setdefault(table.name, table.folder) != table.folder:  # resnet/out.csv and vit/out.csv
+            table = replace(table, name=f"{Path(table.folder).name}/{table.name}")
         self._models += [vars(model) for model in read_predictions(table, self._analysis.atlas)]
 
     def report(self, path: Location, title: str | None = None) -> None:
@@ -86,10 +113,12 @@ class Comparison:
             id_ = saving.save(store, title, given.settings, self._analysis, given.sources, given.pool, progress)
         if self._models:
             saving.record(store, id_, MODELS, self._models)
+        for test in self._tests:
+            saving.record(store, id_, TEST, asdict(test), test.question.parameters)
         return f"/c/{id_}"
 
     def __repr__(self) -> str:
-        return summary(self._result)
+        return summary(self._result, self._tests)
 
     def _repr_html_(self) -> str:
         from dmmd_dash.figures.report import notebook_summary
@@ -99,6 +128,17 @@ class Comparison:
     @property
     def _title(self) -> str:
         return versus(self._result.names)[: limits.NAME_LENGTH]
+
+    def _described(self, test: PairTest) -> dict[str, Any]:
+        question = test.question
+        p_value, p_adjusted = adjusted(self._result, self._tests, question.a, question.b)[question]
+        names = {"a": self._result.names[question.a], "b": self._result.names[question.b], "method": question.method}
+        return names | {
+            "p_value": p_value,
+            "p_adjusted": p_adjusted,
+            "effect": test.effect,
+            "rows_used": list(test.rows_used),
+        }
 
     def _scene(self) -> Scene:
         attached = {MODELS: [self._models]}

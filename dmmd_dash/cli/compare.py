@@ -5,6 +5,7 @@ import io
 import json
 import sys
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any, get_args
 
@@ -15,6 +16,7 @@ from dmmd_dash.ingest.dates import UNITS
 from dmmd_dash.ingest.tables.columns import Kind
 from dmmd_dash.ingest.tables.files import read_table_file
 from dmmd_dash.stats.coresets.solve import ALGORITHMS
+from dmmd_dash.stats.two_sample.interface import METHODS
 
 
 def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> argparse.ArgumentParser:
@@ -34,13 +36,28 @@ def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> 
     )
     add("--json", dest="json_file", metavar="FILE", help="write the full result there; - for standard output")
     add("--report", metavar="FILE", help="write the main views there, as one HTML file")
-    add("--save", nargs="?", const="", metavar="TITLE", help="put the comparison into the dashboard")
+    add("--save", action="store_true", help="put the comparison into the dashboard")
+    add("--title", metavar="TEXT", help="for --report and --save")
     add("--predictions", action="append", metavar="FILE", help="a model's predictions, for --report and --save")
     add("--fail-on-drift", action="store_true", help="exit with status 1 if any pair of datasets differs")
     add("--min-effect", type=float, metavar="MMD2", help="with --fail-on-drift, let smaller differences pass")
     add("--alpha", type=float, metavar="A", help=f"the accepted chance of a false alarm (default: {Settings.alpha})")
     add("--test-groups", metavar="COLUMN", help="rows that share a value here (a patient, a video) are related")
     add("--pair", dest="pairs", nargs=2, action="append", metavar="NAME", help="above 12 datasets, test this pair too")
+    add(
+        "--test",
+        dest="tests",
+        action="append",
+        choices=METHODS,
+        metavar="METHOD",
+        help=f"also run one of: {', '.join(METHODS)}; on the first two datasets, or each --pair",
+    )
+    add(
+        "--tasks",
+        choices=("labels", "datasets"),
+        help="for a meta-test, what to pair into related tasks (default: labels)",
+    )
+    add("--related", action="append", metavar="NAME", help="for a meta-test, a dataset that the tasks come from")
     add("--encoder", help="resnet18 (default), dinov2, pixels, or an .onnx file")
     add("--fast", action="store_true", help="look at the images at the smallest size")
     size = parser.add_mutually_exclusive_group().add_argument
@@ -63,15 +80,19 @@ def _run(
     paths: list[str],
     json_file: str | None = None,
     report: str | None = None,
-    save: str | None = None,
+    save: bool = False,
+    title: str | None = None,
     predictions: Sequence[str] = (),
+    tests: Sequence[str] = (),
+    tasks: str = "labels",
+    related: Sequence[str] = (),
     fail_on_drift: bool = False,
     min_effect: float = 0,
     **options: Any,
 ) -> int:
-    for target in filter(None, {json_file, report} - {"-"}):
+    for target in filter(None, [None if json_file == "-" else json_file, report]):
         _check_writable(Path(target))
-    if predictions and report is None and save is None:
+    if predictions and not (report or save):
         raise InputError("--predictions goes with --report or --save, which show them.")
     for table in predictions:
         read_table_file(Path(table))
@@ -81,6 +102,8 @@ def _run(
         options["column_types"] = dict(each.rpartition("=")[::2] for each in options.pop("types"))
     options.setdefault("progress", sys.stderr.isatty())
     comparison = compare(paths, **options)
+    for method, pair in product(tests, options.get("pairs", [None])):
+        comparison.test(method, pair, tasks=tasks, related=related)
 
     content = json.dumps(comparison.to_dict(), indent=1, allow_nan=False)
     if json_file not in (None, "-"):
@@ -88,12 +111,14 @@ def _run(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every console has ε or the user's script.
     print(content if json_file == "-" else comparison)
-    for table in predictions:
-        comparison.add_predictions(table)
-    if report:
-        comparison.report(report, save)
-    if save is not None:
-        print(f"Saved. `dmmd serve` shows it at {comparison.save(save)}", file=sys.stderr)
+    try:
+        for table in predictions:
+            comparison.add_predictions(table)
+    finally:  # Bad predictions are an error, but must not cost the comparison.
+        if report:
+            comparison.report(report, title)
+        if save:
+            print(f"Saved. `dmmd serve` shows it at {comparison.save(title)}", file=sys.stderr)
     return int(fail_on_drift and comparison.drifted(min_effect))
 
 

@@ -94,8 +94,8 @@ def affected(atlas: Atlas, shift: Shift) -> Indices:
     if atlas.properties is None:
         raise LookupError
     values = atlas.properties[:, list(PROPERTIES).index(shift.name)]
-    if isinstance(shift.value, str):
-        return np.flatnonzero(values == list(PROPERTIES[shift.name] or ()).index(shift.value))
+    if isinstance(categories := PROPERTIES[shift.name], Sequence):
+        return np.flatnonzero(values == categories.index(str(shift.value)))
     numbers = np.flatnonzero(values < shift.value if shift.relation == "below" else values >= shift.value)
     return numbers[np.argsort(values[numbers] * (1 if shift.relation == "below" else -1), kind="stable")]
 

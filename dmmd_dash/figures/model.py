@@ -47,9 +47,9 @@ def score(scene: Scene, model: Predictions, dataset: int) -> Score | None:
 
 
 def label_shares(scene: Scene, a: int, b: int, chosen: int | None) -> list[LabelShare]:
-    """The largest first. Labels are the items' own, or else those that came with the model."""
+    """The largest first. Labels are the items' own, unless more came with the model."""
     atlas, classes, labels = scene.atlas, scene.atlas.classes, scene.atlas.labels
-    if not classes and chosen is not None:
+    if chosen is not None and (scene.models[chosen].truth >= 0).sum() > (labels >= 0).sum():
         classes, labels = scene.models[chosen].classes, scene.models[chosen].truth
     counts = np.array([np.bincount(labels[atlas.span(t)] + 1, minlength=len(classes) + 1) for t in (a, b)])
     of_exemplars = labels[scene.exemplar_numbers] + 1

@@ -10,8 +10,10 @@ from plotly.colors import sample_colorscale
 from dmmd_dash.analysis.atlas import Atlas
 from dmmd_dash.analysis.further.layout import Layout
 from dmmd_dash.analysis.further.predictions import Predictions
-from dmmd_dash.analysis.kinds import MAP, MODELS
+from dmmd_dash.analysis.further.tests import PairTest
+from dmmd_dash.analysis.kinds import MAP, MODELS, TEST
 from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.reviving import revived
 from dmmd_dash.figures import cards
 from dmmd_dash.figures.templating import TEMPLATES
 from dmmd_dash.ingest.items import Item
@@ -45,6 +47,8 @@ class Scene:
     attached: Callable[[str], list[Any]] = lambda kind: []
     """What the finished jobs of a kind have added to the comparison, oldest first."""
     load_atlas: Callable[[], Atlas] = _no_atlas
+    attachment: Callable[..., Any] = lambda kind, **parameters: None
+    """What the job of a kind with these parameters has added, or None."""
 
     @cached_property
     def atlas(self) -> Atlas:
@@ -52,9 +56,15 @@ class Scene:
 
     @cached_property
     def models(self) -> list[Predictions]:
-        """A model that is attached again takes the place of its earlier self."""
-        found = (Predictions(**model) for models in self.attached(MODELS) for model in models)
-        return list({(model.name, model.trained_on): model for model in found}.values())
+        found: dict[tuple[str, str | None], Predictions] = {}
+        for model in (Predictions(**each) for models in self.attached(MODELS) for each in models):
+            key = model.name, model.trained_on
+            found[key] = model.after(found[key]) if key in found else model
+        return list(found.values())
+
+    @cached_property
+    def tests(self) -> list[PairTest]:
+        return [revived(PairTest, each) for each in self.attached(TEST)]
 
     @cached_property
     def layout(self) -> Layout | None:
@@ -68,6 +78,11 @@ class Scene:
         """By position in `models`: the user's own, and then ours that were trained on `a`."""
         fitting = [(i, each) for i, each in enumerate(self.models) if each.trained_on in (None, self.result.names[a])]
         return dict(sorted(fitting, key=lambda each: each[1].trained_on is not None))
+
+    def label(self, number: int) -> str | None:
+        """The item's own, or else one that came with a model's predictions."""
+        given = (each.classes[each.truth[number]] for each in self.models if each.truth[number] >= 0)
+        return self.atlas.classes[own] if (own := self.atlas.labels[number]) >= 0 else next(given, None)
 
     def number(self, dataset: int, row: int) -> int:
         return sum(each.size for each in self.result.datasets[:dataset]) + row

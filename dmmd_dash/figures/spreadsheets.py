@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -58,7 +59,8 @@ def items(scene: Scene, numbers: Indices, extra: Mapping[str, Array] | None = No
     for i, (number, owner) in enumerate(zip(numbers.tolist(), atlas.owners(numbers).tolist(), strict=True)):
         source, nearest = atlas.sources[owner], int(atlas.nearest[number])
         guesses = [each.classes[guess] if (guess := each.guesses[number, 0]) >= 0 else None for each in scene.models]
-        row = [source.name, *_described(scene, source.item(number - atlas.starts[owner]))]
+        item = replace(source.item(number - atlas.starts[owner]), label=scene.label(number))
+        row = [source.name, *_described(scene, item)]
         yield [*row, *(float(each[i]) for each in extra.values()), nearest, scene.exemplar_names.get(nearest), *guesses]
 
 

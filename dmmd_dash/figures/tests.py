@@ -1,28 +1,52 @@
 """Tests: what a chosen test finds on a pair."""
 
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from dmmd_dash.analysis.further.tests import PairTest
+from dmmd_dash.analysis.further.tests import PairTest, Question, adjusted
 from dmmd_dash.figures.charts import chart
 from dmmd_dash.figures.scene import Block, Chart, Scene
+from dmmd_dash.stats.learning.training import Curve
 from dmmd_dash.stats.two_sample.interface import METHODS
-from dmmd_dash.stats.two_sample.permutation import holm
+
+FAMILIES = {
+    "fixed": ("Ready to use", "Start here. They use every item, and on image features they are hard to beat."),
+    "learned": ("Learned", "For large datasets whose difference is of an unusual kind. Half the items go to learning."),
+    "meta": (
+        "Learned from related tasks",
+        "For small datasets, when there are labels or other datasets to learn from.",
+    ),
+}
 
 
-def draw(scene: Scene, a: int, b: int, method: str, done: Sequence[PairTest]) -> list[Block]:
-    """`done` are all the tests that were run on this pair."""
+def draw(scene: Scene, question: Question) -> list[Block]:
+    a, b = question.a, question.b
     if a == b:
         return [scene.html("empty.html", message="Choose two different datasets.")]
-    test = next((each for each in done if each.method == method), None)
-    adjusted = dict(zip((each.method for each in done), holm([each.p_value for each in done]), strict=True))
-    values = {"a": min(a, b), "b": max(a, b), "method": METHODS[method], "test": test, "adjusted": adjusted}
+    done = {each.question: each for each in scene.tests}
+    test, p_values = done.get(question), adjusted(scene.result, scene.tests, a, b)
+    values = {"a": a, "b": b, "methods": METHODS, "question": question, "test": test, "p_values": p_values}
     blocks: list[Block] = [scene.html("test.html", **values)]
     if test:
-        blocks += [_null_histogram(test), scene.html("tests_run.html", done=done, methods=METHODS, **values)]
-    return blocks
+        blocks += [scene.html("test_evidence.html", **values), _null_histogram(test)]
+        blocks += [_training_curve(test.learned.curve, question.method)] if test.learned else []
+    return [*blocks, scene.html("tests_run.html", done=done, families=FAMILIES, **values)]
+
+
+def _training_curve(curve: Curve, method: str) -> Chart:
+    steps, trained, aside = zip(*curve, strict=True)
+    lines = [
+        go.Scatter(x=steps, y=values, name=name, mode="lines", line_color=colour)
+        for name, values, colour in (("Training rows", trained, "#8c8c8c"), ("Rows set aside", aside, "#b0179a"))
+        if values[0] is not None
+    ]
+    across = "Scale, in doublings from the median" if method == "mmd-o" else "Training step"
+    axes: dict[str, Any] = {"xaxis": {"title": across}, "yaxis": {"title": "Separation"}}
+    return chart(
+        lines, "How well the datasets were told apart during training", height=280, in_row=True, showlegend=True, **axes
+    )
 
 
 def _null_histogram(test: PairTest) -> Chart:
@@ -44,4 +68,11 @@ def _null_histogram(test: PairTest) -> Chart:
         hoverinfo="x",
     )
     description = "The test statistic of these datasets, beside its spread by chance"
-    return chart([bars, observed], description, height=280, xaxis={"title": "Test statistic"}, yaxis={"visible": False})
+    return chart(
+        [bars, observed],
+        description,
+        height=280,
+        in_row=True,
+        xaxis={"title": "Test statistic"},
+        yaxis={"visible": False},
+    )

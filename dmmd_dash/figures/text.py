@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from dmmd_dash.analysis.further.tests import PairTest, adjusted
 from dmmd_dash.analysis.result import Pair, Result
 from dmmd_dash.figures.cards import description
 from dmmd_dash.figures.causes import notable_duplicates, sentence
@@ -11,11 +12,12 @@ from dmmd_dash.figures.evidence import confirmations, featured_pair
 from dmmd_dash.figures.words import counted, figure, percent, tally
 from dmmd_dash.ingest.items import Item
 from dmmd_dash.stats.rows import Array
+from dmmd_dash.stats.two_sample.interface import METHODS
 
 _SHOWN, _SHOWN_PAIRS = 3, 10
 
 
-def summary(result: Result) -> str:
+def summary(result: Result, tests: Sequence[PairTest] = ()) -> str:
     noun = "image" if result.has_images else "row"
     total = counted(sum(dataset.size for dataset in result.datasets), noun)
     heading = f"{total} in {counted(len(result.datasets), 'dataset')}, summarised by "
@@ -28,6 +30,7 @@ def summary(result: Result) -> str:
         ],
         _table(result, noun),
         list(verdicts(result)),
+        [_further(result, tests, each) for each in tests],
         list(_dull_causes(result)),
         *([name, *lines] for t, name in enumerate(result.names) if (lines := list(_highlights(result, t)))),
         [f"Note: {warning}" for warning in result.warnings],
@@ -66,6 +69,14 @@ def verdicts(result: Result) -> Iterator[str]:
     tested = sorted((pair for pair in result.pairs if pair.p_value is not None), key=lambda p: (not p.differs, -p.mmd2))
     for pair in tested[:_SHOWN_PAIRS]:
         yield "  " * (len(result.pairs) > 1) + _verdict(result, pair)
+
+
+def _further(result: Result, tests: Sequence[PairTest], test: PairTest) -> str:
+    a, b, title = test.question.a, test.question.b, METHODS[test.question.method].title
+    plain, allowing = adjusted(result, tests, a, b)[test.question]
+    finds = f"{title} finds {'a' if allowing <= result.settings.alpha else 'no'} difference"
+    numbers = f"p = {figure(plain)}, or {figure(allowing)} adjusted"
+    return f"{finds} between {result.names[a]} and {result.names[b]} ({numbers})."
 
 
 def _dull_causes(result: Result) -> Iterator[str]:

@@ -4,7 +4,12 @@ import zipfile
 from contextlib import suppress
 from dataclasses import replace
 
+from dmmd_dash.analysis.further.deriving import by_fair_features, by_learned_kernel
+from dmmd_dash.analysis.further.fairness import Sweep
+from dmmd_dash.analysis.further.tests import PairTest
+from dmmd_dash.analysis.kinds import TEST
 from dmmd_dash.analysis.pipeline import Analysis, Request, analyse
+from dmmd_dash.analysis.reviving import revived
 from dmmd_dash.examples import EXAMPLES, Example
 from dmmd_dash.ingest.images import UnreadableError
 from dmmd_dash.progress import Progress
@@ -21,18 +26,26 @@ def compare(store: Store, job: Job, comparison: Comparison, progress: Progress) 
         store.comparisons.fill(id_, _unpacked(store, EXAMPLES[job.parameters["example"]], progress))
     progress("Reading the data", 0, 1)
     earlier = store.results.earlier(id_) if start else None
-    if earlier and start == "resize":
-        request = replace(Request.again(earlier), settings=comparison.settings)
-    else:
-        request = Request(store.comparisons.data(comparison), comparison.settings)
-        request = replace(request, earlier=earlier.result, extend=True) if earlier else request
-    analysis = analyse(request, store.cache, progress)
+    analysis = analyse(_request(store, job, comparison, earlier), store.cache, progress)
     keep(store, id_, analysis, progress)
     if earlier and comparison.parent_id:
-        positions = {(each.dataset, each.row): position for position, each in enumerate(analysis.result.exemplars)}
+        positions = {(each.dataset, each.path): position for position, each in enumerate(analysis.result.exemplars)}
         for old, name in store.comparisons.exemplar_names(comparison.parent_id).items():
-            if (key := (earlier.result.exemplars[old].dataset, earlier.result.exemplars[old].row)) in positions:
+            if (key := (earlier.result.exemplars[old].dataset, earlier.result.exemplars[old].path)) in positions:
                 store.comparisons.name_exemplar(id_, positions[key], name)
+
+
+def _request(store: Store, job: Job, comparison: Comparison, earlier: Analysis | None) -> Request:
+    start, settings = job.parameters.get("start"), comparison.settings
+    if earlier is None or start == "extend":
+        return Request(store.comparisons.data(comparison), settings, earlier.result if earlier else None, bool(earlier))
+    if start == "resize":
+        request = Request.again(earlier)
+        return replace(request, settings=replace(request.settings, exemplars=settings.exemplars))
+    learnt = store.results.earlier_attachment(comparison.id, job.parameters["job"])
+    if start == TEST:
+        return by_learned_kernel(earlier, revived(PairTest, learnt), settings)
+    return by_fair_features(earlier, revived(Sweep, learnt), job.parameters["level"], settings)
 
 
 def keep(store: Store, id_: str, analysis: Analysis, progress: Progress) -> None:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from dmmd_dash import limits
 from dmmd_dash.analysis.further.predictions import Predictions, read_predictions
-from dmmd_dash.analysis.kinds import COMPARE, MODELS
+from dmmd_dash.analysis.kinds import COMPARE, FAIRNESS, MODELS, TEST
 from dmmd_dash.analysis.pipeline import check_names, settings_for_extension
 from dmmd_dash.analysis.settings import Settings, checked_settings
 from dmmd_dash.errors import InputError
@@ -19,6 +19,7 @@ from dmmd_dash.jobs.work import KINDS
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import Comparison, Selection
 from dmmd_dash.store.datasets import StoredDataset
+from dmmd_dash.store.jobs import Job
 
 
 class Launcher:
@@ -47,7 +48,19 @@ class Launcher:
     def resize(self, parent: Comparison, exemplars: int) -> str:
         settings = checked_settings(asdict(parent.settings) | {"exemplars": exemplars})
         id_ = self._child(parent, f"· {counted(exemplars, 'exemplar')}", settings, [])
+        for job in self._store.jobs.finished(parent.id):
+            if job.kind == MODELS:  # The items are the same, and so is what a model says of them.
+                record(self._store, id_, MODELS, self._store.results.attachment(parent.id, job.id), job.parameters)
         self._queue.submit(id_, COMPARE, start="resize")
+        return id_
+
+    def derive(self, parent: Comparison, job: Job, level: int) -> str:
+        """From what a finished job has learnt: a test's kernel, or fair features at a `level` of their weight."""
+        if job.comparison_id != parent.id or job.state != "done" or job.kind not in (TEST, FAIRNESS):
+            raise InputError("There is nothing learnt to compare by.")
+        suffix = "· by a learned kernel" if job.kind == TEST else "· by fair features"
+        id_ = self._child(parent, suffix, parent.settings, [], job.id)
+        self._queue.submit(id_, COMPARE, start=job.kind, job=job.id, level=level)
         return id_
 
     def example(self, example: Example) -> str:
@@ -66,12 +79,14 @@ class Launcher:
             raise InputError(f"There is no job “{kind}”.")
         self._queue.request(comparison, kind, **parameters)
 
-    def _child(self, parent: Comparison, suffix: str, settings: Settings, added: Sequence[Selection]) -> str:
+    def _child(
+        self, parent: Comparison, suffix: str, settings: Settings, added: Sequence[Selection], job: str | None = None
+    ) -> str:
         # A child of a child replaces the suffix, or following production would lengthen the title every week.
         stem = parent.title.partition(f" {suffix[0]} ")[0] if parent.parent_id else parent.title
         title = f"{stem} {suffix}"[: limits.NAME_LENGTH]
         id_ = self._store.comparisons.create(title, settings, added, credit=parent.credit, parent=parent.id)
-        self._store.results.inherit(id_, parent.id)
+        self._store.results.inherit(id_, parent.id, job)
         return id_
 
 

@@ -52,9 +52,9 @@ def save(
     return id_
 
 
-def record(store: Store, comparison: str, kind: str, content: Any) -> None:
+def record(store: Store, comparison: str, kind: str, content: Any, parameters: dict[str, Any] | None = None) -> None:
     store.results.attach(comparison, job := new_id(), content)
-    store.jobs.create(comparison, kind, {}, done_as=job)
+    store.jobs.create(comparison, kind, parameters or {}, done_as=job)
 
 
 def _files(source: Source) -> Iterator[Entry]:

@@ -8,11 +8,13 @@ import numpy as np
 
 from dmmd_dash.analysis.further.classifiers import train_classifiers
 from dmmd_dash.analysis.further.contrasts import summarise_apart, try_algorithms
+from dmmd_dash.analysis.further.fairness import sweep, variables
 from dmmd_dash.analysis.further.layout import lay_out
 from dmmd_dash.analysis.further.reweighting import reweight
-from dmmd_dash.analysis.further.tests import examine
-from dmmd_dash.analysis.kinds import ALGORITHMS, APART, COMPARE, IMPORTANCE, MAP, MODELS, PAIR, TEST
+from dmmd_dash.analysis.further.tests import PairTest, Question, examine
+from dmmd_dash.analysis.kinds import ALGORITHMS, APART, COMPARE, FAIRNESS, IMPORTANCE, MAP, MODELS, PAIR, TEST
 from dmmd_dash.analysis.pipeline import Analysis, Request, prepare, rows_of_exemplars
+from dmmd_dash.analysis.reviving import revived
 from dmmd_dash.analysis.verdicts import Judge
 from dmmd_dash.errors import InputError
 from dmmd_dash.examples import EXAMPLES
@@ -27,6 +29,7 @@ from dmmd_dash.store.jobs import Job
 class Task:
     """Further work on a finished comparison. What comes of it is attached to the comparison."""
 
+    comparison: str
     analysis: Analysis
     parameters: dict[str, Any]
     store: Store
@@ -41,7 +44,7 @@ def perform(store: Store, job: Job, progress: Progress) -> None:
     if comparison is None:
         raise InputError("The comparison has been deleted.")
     if job.kind != COMPARE:
-        task = Task(store.results.analysis(comparison.id), job.parameters, store, progress)
+        task = Task(comparison.id, store.results.analysis(comparison.id), job.parameters, store, progress)
         store.results.attach(comparison.id, job.id, _FURTHER[job.kind](task))
         return
     compare(store, job, comparison, progress)
@@ -70,8 +73,29 @@ def _pair(task: Task) -> Any:
 
 
 def _test(task: Task) -> Any:
-    a, b = (task.analysis.atlas.sources[task.position(name)] for name in "ab")
-    return asdict(examine(a, b, task.parameters["method"], task.analysis.result.settings, task.progress))
+    result, given = task.analysis.result, task.parameters
+    related = [int(each) for each in given.get("related", "").split(",") if each]
+    question = Question.of(
+        result, task.position("a"), task.position("b"), given["method"], given.get("tasks", ""), related
+    )
+    earlier = [revived(PairTest, each) for each in task.store.attached(task.comparison, TEST)]
+    return asdict(examine(result, task.analysis.atlas, question, earlier, task.progress))
+
+
+def _fairness(task: Task) -> Any:
+    given, keys = task.parameters, list(variables(task.analysis.result))
+    target, *sensitive = (keys[int(each)] for each in [given["target"], *given["sensitive"].split(",")])
+    return asdict(
+        sweep(
+            task.analysis.result,
+            task.analysis.atlas,
+            target,
+            sensitive,
+            given["method"],
+            given["criterion"],
+            task.progress,
+        )
+    )
 
 
 def _map(task: Task) -> Any:
@@ -93,6 +117,7 @@ _FURTHER: dict[str, Callable[[Task], Any]] = {
     APART: _apart,
     PAIR: _pair,
     TEST: _test,
+    FAIRNESS: _fairness,
     MAP: _map,
     MODELS: _models,
     IMPORTANCE: _importance,

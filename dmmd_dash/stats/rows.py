@@ -88,3 +88,12 @@ def take(datasets: Sequence[Array], stacked: Indices) -> Array:
     for position, rows in enumerate(datasets):
         taken[dataset == position] = rows[row[dataset == position]]
     return taken
+
+
+def fingerprints(rows: Array) -> Array:
+    """A number per row, the same for rows that are equal in float32."""
+    factors = np.random.default_rng(0).integers(2**63, size=rows.shape[1], dtype=np.uint64)
+    parts = (np.clip(rows[part].astype(float), -1e38, 1e38).astype(np.float32) + 0 for part in slices(len(rows), 4096))
+    return np.concatenate(
+        [np.empty(0, np.uint64), *(each.view(np.uint32).astype(np.uint64) @ factors for each in parts)]
+    )

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_data_path
 
@@ -30,3 +31,9 @@ class Store:
         self.comparisons = Comparisons(self.catalogue, self.files, self.results)
         self.shares = Shares(self.catalogue)
         self.jobs = Jobs(self.catalogue)
+
+    def attached(self, comparison: str, kind: str) -> list[Any]:
+        """What the finished jobs of a kind have added to a comparison, oldest first."""
+        return [
+            self.results.attachment(comparison, job.id) for job in self.jobs.finished(comparison) if job.kind == kind
+        ]

@@ -52,8 +52,7 @@ class Visit:
         return self
 
     def attached(self, kind: str) -> list[Any]:
-        jobs = self.store.jobs.finished(self.comparison.id)
-        return [self.store.results.attachment(self.comparison.id, job.id) for job in jobs if job.kind == kind]
+        return self.store.attached(self.comparison.id, kind)
 
     def attachment(self, kind: str, **parameters: str) -> Any:
         """Of the job with these parameters, or None until it is done."""

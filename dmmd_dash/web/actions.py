@@ -138,6 +138,13 @@ def resize_comparison(store: Store, id_: str, count: str, query: str) -> None:
 
 
 @action
+def derive_comparison(store: Store, id_: str, job: str, level: str = "0") -> None:
+    if (found := store.jobs.get(job)) is None:
+        raise NotFound
+    go(urls.comparison(Launcher(store).derive(_comparison(id_), found, int(level))))
+
+
+@action
 def share(store: Store, id_: str, query: str, origin: str) -> None:
     """`origin` is the browser's, since behind a proxy we may not know our own."""
     site = access.policy().public_url or origin or request.host_url.rstrip("/")

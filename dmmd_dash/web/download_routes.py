@@ -3,6 +3,7 @@
 import json
 import re
 
+import numpy as np
 from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
@@ -14,7 +15,7 @@ from dmmd_dash.figures.spreadsheets import Rows, as_csv
 from dmmd_dash.web import access
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
-from dmmd_dash.web.views import export
+from dmmd_dash.web.views import export, fairness
 from dmmd_dash.web.views.base import scene_of
 from dmmd_dash.web.views.controls import chosen_pair
 
@@ -49,7 +50,7 @@ def whole_report(kind: str, key: str) -> Response:
     return _attachment(visit, "report.html", Response(page, mimetype="text/html"))
 
 
-@blueprint.get("/<any(exemplars,criticisms,selection,'label-next',importance):name>.csv")
+@blueprint.get("/<any(exemplars,criticisms,selection,'label-next',importance,features):name>.csv")
 def table(kind: str, key: str, name: str) -> Response:
     visit, query = _finished(kind, key)
     return _attachment(visit, f"{name}.csv", Response(as_csv(_rows(name, visit, query)), mimetype="text/csv"))
@@ -66,6 +67,14 @@ def _rows(name: str, visit: Visit, query: Query) -> Rows:
     if name == "importance" and (found := export.importance(visit, query)):
         numbers = scene.atlas.numbers(chosen_pair(visit.result, query)[0])
         return spreadsheets.items(scene, numbers, {"importance weight": found.weights})
+    if (
+        name == "features"
+        and fairness.VIEW.applies(visit.result)
+        and (sweep := (choice := fairness.Choice.of(visit.result, query)).sweep(scene))
+    ):
+        numbers = np.arange(len(scene.atlas))
+        columns = {f"f{i}": column for i, column in enumerate(sweep.features(scene.atlas, choice.level, numbers).T)}
+        return spreadsheets.items(scene, numbers, {"held out": sweep.unseen} | columns)
     if name == "selection" and (selection := select(scene, query.values.get("pick", ""))):
         numbers, among = selection.numbers, query.positions("of", len(visit.result.datasets))
         return spreadsheets.items(scene, numbers[scene.atlas.owners(numbers) == among[0]] if among else numbers)

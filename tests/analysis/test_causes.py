@@ -76,3 +76,10 @@ def test_chance_rarely_raises_a_shift(sizes):
         profiles.append(of_categories("kind", rng.integers(4, size=len(owners)), "wxyz", owners, 2))
         alarms += bool(find_shifts(profiles, ["a", "b"]))
     assert alarms <= 4
+
+
+def test_a_pixel_more_is_no_cause():
+    sizes, owners = np.log2(np.repeat([224, 225, 448], 50)), np.repeat([0, 1, 2], 50)
+    found = find_shifts([of_numbers("size", sizes, owners, 3, 0.1)], "abc")
+    found += find_shifts([of_numbers("size", sizes[:100], owners[:100], 2, 0.1)], "ab")
+    assert [(each.a, each.b) for each in found] == [("a", "c"), ("b", "c")]

@@ -66,6 +66,10 @@ def test_other_spellings_of_the_table_give_the_same_model(shop, atlas, change):
         (lambda text: text.replace("0.9,", "4.2,"), r"row 41: “live/red/red0.png”.*“p_red” such as 4.2"),
         (lambda text: text.replace("0.9,", "0.5,"), r"row 41.* do not add up to 1, but to 0.6"),
         (lambda text: text.replace("0.9,", "high,"), r"such as high"),
+        (
+            lambda text: re.sub(r",(predicted|red|green),", ",", text).replace("p_red,p_green,p_blue", "p_0,p_1,p_2"),
+            r"unknown class",
+        ),
         (lambda text: "path,size\nlive/red/red0.png,3", r"needs a column “predicted”"),
     ],
 )
@@ -81,9 +85,32 @@ def test_one_table_holds_several_models_and_rows_that_match_nothing_are_noted(at
     assert "row 3: “no.png”" in second.notes[0]
 
 
+@pytest.mark.parametrize("key", [None, "", "row", "person_id"])
+def test_predictions_find_the_rows_of_a_table_that_was_grouped(tmp_path, key):
+    rng = np.random.default_rng(0)
+    labels = rng.choice(["x", "y"], 60)
+    rows = (
+        f"{7 * i + 3},{rng.normal():.3f},{rng.choice(['north', 'south'])},{label}" for i, label in enumerate(labels)
+    )
+    (tmp_path / "a.csv").write_text("\n".join(["person_id,height,site,target", *rows]))
+    atlas = analysed(tmp_path / "a.csv", group_by="site")[1]
+    step, first = {"row": (1, 1), "person_id": (7, 3)}.get(key, (1, 0))
+    lines = [f"{step * i + first},{labels[i]}" for i in rng.permutation(60)]
+    (model,) = read("\n".join(["pred", *labels] if key is None else [f"{key},pred", *lines]), atlas)
+    assert (model.scored.sum(), model.wrong.sum()) == (60, 0)
+
+
+def test_a_second_table_adds_to_a_model_and_placeholders_are_no_labels(atlas):
+    (first,) = read("path,pred,true\ntrain/red/red0.png,red,-1\n/home/me/gone.png,red,-1", atlas)
+    (second,) = read("path,pred\nlive/blue/blue0.png,green", atlas)
+    both = second.after(first)
+    assert (both.scored.sum(), both.wrong.sum(), "“…/gone.png”" in both.notes[0]) == (2, 1, True)
+    assert first.after(both).scored.sum() == 1
+
+
 def test_no_item_is_scored_by_a_classifier_that_saw_it():
     rng = np.random.default_rng(0)
-    rows, labels = rng.normal(size=(200, 30)), rng.choice(["x", "y"], 200)
+    rows, labels = np.tile(rng.normal(size=(100, 30)), (2, 1)), np.tile(rng.choice(["x", "y"], 100), 2)
     result, atlas = analysed({"a": rows, "b": rows[:50] + 3}, labels={"a": labels}, exemplars=5)
     for model in train_classifiers(result, atlas, 0, silent):
         assert (model.guesses[:, 0] >= 0).all()

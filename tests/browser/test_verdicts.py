@@ -27,7 +27,7 @@ def test_the_overview_leads_from_the_matrix_to_a_test_of_one_pair(finished, page
     expect(page.locator("#view .js-plotly-plot")).to_be_visible()
     choose(page, "Method", "Quick test")
     page.get_by_role("button", name="Run the test").click()
-    expect(page.locator(".finding")).to_contain_text("allowing for the 2 tests")
+    expect(page.locator(".finding")).to_contain_text("allowing for the 3 tests")
 
 
 def test_with_no_difference_nothing_is_claimed_and_other_pairs_are_tested_on_request(store, page, tmp_path):

@@ -70,7 +70,7 @@ def test_no_answer_but_the_map_grows_with_the_items(owner, call):
 
 def test_the_command_line_writes_a_report_and_saves_into_the_dashboard(owner, call, shop, tmp_path, capsys):
     (tmp_path / "net.csv").write_text(predictions_for(shop))
-    options = ["--predictions", tmp_path / "net.csv", "--report", tmp_path / "r.html", "--save", "<b>Shop"]
+    options = ["--predictions", tmp_path / "net.csv", "--report", tmp_path / "r.html", "--save", "--title", "<b>Shop"]
     assert main(list(map(str, ["compare", shop / "train", shop / "live", "--encoder", "pixels", *options]))) == 0
     report = (tmp_path / "r.html").read_text()
     assert "<title>&lt;b&gt;Shop" in report

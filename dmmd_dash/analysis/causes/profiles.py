@@ -24,6 +24,8 @@ class Profile:
     edges: list[float] | None = None
     """For numbers. The outer bins also hold whatever lies beyond them."""
     categories: list[str] | None = None
+    noticeable: float = 0
+    """Values that move by less than this have not shifted, however many do."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,17 +41,17 @@ class Shift:
     """Of such items, in `a` and in `b`."""
 
 
-def of_numbers(name: str, values: Array, owners: Indices, datasets: int) -> Profile:
+def of_numbers(name: str, values: Array, owners: Indices, datasets: int, noticeable: float = 0) -> Profile:
     values, owners = values[~np.isnan(values)].astype(float), owners[~np.isnan(values)]
     ends = [np.quantile(values[owners == t], [0.01, 0.99]) for t in np.unique(owners)] or [np.zeros(2)]
     low, high = np.min(ends), np.max(ends)
-    if (values == values.round()).all() and high - low < 1e9:
+    if not noticeable and (values == values.round()).all() and high - low < 1e9:
         step = (high - low) // _BINS + 1  # Whole numbers in uneven bins would make a comb of the plot.
         edges = np.arange(np.floor(low), high + step + 0.5, step)
     else:
         edges = np.linspace(low, max(high, low + 1e-6 * max(abs(low), 1)), _BINS + 1)
     bins = np.searchsorted(edges[1:-1], values, side="right")
-    return Profile(name, _counts(bins, len(edges) - 1, owners, datasets), edges=edges.tolist())
+    return Profile(name, _counts(bins, len(edges) - 1, owners, datasets), edges=edges.tolist(), noticeable=noticeable)
 
 
 def of_categories(name: str, codes: Array, categories: Sequence[str], owners: Indices, datasets: int) -> Profile:
@@ -80,6 +82,8 @@ def _shifts(profile: Profile, names: Sequence[str], least: float) -> Iterator[Sh
     shares = np.where(flipped, 1 - shares, shares)
     gaps = np.ptp(shares, axis=0)
     large = (gaps >= _LARGE_GAP) | ((gaps >= _SMALL_GAP) & (shares.max(axis=0) >= _LARGE_RATIO * shares.min(axis=0)))
+    if profile.edges:
+        large &= gaps.sum(axis=1, keepdims=True) * (profile.edges[1] - profile.edges[0]) >= gaps * profile.noticeable
     pooled = _likelihood(inside[a] + inside[b], sizes[a] + sizes[b])
     evidence = 2 * (_likelihood(inside[a], sizes[a]) + _likelihood(inside[b], sizes[b]) - pooled)
     both_present = counts[a].sum(axis=1, keepdims=True) * counts[b].sum(axis=1, keepdims=True) > 0

@@ -14,16 +14,16 @@ from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Array, slices
 
-PROPERTIES: dict[str, Sequence[str] | None] = {
-    "brightness": None,
-    "contrast": None,
-    "sharpness": None,
-    "size": None,
-    "aspect ratio": None,
+PROPERTIES: dict[str, Sequence[str] | float] = {
+    "brightness": 0.02,
+    "contrast": 0.01,
+    "sharpness": 0.1,
+    "size": 0.1,
+    "aspect ratio": 0.05,
     "colour": ("colour", "grey"),
     "file format": FORMATS,
 }
-"""With the categories of those that are no numbers. Sharpness, size and aspect ratio are logarithms to base 2."""
+"""With their categories, or the least change worth noting. Sharpness, size and aspect ratio are base-2 logarithms."""
 
 _CACHE_KEY = f"properties/1/{DECODER_VERSION}"
 _SIDE, _BATCH = 256, 32

@@ -46,10 +46,10 @@ def survey(
     family = families(files, looks, progress)
     rows = _independent(datasets, family, settings)
     profiles = [
-        of_categories(name, values, categories, owners[rows], len(datasets))
-        if categories
-        else of_numbers(name, values, owners[rows], len(datasets))
-        for (name, categories), values in zip(PROPERTIES.items(), looks.properties[rows].T, strict=True)
+        of_numbers(name, values, owners[rows], len(datasets), kind)
+        if isinstance(kind, int | float)
+        else of_categories(name, values, kind, owners[rows], len(datasets))
+        for (name, kind), values in zip(PROPERTIES.items(), looks.properties[rows].T, strict=True)
     ]
     names = [dataset.name for dataset in datasets]
     return Survey(profiles, count_duplicates(names, owners, files, family), family, looks.properties)

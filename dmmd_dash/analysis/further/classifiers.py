@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from dmmd_dash.analysis.atlas import Atlas
-from dmmd_dash.analysis.causes.duplicates import linked
 from dmmd_dash.analysis.features import positions_of
 from dmmd_dash.analysis.further.predictions import GUESSES, Predictions
+from dmmd_dash.analysis.further.units import units
+from dmmd_dash.analysis.metadata import LABEL_COLUMNS
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.analysis.sampling import groups_of
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel
@@ -77,30 +77,20 @@ def _untrained(kind: int, seed: int) -> Any:
 
 
 def _folds(result: Result, atlas: Atlas, dataset: int, rng: np.random.Generator) -> Indices:
-    """Copies of a picture share a fold, in whichever dataset they are; so do the rows of a group in this one."""
-    ties = [np.empty((2, 0), np.intp)]
-    if atlas.family is not None:
-        ties.append(np.array([np.arange(len(atlas.family)), _first_of_kind(atlas.family)]))
-    if column := result.settings.test_groups:
-        groups = groups_of(atlas.sources[dataset], column)
-        ties.append(np.array([atlas.numbers(dataset), atlas.starts[dataset] + _first_of_kind(groups)]))
-    unit = linked(np.hstack(ties), len(atlas))
+    unit = units(atlas, result.settings.test_groups, [dataset])
     fold, own = rng.integers(_FOLDS, size=unit.max() + 1), np.unique(unit[atlas.span(dataset)])
     fold[rng.permutation(own)] = np.arange(len(own)) % _FOLDS
     return fold[unit]
 
 
-def _first_of_kind(kinds: Array) -> Indices:
-    _, first, which = np.unique(kinds, return_index=True, return_inverse=True)
-    return first[which]
-
-
 def _without_the_label(result: Result, atlas: Atlas) -> Array:
     """In a plain table, the label is one of the compared columns, and would give the answer away."""
     everything = np.ones(atlas.sources[0].rows.shape[1], bool)
-    if result.method.features is None or result.method.derivation:
+    kept = ~positions_of(result.method.features, LABEL_COLUMNS) if result.method.features else everything
+    if result.method.derivation and not kept.all():
+        raise InputError("These features were learnt from the label too. Train on the comparison that they came from.")
+    if kept.all():
         return everything
-    kept = ~positions_of(result.method.features, ["label"])
     if not kept.any():
         raise InputError("There is no column to train on besides the label.")
     return kept

@@ -3,15 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from dmmd_dash import limits
 from dmmd_dash.analysis.atlas import Atlas
+from dmmd_dash.analysis.further.locating import key_column, locate
 from dmmd_dash.analysis.matching import examples
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.joining import PathIndex
 from dmmd_dash.ingest.paths import natural_order
 from dmmd_dash.ingest.tables import cells
 from dmmd_dash.ingest.tables.columns import NUMBERS, Column, typed_columns
@@ -22,15 +22,18 @@ GUESSES = 3
 
 _CLASS = r"(label|class|category)?(name)?"
 _ROLES = {
-    "path": r"(image|img|file|photo|picture)(id|name|path)?|filepath|path|name|id|row",
     "predicted": rf"y?(pred|predicted|predictions?){_CLASS}|yhat|output|guess",
     "true": rf"y?(true|truth|actual|groundtruth|gt|target){_CLASS}|label|class|y",
-    "confidence": r"(max|top)?(confidence|conf|prob|proba|probability|score)",
+    "confidence": r"(max|top|y?pred|predicted)?(confidence|conf|prob|proba|probability|score)(max)?",
     "model": r"model(name)?",
     "dataset": r"dataset",
 }
-_PROBABILITY = re.compile(r"(?:p|prob|proba|probability|score)(?:[\s_.:-]+(.+)|\s*[(\[](.+)[)\]])", re.IGNORECASE)
+_SCORE, _GAP = "(?:p|prob|proba|probability|score)", r"[\s_.:-]+"
+_PROBABILITY = re.compile(
+    rf"{_SCORE}{_GAP}(?:class{_GAP})?(.+)|{_SCORE}\s*[(\[](.+)[)\]]|(.+?){_GAP}{_SCORE}", re.IGNORECASE
+)
 _ROUNDING = 0.02
+_NO_LABEL = {"-1", "unlabeled", "unlabelled", "unknown", "none"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +59,23 @@ class Predictions:
     def wrong(self) -> Array:
         return self.scored & (self.guesses[:, 0] != self.truth)
 
+    def after(self, earlier: "Predictions") -> "Predictions":
+        """A model of the same name: it adds to the earlier one if it speaks of other items, or else replaces it."""
+        own = self.guesses[:, 0] >= 0
+        if (earlier.guesses[own, 0] >= 0).any():
+            return replace(self, notes=[*self.notes, f"This replaces earlier predictions named “{self.name}”."])
+        classes = sorted({*self.classes, *earlier.classes}, key=natural_order)
+        place = {each: i for i, each in enumerate(classes)}
+        new, old = (np.array([*map(place.__getitem__, each.classes), -1]) for each in (self, earlier))
+        return Predictions(
+            name=self.name,
+            classes=classes,
+            guesses=np.where(own[:, None], new[self.guesses], old[earlier.guesses]),
+            probabilities=np.where(own[:, None], self.probabilities, earlier.probabilities),
+            truth=np.where(own, new[self.truth], old[earlier.truth]),
+            notes=[*earlier.notes, *self.notes],
+        )
+
 
 def read_predictions(table: Table, atlas: Atlas) -> list[Predictions]:
     """One for each value of a `model` column; without one, the model is named after the file."""
@@ -72,16 +92,18 @@ class _Sheet:
     def __init__(self, table: Table, atlas: Atlas) -> None:
         self._table, self._atlas = table, atlas
         columns = typed_columns(table, {})
-        self._roles = {
-            role: found[0]
-            for role, pattern in _ROLES.items()
-            if (found := _named(columns, pattern, prefer="path" if role == "path" else None))
-        }
+        self._roles = {role: found for role, pattern in _ROLES.items() if (found := _named(columns, pattern))}
+        if key := key_column(columns):
+            self._roles["path"] = key
         self._spellings = {_spelling(name): name for name in atlas.classes}
         self._exact = set(atlas.classes)
         named = {_spelling(value) for role in ("predicted", "true") for value in set(self.values(role))}
         rest = [column for column in columns.values() if column not in self._roles.values()]
         self._scores = dict(_score_columns(rest, named | self._spellings.keys()))
+        if any(self.values("predicted")) and named.isdisjoint(map(_spelling, self._scores)):
+            self._scores = {}  # They are of other classes than those predicted, such as numbers beside names.
+        unused = [each for each in rest if each.kind in NUMBERS and each not in self._scores.values()]
+        self._ignored = [each.name for each in unused if _PROBABILITY.fullmatch(each.name) or each.name.isdigit()]
         if "predicted" not in self._roles and len(self._scores) < 2:
             raise InputError(
                 f"{table.name} needs a column “predicted”, or a column of probabilities for each class, such as "
@@ -98,15 +120,21 @@ class _Sheet:
             [self._class(values[row]) for row in used] for values in map(self.values, ("true", "predicted"))
         )
         with_scores = [self._class(each) for each in self._scores]
-        own_truths = set(truths) - {""}
+        offered = {*said, *with_scores} - {""}
+        placeholders = {each for each in truths if each.lower() in _NO_LABEL} - offered - self._exact
+        truths = ["" if each in placeholders else each for each in truths]
         # A table that numbers its classes in its own way cannot borrow the items' labels.
-        borrows = not own_truths or bool(own_truths & self._exact)
-        known = own_truths | set(with_scores) | (self._exact if borrows else set())
-        if known and (unknown := [row for row, each in zip(used, said, strict=True) if each and each not in known]):
+        borrows = not any(truths) or not self._exact.isdisjoint(truths)
+        labels = {*truths, *(self._exact if borrows else ())} - {""}
+        known = labels | set(with_scores)
+        unknown = [row for row, each in zip(used, said, strict=True) if each and each not in known] if labels else []
+        if labels and labels.isdisjoint(offered if not any(said) else said):
+            unknown = used
+        if unknown:
             raise InputError(
-                f"{self._faulty(unknown, 'predicted')} predict an unknown class. The classes are "
-                f"{examples(sorted(known, key=natural_order))}. If the model has more, give each a column of "
-                "probabilities."
+                f"{self._faulty(unknown, 'predicted' if any(said) else 'path')} predict an unknown class. The "
+                f"labels are {examples(sorted(labels, key=natural_order))}. Use their spelling; and if the model has "
+                "more classes, give each a column of probabilities."
             )
         classes = sorted((known | set(said)) - {""}, key=natural_order)
         if len(classes) > limits.CLASSES:
@@ -120,14 +148,18 @@ class _Sheet:
         truth[numbers[given >= 0]] = given[given >= 0]
         guesses, probabilities = np.full((len(truth), GUESSES), -1), np.full((len(truth), GUESSES), np.nan)
         guesses[numbers], probabilities[numbers] = self._ranked(
-            used, np.array([place[each] for each in said]), np.array([place[each] for each in with_scores], int)
+            used,
+            np.array([place[each] for each in said]),
+            np.array([place[each] for each in with_scores], int),
+            len(classes) == 2,
         )
         if (guesses[:, 0] < 0).all():
             raise InputError(f"{self._faulty(used, 'path')} hold no prediction.")
-        unused = sorted(set(rows) - set(used))
-        notes = (
-            [f"{self._faulty(unused, 'path')} match no item, match several, or repeat another row."] if unused else []
-        )
+        notes = [f"{self._table.name}: the column {examples(self._ignored)} was not used."] if self._ignored else []
+        if unused := sorted(set(rows) - set(used)):
+            notes.append(f"{self._faulty(unused, 'path')} match no item, match several, or repeat another row.")
+        if strange := sorted(set(truths) - offered - self._exact - {""}):
+            notes.append(f"The true label {examples(strange)} is never predicted, so those rows count as wrong.")
         return Predictions(
             name=name,
             classes=classes,
@@ -139,36 +171,23 @@ class _Sheet:
 
     def _matched(self, rows: list[int]) -> dict[int, int]:
         """Item number → row."""
-        atlas, paths = self._atlas, self.values("path")
-        found: dict[int, int] = {}
-        names = [source.name for source in atlas.sources]
+        atlas, found = self._atlas, dict[int, int]()
         for dataset, own in _rows_by(self.values("dataset"), rows).items():
-            named = [t for t, name in enumerate(names) if name == (dataset or self._table.stem)]
-            scope = named or range(len(names))
-            numbers = np.concatenate([atlas.numbers(t) for t in scope]).tolist()
-            if "path" not in self._roles:
-                if atlas.item(0).digest or len(own) != len(numbers):
-                    raise InputError(f"{self._table.name} needs a column “path”, such as {atlas.item(0).path}.")
-                found |= dict(zip(numbers, own, strict=True))
-                continue
-            sources = [atlas.sources[t] for t in scope]
-            index = PathIndex(
-                [f"{each.folder or each.name}/{item.path}" for each in sources for item in each.all_items()]
-            )
-            matches = index.match([paths[row] for row in own], self._table.folder)
-            found |= {numbers[position]: own[at] for position, at in matches.items()}
+            found |= locate(self._table, self._roles.get("path"), dataset, own, atlas)
         if not found:
             raise InputError(
                 f"{self._faulty(rows, 'path')} name no item, or several. The table needs paths such as "
-                f"{names[0]}/{atlas.item(0).path}."
+                f"{atlas.sources[0].name}/{atlas.item(0).path}."
             )
         return found
 
-    def _ranked(self, rows: list[int], said: Array, classes: Array) -> tuple[Array, Array]:
+    def _ranked(self, rows: list[int], said: Array, classes: Array, binary: bool) -> tuple[Array, Array]:
         guesses, probabilities = np.full((len(rows), GUESSES), -1), np.full((len(rows), GUESSES), np.nan)
         guesses[:, 0] = said
         if "confidence" in self._roles:
-            probabilities[:, 0] = self._probabilities(self._roles["confidence"], rows)
+            sureness = self._probabilities(self._roles["confidence"], rows)
+            # Of two classes, the predicted one cannot be the less likely: this is the chance of the positive class.
+            probabilities[:, 0] = np.maximum(sureness, 1 - sureness) if binary else sureness
         if not self._scores:
             return guesses, probabilities
         scores = np.column_stack([self._probabilities(column, rows) for column in self._scores.values()])
@@ -211,10 +230,14 @@ class _Sheet:
         return f"{len(rows):,} of the {len(self._table):,} rows of {self._table.name} ({shown})"
 
 
-def _named(columns: Mapping[str, Column], pattern: str, prefer: str | None) -> list[Column]:
-    named = [columns[key] for key in sorted(columns, key=lambda key: -len(key)) if re.fullmatch(pattern, key)]
-    named = [column for column in named if not _PROBABILITY.fullmatch(column.name)]  # p_red is no “pred”.
-    return [column for column in columns.values() if column.kind == prefer] + named
+def _named(columns: Mapping[str, Column], pattern: str) -> Column | None:
+    """The longest name is the least likely to mean something else. And p_red is no “pred”."""
+    keys = [
+        key
+        for key in columns
+        if re.fullmatch(pattern, key) and not re.match(rf"p{_GAP}", columns[key].name, re.IGNORECASE)
+    ]
+    return columns[max(keys, key=len)] if keys else None
 
 
 def _score_columns(columns: Iterable[Column], classes: set[str]) -> Iterable[tuple[str, Column]]:
@@ -223,7 +246,7 @@ def _score_columns(columns: Iterable[Column], classes: set[str]) -> Iterable[tup
         if _spelling(column.name) in classes:
             yield column.name, column
         elif named := _PROBABILITY.fullmatch(column.name):
-            yield (named[1] or named[2]).removesuffix(" (2)"), column  # As p_red is renamed beside “pred”.
+            yield (named[1] or named[2] or named[3]).removesuffix(" (2)"), column  # As p_red is renamed beside “pred”.
 
 
 def _spelling(name: str) -> str:

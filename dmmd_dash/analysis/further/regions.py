@@ -56,6 +56,7 @@ def label_next(atlas: Atlas, model: Predictions | None, a: int, b: int, count: i
         labelled[in_b] = False
     open_ = np.random.default_rng(0).permutation(in_b[~labelled[in_b]])
     if atlas.family is not None:
+        open_ = open_[~np.isin(atlas.family[open_], atlas.family[labelled[: len(atlas.family)]])]
         open_ = open_[np.sort(np.unique(atlas.family[open_], return_index=True)[1])]
     if model is not None:
         open_ = open_[np.argsort(model.probabilities[open_, 0], kind="stable")]

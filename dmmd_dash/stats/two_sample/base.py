@@ -1,14 +1,51 @@
 """What a test is given, and what it answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
 from dmmd_dash.progress import Progress, silent
-from dmmd_dash.stats.rows import Array
+from dmmd_dash.stats.learning.frame import Frame
+from dmmd_dash.stats.learning.kernels import DeepKernel
+from dmmd_dash.stats.learning.training import Curve
+from dmmd_dash.stats.rows import Array, Indices
 from dmmd_dash.stats.two_sample.permutation import Grams, Sums, p_value, relabellings, sums, unbiased_mmd2
 from dmmd_dash.stats.two_sample.samples import Pool, Sample
+
+Task = tuple[Array, Array]
+"""The rows of two samples."""
+
+
+@dataclass(frozen=True)
+class Learned:
+    """What a learned test has to show. Lists of two hold x's and y's."""
+
+    curve: Curve
+    held_out: list[Indices]
+    witness: list[Array]
+    """For each held-out row; larger for those typical of x."""
+    nearest: list[list[tuple[int, int]]]
+    """For each learned location, the (sample, row) of the held-out rows that are nearest."""
+    kernel: tuple[Frame, DeepKernel] | None
+
+
+@dataclass(frozen=True, repr=False)
+class Prior:
+    """Kernels that were trained on related tasks."""
+
+    method: str
+    frame: Frame
+    kernels: list[DeepKernel]
+    curve: Curve
+    seen: Array
+    """Fingerprints of the rows that trained them."""
+    tasks: int
+
+
+Related = Prior | Callable[[Sample, Sample], Sequence[Task]] | None
+"""The function is given the training parts of the two samples, which it may use too."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +59,9 @@ class Outcome:
     """The unbiased MMD² (or HSIC) under the median-bandwidth Gaussian. Chance can make it negative."""
     rows_used: tuple[int, ...]
     """Of each sample."""
+    learned: Learned | None = field(default=None, repr=False)
+    kernels: Prior | None = field(default=None, repr=False)
+    """Of a meta-test. Given as `related`, they spare another test their training."""
 
     @staticmethod
     def of(statistics: Array, effect: float, pool: Pool) -> "Outcome":
@@ -37,6 +77,9 @@ class Run:
     permutations: int
     rng: np.random.Generator
     progress: Progress = silent
+    training: int | None = None
+    """The units of each sample that a learned test trains on; by default half."""
+    related: Related = None
 
     def mmd2(self, pool: Pool, grams: Grams) -> tuple[Array, Sums]:
         """(kernels, 1 + permutations) unbiased MMD², for the real labels first."""
@@ -54,3 +97,4 @@ class Method:
     most_rows: int | None = None
     """In both samples together."""
     least_units: int = 2
+    family: Literal["fixed", "learned", "meta"] = "fixed"

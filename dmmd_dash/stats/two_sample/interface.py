@@ -7,15 +7,37 @@ from numpy.typing import ArrayLike
 
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress, silent
-from dmmd_dash.stats.rows import check_whole_number, checked_alike
+from dmmd_dash.stats.rows import Array, check_whole_number, checked_alike
 from dmmd_dash.stats.two_sample.adaptive import AGG, FUSE
-from dmmd_dash.stats.two_sample.base import Outcome, Run
+from dmmd_dash.stats.two_sample.base import Method, Outcome, Prior, Related, Run
 from dmmd_dash.stats.two_sample.binned import LINEAR, QUICK
 from dmmd_dash.stats.two_sample.block import BLOCK
+from dmmd_dash.stats.two_sample.learned.classifier_tests import C2ST_D, C2ST_L, C2ST_S
+from dmmd_dash.stats.two_sample.learned.kernel_tests import MMD_D, MMD_L, MMD_O
+from dmmd_dash.stats.two_sample.learned.locations import ME, SCF
+from dmmd_dash.stats.two_sample.learned.meta import AGT_KL, META_KL, META_MKL
 from dmmd_dash.stats.two_sample.mmd import MMD
 from dmmd_dash.stats.two_sample.samples import Sample, checked_samples
 
-METHODS = {"fuse": FUSE, "agg": AGG, "mmd": MMD, "block": BLOCK, "linear": LINEAR, "quick": QUICK}
+METHODS = {
+    "fuse": FUSE,
+    "agg": AGG,
+    "mmd": MMD,
+    "block": BLOCK,
+    "linear": LINEAR,
+    "quick": QUICK,
+    "mmd-o": MMD_O,
+    "mmd-d": MMD_D,
+    "mmd-l": MMD_L,
+    "me": ME,
+    "scf": SCF,
+    "c2st-s": C2ST_S,
+    "c2st-l": C2ST_L,
+    "c2st-d": C2ST_D,
+    "agt-kl": AGT_KL,
+    "meta-kl": META_KL,
+    "meta-mkl": META_MKL,
+}
 
 
 def two_sample_test(
@@ -25,35 +47,68 @@ def two_sample_test(
     method: str = "fuse",
     groups: Sequence[ArrayLike] | None = None,
     permutations: int | None = None,
+    training: int | None = None,
+    related: Sequence[tuple[ArrayLike, ArrayLike]] | Prior | None = None,
     seed: int = 0,
 ) -> Outcome:
     """Test whether the (m, d) rows of X and the (n, d) rows of Y come from the same distribution.
 
-    method: "fuse", "agg", "mmd", "block", "linear" or "quick".
+    method: one of `METHODS`; `docs/python-and-cli.md` says when to pick which.
     groups: a label per row of X, and one per row of Y. Rows that share a label (a patient, a video) move together.
     permutations: by default 999, or 1,999 for "fuse" and "agg".
+    training: for a learned test, the rows (or groups) of each sample to train on; by default half.
+    related: for a meta-test, pairs of other samples; or the `kernels` of an earlier outcome.
 
     >>> rows = np.random.default_rng(0).normal(size=(100, 3))
     >>> two_sample_test(rows[:60], rows[60:] + 1).p_value
     0.0005
     """
-    if method not in METHODS:
-        raise InputError(f"There is no method {method!r}. Choose one of: {', '.join(METHODS)}.")
+    family = find_method(method).family
     check_whole_number("seed", seed, 0)
-    if permutations is not None:
-        check_whole_number("permutations", permutations, 1)
+    for name, number in (("permutations", permutations), ("training", training)):
+        if number is not None:
+            check_whole_number(name, number, 1)
+    if (training is not None and family == "fixed") or (related is not None and family != "meta"):
+        raise InputError(f"The method {method!r} has no use for {'training' if related is None else 'related'}.")
     arrays = dict(zip("XY", checked_alike({"X": X, "Y": Y}), strict=True))
     x, y = checked_samples(arrays, groups, METHODS[method].least_units)
-    return run_test(method, x, y, seed, permutations)
+    return run_test(method, x, y, seed, permutations, training=training, related=_checked_tasks(related, x.array))
+
+
+def find_method(name: str) -> Method:
+    if name not in METHODS:
+        raise InputError(f"There is no method {name!r}. Choose one of: {', '.join(METHODS)}.")
+    return METHODS[name]
+
+
+def _checked_tasks(related: Sequence[tuple[ArrayLike, ArrayLike]] | Prior | None, like: Array) -> Related:
+    if isinstance(related, Prior) and len(related.frame.centre) != like.shape[1]:
+        raise InputError(f"These kernels take rows of {len(related.frame.centre)} features, not {like.shape[1]}.")
+    if related is None or isinstance(related, Prior):
+        return related
+    if not isinstance(related, Sequence) or not all(isinstance(task, Sequence) and len(task) == 2 for task in related):
+        raise InputError("related must be a list of pairs of samples: [(X1, Y1), (X2, Y2), …].")
+    named = {f"related[{i}][{j}]": rows for i, task in enumerate(related) for j, rows in enumerate(task)}
+    checked = checked_alike({"X": like[:1], **named})
+    return lambda *_: list(zip(checked[1::2], checked[2::2], strict=True))
 
 
 def run_test(
-    name: str, x: Sample, y: Sample, seed: int, permutations: int | None = None, progress: Progress = silent
+    name: str,
+    x: Sample,
+    y: Sample,
+    seed: int,
+    permutations: int | None = None,
+    progress: Progress = silent,
+    *,
+    training: int | None = None,
+    related: Related = None,
 ) -> Outcome:
-    method, rows = METHODS[name], len(x.rows) + len(y.rows)
+    method, rows = find_method(name), len(x.rows) + len(y.rows)
     if method.most_rows and rows > method.most_rows:
         raise InputError(
             f"{method.title} takes at most {method.most_rows:,} rows in both samples together, not {rows:,}. "
             f"The {LINEAR.title.lower()} (method 'linear') takes any number."
         )
-    return method.run(Run(x, y, permutations or method.permutations, np.random.default_rng(seed), progress))
+    rng = np.random.default_rng(seed)
+    return method.run(Run(x, y, permutations or method.permutations, rng, progress, training, related))

@@ -2,11 +2,24 @@
 
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.web.query import Query
-from dmmd_dash.web.views import bubbles, criticisms, differences, export, fit, map, model, overview, tests, timeline
+from dmmd_dash.web.views import (
+    bubbles,
+    criticisms,
+    differences,
+    export,
+    fairness,
+    fit,
+    map,
+    model,
+    overview,
+    tests,
+    timeline,
+)
 from dmmd_dash.web.views.base import View
 
 VIEWS: list[View] = [
-    module.VIEW for module in (overview, bubbles, timeline, differences, criticisms, model, map, tests, fit, export)
+    module.VIEW
+    for module in (overview, bubbles, timeline, differences, criticisms, model, map, tests, fairness, fit, export)
 ]
 
 

@@ -26,10 +26,10 @@ class View:
     advanced: bool = False
     """Its tab stands apart, so that a newcomer meets the few that answer the first questions."""
     offer_first: Callable[[Visit, Query], bool] = lambda visit, query: False
-    """Whether the offer comes right after the heading, which is then the drawing's first block."""
+    """Whether the offer comes right after the drawing's first block."""
 
 
 def scene_of(visit: Visit) -> Scene:
     names = visit.store.comparisons.exemplar_names(visit.comparison.id)
     atlas = partial(visit.store.results.atlas, visit.comparison.id)
-    return Scene(visit.result, partial(urls.image, visit.address), names, visit.attached, atlas)
+    return Scene(visit.result, partial(urls.image, visit.address), names, visit.attached, atlas, visit.attachment)

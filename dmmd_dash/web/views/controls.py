@@ -50,17 +50,23 @@ def model(scene: Scene, query: Query) -> list[Component]:
     return [select("model", "Model", offered, str(chosen_model(scene, query)))] if len(offered) > 1 else []
 
 
-def datasets(name: str, label: str, result: Result, chosen: Sequence[int], placeholder: str = "") -> Component:
+def several(
+    name: str, label: str, options: Mapping[int, str], chosen: Sequence[int], placeholder: str = ""
+) -> Component:
     return html.Div(
         dmc.MultiSelect(
             id={"parameter": name},
             label=label,
-            data=[{"value": str(t), "label": text} for t, text in enumerate(result.names)],
-            value=[str(t) for t in chosen],
+            data=[{"value": str(position), "label": text} for position, text in options.items()],
+            value=[str(position) for position in chosen],
             placeholder=placeholder,
         ),
         className="control wide",
     )
+
+
+def datasets(name: str, label: str, result: Result, chosen: Sequence[int], placeholder: str = "") -> Component:
+    return several(name, label, dict(enumerate(result.names)), chosen, placeholder)
 
 
 def dataset_filter(result: Result, query: Query) -> list[Component]:

@@ -1,37 +1,75 @@
 from dash.development.base_component import Component
-from pydantic import TypeAdapter
 
-from dmmd_dash.analysis.further.tests import PairTest
+from dmmd_dash.analysis.further.tests import Question
 from dmmd_dash.analysis.kinds import TEST
+from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures import tests
 from dmmd_dash.figures.scene import Block, Scene
 from dmmd_dash.stats.two_sample.interface import METHODS
 from dmmd_dash.web import job_status
 from dmmd_dash.web.access import Visit
+from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import controls
 from dmmd_dash.web.views.base import View
 
-_TESTS = TypeAdapter(list[PairTest])
+
+def _kinds_of_task(result: Result) -> dict[str, str]:
+    """Pairs of datasets take two besides the pair that is tested."""
+    possible = {"labels": any(each.label for each in result.exemplars), "datasets": len(result.datasets) > 3}
+    return {kind: f"Pairs of {kind}" for kind, can in possible.items() if can}
+
+
+def _question(result: Result, query: Query) -> Question:
+    tasks, related = (
+        query.choice("tasks", _kinds_of_task(result) or ["labels"]),
+        query.positions("related", len(result.datasets)),
+    )
+    return Question.of(result, *controls.chosen_pair(result, query), query.choice("method", METHODS), tasks, related)
 
 
 def _controls(visit: Visit, query: Query) -> list[Component]:
-    pair = controls.pair(visit.result, query) * (len(visit.result.datasets) > 2)
+    result, question = visit.result, _question(visit.result, query)
     titles = {name: method.title for name, method in METHODS.items()}
-    return [*pair, controls.select("method", "Method", titles, query.choice("method", METHODS))]
+    found = [
+        *controls.pair(result, query) * (len(result.datasets) > 2),
+        controls.select("method", "Method", titles, question.method),
+    ]
+    if question.tasks and len(kinds := _kinds_of_task(result)) > 1:
+        found.append(controls.switch("tasks", "Related tasks", kinds, query))
+    if question.tasks and (
+        others := {t: name for t, name in enumerate(result.names) if t not in (question.a, question.b)}
+    ):
+        found.append(controls.several("related", "Taken from", others, question.related, "The pair’s first halves"))
+    return found
 
 
 def _draw(scene: Scene, query: Query) -> list[Block]:
-    a, b = controls.chosen_pair(scene.result, query)
-    names = {scene.result.names[a], scene.result.names[b]}
-    done = {test.method: test for test in _TESTS.validate_python(scene.attached(TEST)) if {test.a, test.b} == names}
-    return tests.draw(scene, a, b, query.choice("method", METHODS), list(done.values()))
+    return tests.draw(scene, _question(scene.result, query))
 
 
 def _offer(visit: Visit, query: Query) -> list[Component]:
-    a, b = sorted(controls.chosen_pair(visit.result, query))
-    parameters = {"a": str(a), "b": str(b), "method": query.choice("method", METHODS)}
-    return job_status.offer(visit, TEST, "Run the test", **parameters) if a != b else []
+    question = _question(visit.result, query)
+    if question.a == question.b:
+        return []
+    if question.tasks and not _kinds_of_task(visit.result):
+        return [fragment("empty.html", message="This method needs related tasks: labels, or two more datasets.")]
+    job, found = (
+        visit.store.jobs.latest(visit.comparison.id, TEST, **question.parameters),
+        visit.attachment(TEST, **question.parameters),
+    )
+    if found and found["learned"] and found["learned"]["kernel"] and visit.as_owner:
+        return [fragment("use_kernel.html", visit=visit, job=job)]
+    return job_status.offer(visit, TEST, "Run the test", **question.parameters)
 
 
-VIEW = View("tests", "Tests", _controls, _draw, lambda result: bool(result.pairs), _offer, advanced=True)
+VIEW = View(
+    "tests",
+    "Tests",
+    _controls,
+    _draw,
+    lambda result: bool(result.pairs),
+    _offer,
+    advanced=True,
+    offer_first=lambda visit, query: True,
+)

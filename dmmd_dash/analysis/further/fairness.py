@@ -1,0 +1,103 @@
+"""Fair features of a finished comparison's items, over a range of fairness weights."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from dmmd_dash.analysis.atlas import Atlas
+from dmmd_dash.analysis.features import positions_of
+from dmmd_dash.analysis.further.units import units
+from dmmd_dash.analysis.metadata import LABEL_COLUMNS
+from dmmd_dash.analysis.result import Result
+from dmmd_dash.errors import InputError
+from dmmd_dash.ingest.tables.table import named_like_id
+from dmmd_dash.progress import Progress
+from dmmd_dash.stats.fairness.interface import METHODS, MOST_ROWS, FairRepresentation, Study
+from dmmd_dash.stats.rows import Array, Indices, sample, slices
+
+MULTIPLES = (0, 0.5, 1, 2.5, 10)
+"""Of a method's usual weight."""
+USUAL = MULTIPLES.index(1)
+# No column's key holds a space.
+DATASET = "the dataset"
+
+
+@dataclass(frozen=True)
+class Sweep:
+    representations: list[FairRepresentation]
+    inputs: Array
+    """Which entries of the items' vectors they read."""
+    unseen: Array
+    """For each item, whether neither it nor anything tied to it was trained on."""
+
+    def features(self, atlas: Atlas, level: int, numbers: Indices) -> Array:
+        parts = (atlas.vectors(numbers[part])[:, self.inputs] for part in slices(len(numbers), 4096))
+        return np.vstack([self.representations[level].transform(rows) for rows in parts])
+
+
+def variables(result: Result) -> dict[str, str]:
+    """What can be a target or an attribute: names by key."""
+    present = {key for each in result.exemplars for key in each.fields}
+    columns = {key: name for key, name in result.method.columns.items() if key in present and not named_like_id(name)}
+    by_folder = any(each.label for each in result.exemplars) and not present.intersection(LABEL_COLUMNS)
+    return {
+        **({DATASET: "dataset"} if len(result.datasets) > 1 else {}),
+        **({"label": "label"} if by_folder else {}),
+        **columns,
+    }
+
+
+def sweep(
+    result: Result, atlas: Atlas, target: str, sensitive: Sequence[str], method: str, criterion: str, progress: Progress
+) -> Sweep:
+    if target in sensitive:
+        raise InputError("The target cannot be one of the sensitive columns.")
+    progress("Reading the columns", 0, 1)
+    rng, names, count = np.random.default_rng(result.settings.seed), variables(result), len(result.datasets)
+    columns = _columns(atlas, count, [target, *sensitive])
+    complete = np.flatnonzero((columns != "").all(axis=0))
+    numbers = complete[sample(len(complete), 2 * MOST_ROWS, rng)]
+    if not len(numbers):
+        raise InputError("No item has a value in all of these columns.")
+    unit = units(atlas, result.settings.test_groups, range(count))
+    trains = (rng.permutation(unit.max() + 1) % 2 == 0)[unit[numbers]]
+    inputs = np.ones(atlas.sources[0].rows.shape[1], bool)
+    if result.method.features and not result.method.derivation:
+        inputs = ~positions_of(result.method.features, [target])  # It would give itself away.
+    if not inputs.any():
+        raise InputError("There is no column to learn from besides the target.")
+    named = [
+        (f"“{names[key]}”", _typed(each[numbers])) for key, each in zip([target, *sensitive], columns, strict=True)
+    ]
+    study = Study(
+        atlas.vectors(numbers)[:, inputs], named[0], dict(named[1:]), np.flatnonzero(trains), np.flatnonzero(~trains)
+    )
+
+    def report(level: int, stage: str, done: float, total: float) -> None:
+        progress(stage, level + done / total, len(MULTIPLES))
+
+    weights = [float(f"{METHODS[method].weight * each:.2g}") for each in MULTIPLES]
+    found = [
+        study.learn(method, criterion, each, result.settings.seed, partial(report, i)) for i, each in enumerate(weights)
+    ]
+    return Sweep(found, inputs, ~np.isin(unit, unit[numbers[trains]]))
+
+
+def _columns(atlas: Atlas, datasets: int, keys: Sequence[str]) -> Array:
+    """(keys, items) of text."""
+    cells = [
+        [source.name if key == DATASET else item.column(key) or "" for key in keys]
+        for source in atlas.sources[:datasets]
+        for item in source.all_items()
+    ]
+    return np.array(cells, object).T
+
+
+def _typed(cells: Array) -> Array:
+    with suppress(ValueError):
+        if np.isfinite(numbers := cells.astype(float)).all():
+            return numbers
+    return cells

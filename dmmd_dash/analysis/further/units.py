@@ -1,0 +1,26 @@
+"""Items that must not be parted when some are trained on and others held out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dmmd_dash.analysis.atlas import Atlas
+from dmmd_dash.analysis.causes.duplicates import linked
+from dmmd_dash.analysis.sampling import groups_of
+from dmmd_dash.stats.rows import Array, Indices, fingerprints
+
+
+def units(atlas: Atlas, column: str | None, datasets: Sequence[int]) -> Indices:
+    """A number per item, shared by equal rows and near-copies anywhere, and by the rows of a group in `datasets`."""
+    ties = [_ties(np.arange(len(atlas)), np.concatenate([fingerprints(source.rows) for source in atlas.sources]))]
+    if atlas.family is not None:
+        ties.append(_ties(np.arange(len(atlas.family)), atlas.family))
+    if column:
+        groups = np.concatenate([groups_of(atlas.sources[t], column) for t in datasets])
+        ties.append(_ties(np.concatenate([atlas.numbers(t) for t in datasets]), groups))
+    return linked(np.hstack(ties), len(atlas))
+
+
+def _ties(numbers: Indices, kinds: Array) -> Indices:
+    _, first, which = np.unique(kinds, return_index=True, return_inverse=True)
+    return np.array([numbers, numbers[first[which]]])

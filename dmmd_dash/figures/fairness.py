@@ -1,0 +1,57 @@
+"""Fairness: can features keep one difference and hide another?"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from dmmd_dash.analysis.further.fairness import Sweep
+from dmmd_dash.figures.charts import chart
+from dmmd_dash.figures.scene import Block, Chart, Scene
+from dmmd_dash.stats.fairness.interface import METHODS, FairRepresentation
+
+
+def draw(
+    scene: Scene, target: str, sensitive: Sequence[str], method: str, sweep: Sweep | None, level: int
+) -> list[Block]:
+    if not sensitive:
+        return [scene.html("empty.html", message="Choose at least one column to hide, other than the one to keep.")]
+    found = sweep.representations[level] if sweep else None
+    blocks: list[Block] = [
+        scene.html("fairness.html", target=target, sensitive=sensitive, method=METHODS[method], found=found)
+    ]
+    if sweep:
+        blocks += [
+            scene.html("fairness_trade.html", target=target, several=len(sensitive) > 1),
+            *_trade_off(sweep.representations),
+        ]
+    return blocks
+
+
+def _trade_off(found: Sequence[FairRepresentation]) -> list[Chart]:
+    def worst(name: str) -> list[float]:
+        return [max(getattr(attribute, name) for attribute in each.sensitive) for each in found]
+
+    def lines(description: str, series: dict[str, tuple[list[float], str]]) -> Chart:
+        weights = [f"{each.weight:g}" for each in found]
+        traces = [
+            go.Scatter(x=weights, y=values, name=name, mode="lines+markers", line_color=colour, cliponaxis=False)
+            for name, (values, colour) in series.items()
+        ]
+        axes: dict[str, Any] = {
+            "xaxis": {"title": "Fairness weight", "type": "category"},
+            "yaxis": {"tickformat": ".0%", "range": [0, 1.02]},
+        }
+        return chart(traces, description, height=300, in_row=True, **axes)
+
+    cost = {
+        "Accuracy": ([each.accuracy for each in found], "#0072b2"),
+        "Parity gap": (worst("parity_gap"), "#d55e00"),
+        "Odds gap": (worst("odds_gap"), "#e69f00"),
+    }
+    powers = {
+        "Target found": ([each.target.after for each in found], "#0072b2"),
+        "Hidden column found": (worst("after"), "#d55e00"),
+        "By the auditor": (worst("fine_tuned"), "#b0179a"),
+    }
+    return [lines("Accuracy and gaps by fairness weight", cost), lines("Test power by fairness weight", powers)]

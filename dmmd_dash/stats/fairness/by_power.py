@@ -1,0 +1,91 @@
+"""MMD-B-Fair (Deka and Sutherland 2023): raise a block test's power on the target, and lower it on the attributes."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from dmmd_dash.stats.fairness.task import STAGE, Groups, Method, Task
+from dmmd_dash.stats.learning.network import Adam, Network, balancing, cross_entropy
+from dmmd_dash.stats.learning.power import distances_of, gaussian, hsic_power, mmd_power, through_distances
+from dmmd_dash.stats.rows import Array, Indices, sample
+
+SCALES = (0.1**2, 0.2**2, 0.3**2, 0.4**2, 0.5**2)
+BATCH = 128
+_STEPS, _RATE, _DECAY = 1_200, 1e-3, 0.1
+_THRESHOLD, _RIDGE = float(ndtri(0.95)), 1e-6
+
+
+def block_power(batches: Sequence[tuple[Array, Indices]], blocks: float, by_hsic: bool) -> tuple[float, list[Array]]:
+    """The mean of ρ over batches of (features, groups) at the scale where it is largest, and its gradient in each."""
+    distances, options = [distances_of(features) for features, _ in batches], []
+    for scale in SCALES:
+        kernels = [gaussian(each, scale) for each in distances]
+        criteria = [
+            hsic_power(kernel, groups, _RIDGE)
+            if by_hsic or groups[-1] > 1
+            else mmd_power(kernel, int((groups == 0).sum()), _RIDGE)
+            for kernel, (_, groups) in zip(kernels, batches, strict=True)
+        ]
+        scores = blocks**0.5 * np.array([power for power, _ in criteria]) - _THRESHOLD
+        options.append((float(ndtr(scores).mean()), scale, kernels, criteria, scores))
+    power, scale, kernels, criteria, scores = max(options, key=lambda each: each[0])
+    slopes = (np.exp(-(scores**2) / 2) * (blocks / (2 * np.pi)) ** 0.5 / len(batches)).tolist()
+    return power, [
+        through_distances(gradient() * kernel * (-slope / scale), features)
+        for (_, gradient), kernel, slope, (features, _) in zip(criteria, kernels, slopes, batches, strict=True)
+    ]
+
+
+def loss(
+    encoder: Network,
+    head: Network,
+    task: Task,
+    draws: Sequence[Sequence[tuple[Indices, Indices]]],
+    blocks: float,
+    by_hsic: bool,
+) -> tuple[float, list[Array]]:
+    """`draws` are (rows, groups): first one by target, and then for each attribute one per stratum."""
+    rows = np.concatenate([chosen for each in draws for chosen, _ in each])
+    features, backward = encoder.traced(task.rows[rows])
+    total, gradients, start = 0.0, [], 0
+    for position, each in enumerate(draws):
+        batches = []
+        for _, groups in each:
+            batches.append((features[start : start + len(groups)], groups))
+            start += len(groups)
+        factor = task.weight / (len(draws) - 1) if position else -1
+        power, found = block_power(batches, blocks, by_hsic and position > 0)
+        total += factor * power
+        gradients += [factor * gradient for gradient in found]
+    logits, head_backward = head.traced(features)
+    entropy, in_logits = cross_entropy(logits, task.target[rows], balancing(task.target[rows]))
+    of_head, in_features = head_backward(in_logits)
+    return total + entropy, [*backward(np.vstack(gradients) + in_features)[0], *of_head]
+
+
+def _train(task: Task, by_hsic: bool) -> tuple[Network, Network]:
+    rng = task.rng
+    encoder, head = (
+        Network.random([task.rows.shape[1], 256, 128, 64, 32, 16], rng),
+        Network.random([16, task.classes], rng),
+    )
+    optimiser = Adam([*encoder.parameters, *head.parameters], _RATE, _DECAY)
+    strata = [task.strata == each for each in np.unique(task.strata)]
+    of_attributes = [[found for each in strata if (found := Groups(values, each))] for values in task.attributes]
+    groups = [[Groups(task.target)], *filter(None, of_attributes)]
+    # As in the authors' code. With more, ρ reaches 0 or 1 and learning stops.
+    blocks, steps = int((len(task.rows) / 2) ** 0.5), task.steps(_STEPS, BATCH)
+    for step in range(steps):
+        task.progress(STAGE, step, steps)
+        optimiser.rate = _RATE * min(1, 2 * (1 - step / steps))
+        draws = [[each[i].draw(BATCH, rng) for i in sample(len(each), 2, rng)] for each in groups]
+        optimiser.descend(loss(encoder, head, task, draws, blocks, by_hsic)[1])
+    return encoder, head
+
+
+MMD_B_FAIR = Method("MMD-B-Fair", "trains against a kernel test; the first choice", partial(_train, by_hsic=False), 0.2)
+HSIC = Method(
+    "HSIC", "the same against a test of independence, which suits many values", partial(_train, by_hsic=True), 0.2
+)

@@ -1,0 +1,42 @@
+"""A target or a sensitive attribute, as a few categories."""
+
+from collections import Counter
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dmmd_dash.errors import InputError
+from dmmd_dash.stats.rows import Indices, as_array
+
+MOST_VALUES, LEAST_ROWS, _BANDS = 20, 15, 5
+
+
+def coded(values: ArrayLike, count: int, name: str) -> tuple[Indices, list[object]]:
+    """Each row's code, and what the codes stand for. Many numbers form five bands, and rare categories one group."""
+    array = as_array(values, name)
+    if array.shape != (count,):
+        raise InputError(f"There are {count} rows, so {name} needs as many values, not the shape {array.shape}.")
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        raise InputError(f"Row {np.isfinite(array).argmin()} has no value for {name}. Leave such rows out.")
+    listed: list[object] = (array.astype(str) if array.dtype.kind == "O" else array).tolist()
+    if array.dtype.kind in "iuf" and len(np.unique(array)) > MOST_VALUES:
+        edges = np.unique(np.quantile(array, np.arange(1, _BANDS) / _BANDS, method="lower"))
+        names = [*(f"up to {edge:g}" for edge in edges), f"above {edges[-1]:g}"]
+        listed = [names[band] for band in np.searchsorted(edges, array)]
+    common = [value for value, rows in Counter(listed).most_common(MOST_VALUES) if rows >= LEAST_ROWS]
+    if len(common) < 2:
+        cause = "is constant" if len(set(listed)) == 1 else f"needs at least two values with {LEAST_ROWS} rows each"
+        raise InputError(f"Nothing can be learnt: {name} {cause}.")
+    kinds = sorted(common, key=str)
+    places = {value: place for place, value in enumerate(kinds)}
+    codes = np.array([places.get(value, len(kinds)) for value in listed])
+    return codes, [*kinds, "other"][: codes.max() + 1]
+
+
+def association(first: Indices, second: Indices) -> float:
+    """Cramér's V, less what chance alone would give: 0 for none, and 1 if one fixes the other."""
+    table = np.zeros((first.max() + 1, second.max() + 1))
+    np.add.at(table, (first, second), 1)
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(first)
+    excess = ((table - expected) ** 2 / expected).sum() - (table.shape[0] - 1) * (table.shape[1] - 1)
+    return float(max(excess, 0) / len(first) / (min(table.shape) - 1)) ** 0.5

@@ -1,0 +1,101 @@
+from dataclasses import dataclass
+
+from dash.development.base_component import Component
+
+from dmmd_dash.analysis.further.fairness import MULTIPLES, USUAL, Sweep, variables
+from dmmd_dash.analysis.kinds import FAIRNESS
+from dmmd_dash.analysis.metadata import LABEL_COLUMNS
+from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.reviving import revived
+from dmmd_dash.figures import fairness
+from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.stats.fairness.interface import METHODS
+from dmmd_dash.web import job_status, urls
+from dmmd_dash.web.access import Visit
+from dmmd_dash.web.markup import fragment
+from dmmd_dash.web.query import Query
+from dmmd_dash.web.views import controls
+from dmmd_dash.web.views.base import View, scene_of
+
+_CRITERIA = {"parity": "Parity", "equalised-odds": "Equalised odds"}
+_OFTEN_SENSITIVE = ("sex", "gender", "race", "ethnicity")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Columns are positions among `variables`."""
+
+    target: int
+    sensitive: list[int]
+    method: str
+    criterion: str
+    level: int
+
+    @staticmethod
+    def of(result: Result, query: Query) -> "Choice":
+        keys = list(variables(result))
+        usual = next((keys.index(key) for key in LABEL_COLUMNS if key in keys), 0)
+        target = query.positions("target", len(keys), [usual])[0] if query.values.get("target") else usual
+        others = [i for i in range(len(keys)) if i != target]
+        hidden = next((keys.index(key) for key in _OFTEN_SENSITIVE if key in keys and key != keys[target]), others[0])
+        sensitive = [i for i in query.positions("sensitive", len(keys), [hidden]) if i != target]
+        level = int(query.number("level", USUAL, 0, len(MULTIPLES) - 1))
+        return Choice(target, sensitive, query.choice("method", METHODS), query.choice("criterion", _CRITERIA), level)
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        columns = {"target": str(self.target), "sensitive": ",".join(map(str, self.sensitive))}
+        return columns | {"method": self.method, "criterion": self.criterion}
+
+    def sweep(self, scene: Scene) -> Sweep | None:
+        found = scene.attachment(FAIRNESS, **self.parameters)
+        return None if found is None else revived(Sweep, found)
+
+
+def _controls(visit: Visit, query: Query) -> list[Component]:
+    choice, names = Choice.of(visit.result, query), dict(enumerate(variables(visit.result).values()))
+    found = [
+        controls.select("target", "Keep", {str(i): name for i, name in names.items()}, str(choice.target)),
+        controls.several(
+            "sensitive", "Hide", {i: name for i, name in names.items() if i != choice.target}, choice.sensitive
+        ),
+        controls.select("method", "Method", {name: each.title for name, each in METHODS.items()}, choice.method),
+        controls.switch("criterion", "Aim for", _CRITERIA, query),
+    ]
+    if sweep := choice.sweep(scene_of(visit)):
+        weights = {str(level): f"{each.weight:g}" for level, each in enumerate(sweep.representations)}
+        found.append(controls.switch("level", "Fairness weight", weights, Query(f"level={choice.level}")))
+    return found
+
+
+def _draw(scene: Scene, query: Query) -> list[Block]:
+    choice, names = Choice.of(scene.result, query), list(variables(scene.result).values())
+    return fairness.draw(
+        scene,
+        names[choice.target],
+        [names[i] for i in choice.sensitive],
+        choice.method,
+        choice.sweep(scene),
+        choice.level,
+    )
+
+
+def _offer(visit: Visit, query: Query) -> list[Component]:
+    choice = Choice.of(visit.result, query)
+    job = visit.store.jobs.latest(visit.comparison.id, FAIRNESS, **choice.parameters)
+    if job and job.state == "done":
+        csv = urls.with_query(f"{visit.address}/features.csv", level=str(choice.level), **choice.parameters)
+        return [fragment("use_features.html", visit=visit, job=job, level=choice.level, csv=csv)]
+    return job_status.offer(visit, FAIRNESS, "Learn the features", **choice.parameters) if choice.sensitive else []
+
+
+VIEW = View(
+    "fairness",
+    "Fairness",
+    _controls,
+    _draw,
+    lambda result: len(variables(result)) > 1,
+    _offer,
+    advanced=True,
+    offer_first=lambda visit, query: True,
+)
