@@ -29,6 +29,9 @@
     document.dispatchEvent(new Event("navigated"));
   }
 
+  // With the prefix under which the dashboard is served.
+  dmmd.at = (path) => JSON.parse(document.getElementById("_dash-config").textContent).requests_pathname_prefix + path.slice(1);
+
   dmmd.go = (address, options = {}) => {
     const url = new URL(address, location);
     const elsewhere = url.pathname !== location.pathname;

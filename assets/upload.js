@@ -7,6 +7,8 @@
   const ARCHIVE = /^[^/]+\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$/i;
   let running = null;
 
+  const uploads = () => dmmd.at("/uploads");
+
   class Refusal extends Error {}
 
   // The server ignores clutter too; this only saves sending a whole .git folder.
@@ -55,7 +57,7 @@
     if (response.ok) return response;
     if (response.status === 401) throw new Refusal("You are logged out. Reload the page to log in.");
     if (response.status === 413) throw new Refusal("The server, or a proxy before it, refuses uploads of this size.");
-    if (response.status === 400) throw new Refusal((await response.json()).error);
+    if ([400, 507].includes(response.status)) throw new Refusal((await response.json()).error);
     throw new Error(`the server answered ${response.status}`);
   }
 
@@ -137,7 +139,7 @@
     }
     if (!found.length) throw new Refusal("There are no files in that folder. Choose a folder that holds images.");
 
-    const { id, received } = await post(`/uploads?fingerprint=${fingerprint(found)}`, signal);
+    const { id, received } = await post(`${uploads()}?fingerprint=${fingerprint(found)}`, signal);
     const there = new Set(received);
     const archives = new Set(found.filter(({ path, file }) => file && ARCHIVE.test(path)));
     const missing = found.filter((each) => !archives.has(each) && !there.has(each.path.normalize()));
@@ -147,18 +149,18 @@
     const lane = async () => {
       for (const batch of waiting) {
         tell();
-        await sendBatch(`/uploads/${id}/files`, signal, batch);
+        await sendBatch(`${uploads()}/${id}/files`, signal, batch);
         done += batch.length;
       }
     };
     await Promise.all(Array.from({ length: BATCHES_AT_ONCE }, lane));
-    for (const archive of archives) await sendArchive(`/uploads/${id}`, signal, archive, report);
+    for (const archive of archives) await sendArchive(`${uploads()}/${id}`, signal, archive, report);
     return id;
   }
 
   async function importPath(path, signal, report) {
-    const { id } = await post("/uploads", signal);
-    await follow(`/uploads/${id}/import?path=${encodeURIComponent(path)}`, signal, report);
+    const { id } = await post(uploads(), signal);
+    await follow(`${uploads()}/${id}/import?path=${encodeURIComponent(path)}`, signal, report);
     return id;
   }
 
@@ -181,8 +183,8 @@
         ? importPath(source, signal, report)
         : sendFiles(source, Number(zone.dataset.largestFile), signal, report));
       report("Sorting the files…");
-      const added = (await post(`/uploads/${id}/finish`, signal)).datasets;
-      const next = new URL(location.pathname === "/new" ? location : "/new", location);
+      const added = (await post(`${uploads()}/${id}/finish`, signal)).datasets;
+      const next = new URL(location.pathname === dmmd.at("/new") ? location : dmmd.at("/new"), location);
       next.searchParams.set("datasets", [next.searchParams.get("datasets"), ...added].filter(Boolean));
       dmmd.go(next);
     } catch (error) {

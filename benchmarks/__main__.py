@@ -20,6 +20,10 @@ NAMES = [
     "fairness",
     "uploads",
     "views",
+    "kills",
+    "workers",
+    "crowd",
+    "hundred_thousand",
 ]
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def run():
         yield Figure(f"`{method}`, no difference, 5 × 100 runs", f"{level:.3f}", "≤ 0.07", level <= 0.07)
     for method in LEARNED:
         power, least = rate("Blobs", method, blobs, 360, 10, 20), 0.9 * (method in ("mmd-d", "mmd-o"))
-        target = f"published: {PUBLISHED['Blobs'].get(method)}" + f"; ≥ {least}" * bool(least)
+        target = f"published: {PUBLISHED['Blobs'].get(method, 'none')}" + f"; ≥ {least}" * bool(least)
         yield Figure(f"`{method}`, Blobs, 10 × 20 runs", f"{power:.2f}", target, power >= least)
     for method, published in PUBLISHED["Mixture"].items():
         yield Figure(

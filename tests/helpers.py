@@ -3,15 +3,18 @@
 import io
 import os
 import re
+import secrets
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+import psycopg
 import pytest
 from PIL import Image, ImageDraw
+from sqlalchemy import make_url
 
 ROOT = Path(__file__).parents[1]
 
@@ -142,3 +145,34 @@ def running(*arguments, cwd=None, **environment):
 def serving(data, entry=("-m", "dmmd_dash", "serve"), **options):
     with running(*entry, "--port", 0, "--data-dir", data, **options) as process:
         yield re.search(r"http://[\d.:]+", process.stdout.readline())[0]
+
+
+@contextmanager
+def new_database():
+    server, name = os.environ["DMMD_TEST_DATABASE_URL"], f"test_{secrets.token_hex(6)}"
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+        try:
+            yield make_url(server).set(database=name).render_as_string(hide_password=False)
+        finally:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def worker(store, **environment):
+    return running("-m", "dmmd_dash", "worker", "--data-dir", store.folder, DMMD_WORKER_TIMEOUT="3", **environment)
+
+
+def children(process):
+    """The ids of the processes that it started, on Linux."""
+    found = []
+    for file in Path(f"/proc/{process.pid}/task").glob("*/children"):
+        with suppress(OSError):
+            found += map(int, file.read_text().split())
+    return found
+
+
+def has_reader(pipe):
+    try:
+        return os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
+    except OSError:
+        return None

@@ -1,8 +1,9 @@
 """Work that the pipeline need not do twice. The store provides the real one."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
+from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.stats.rows import Array
 
 
@@ -10,6 +11,9 @@ class Cache(Protocol):
     def vectors(self, encoding: str, digests: Iterable[str]) -> dict[str, Array]: ...
     def keep_vectors(self, encoding: str, vectors: Mapping[str, Array]) -> None: ...
     def remembered(self, key: Callable[[], str], compute: Callable[[], list[float]]) -> list[float]: ...
+
+    def share(self, encoding: Encoding, digests: Sequence[str]) -> Iterable[str]:
+        """Those to embed here, in order. Others may embed the rest meanwhile, and keep their vectors."""
 
 
 class NoCache:
@@ -21,3 +25,6 @@ class NoCache:
 
     def remembered(self, key: Callable[[], str], compute: Callable[[], list[float]]) -> list[float]:
         return compute()
+
+    def share(self, encoding: Encoding, digests: Sequence[str]) -> Iterable[str]:
+        return digests

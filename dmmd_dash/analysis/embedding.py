@@ -1,16 +1,16 @@
 """Images become vectors, or are skipped with a reason."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 from PIL import Image
 
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.analysis.result import Encoding
 from dmmd_dash.encoders import Encoder
-from dmmd_dash.encoders.base import Embed
+from dmmd_dash.encoders.base import Embed, Encoding
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.images import DECODER_VERSION, UnreadableError, decode, dimensions
 from dmmd_dash.ingest.items import Dataset, Read, Skipped, readers_of
@@ -19,7 +19,7 @@ from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Array, slices
 
 _BATCH = 8
-_SAVE_EVERY = 128
+_SAVE_EVERY = 32
 _SIZE_SAMPLE = 48
 
 
@@ -51,19 +51,41 @@ def embed(
     if missing:
         progress(f"Loading {encoder.title}", 0, 1)
         network = encoder.load(encoding.input_size)
-        batches = ({digest: readers[digest] for digest in missing[part]} for part in slices(len(missing), _BATCH))
-        unsaved: dict[str, Array] = {}
-        done = 0
-        for outcomes in in_parallel(lambda batch: _embed_batch(batch, network, encoding.input_size), batches):
-            problems |= {digest: each for digest, each in outcomes.items() if isinstance(each, str)}
-            unsaved |= {digest: each for digest, each in outcomes.items() if not isinstance(each, str)}
-            done += len(outcomes)
-            if len(unsaved) >= _SAVE_EVERY or done == len(missing):
-                cache.keep_vectors(encoding.cache_key, unsaved)
-                vectors |= unsaved
-                unsaved = {}
-            progress("Looking at the images", done, len(missing))
+        places = {digest: place for place, digest in enumerate(missing, 1)}
+
+        def compute(digests: Iterable[str]) -> None:
+            for outcomes in embedded(digests, readers.__getitem__, network, encoding, cache):
+                problems.update({digest: each for digest, each in outcomes.items() if isinstance(each, str)})
+                vectors.update({digest: each for digest, each in outcomes.items() if not isinstance(each, str)})
+                progress("Looking at the images", max(map(places.__getitem__, outcomes)), len(missing))
+
+        def left_by_others() -> Iterator[str]:
+            """What they took is looked up at the last moment, and done here if it has not come."""
+            taken = [digest for digest in missing if digest not in vectors and digest not in problems]
+            places.update(dict.fromkeys(taken, len(missing)))
+            for part in slices(len(taken), _SAVE_EVERY):
+                vectors.update(cache.vectors(encoding.cache_key, taken[part]))
+                yield from (digest for digest in taken[part] if digest not in vectors)
+
+        compute(cache.share(encoding, missing))
+        compute(left_by_others())
     return [_with_vectors(dataset, vectors, problems) for dataset in datasets]
+
+
+def embedded(
+    digests: Iterable[str], reader_of: Callable[[str], Read], network: Embed, encoding: Encoding, cache: Cache
+) -> Iterator[dict[str, Array | str]]:
+    """Batch by batch, each image's vector or what is wrong with it. The vectors are kept in the cache."""
+    waiting = iter(digests)
+    batches = iter(lambda: {digest: reader_of(digest) for digest in islice(waiting, _BATCH)}, {})
+    unsaved: dict[str, Array] = {}
+    for outcomes in in_parallel(lambda batch: _embed_batch(batch, network, encoding.input_size), batches):
+        unsaved |= {digest: each for digest, each in outcomes.items() if not isinstance(each, str)}
+        if len(unsaved) >= _SAVE_EVERY:
+            cache.keep_vectors(encoding.cache_key, unsaved)
+            unsaved = {}
+        yield outcomes
+    cache.keep_vectors(encoding.cache_key, unsaved)
 
 
 def _pixels(read: Read, digest: str, size: int) -> Array | str:

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from dmmd_dash.analysis.causes.duplicates import Duplicates
 from dmmd_dash.analysis.causes.profiles import Shift
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.dates import Period
 from dmmd_dash.ingest.items import Item, Skipped
@@ -86,18 +87,6 @@ class Pair:
     rows_used: tuple[int, int] = (0, 0)
     shared_files: int = 0
     shared_groups: int = 0
-
-
-@dataclass(frozen=True)
-class Encoding:
-    encoder: str
-    revision: str
-    input_size: int
-    decoder_version: int
-
-    @property
-    def cache_key(self) -> str:
-        return f"{self.revision}/{self.input_size}/{self.decoder_version}"
 
 
 @dataclass(frozen=True, kw_only=True)

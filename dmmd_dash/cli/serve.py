@@ -1,28 +1,30 @@
 """`dmmd serve` and `dmmd worker`. Their imports wait until they run, so that `dmmd compare` starts quickly."""
 
 import argparse
-import logging
 import threading
+import time
 
 from dmmd_dash import limits
 from dmmd_dash.errors import InputError
+from dmmd_dash.logs import start_logging
 
 
 def serve_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> argparse.ArgumentParser:
     parser = commands.add_parser("serve", help="start the dashboard and its worker")
     parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s, this machine only")
     parser.add_argument("--port", type=int, default=8050, help="default: %(default)s; 0 picks a free one")
+    parser.add_argument("--no-worker", dest="works", action="store_false", help="leave the jobs to other workers")
     parser.set_defaults(run=_serve)
     return parser
 
 
 def worker_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> argparse.ArgumentParser:
-    parser = commands.add_parser("worker", help="start a worker alone, beside a WSGI server")
+    parser = commands.add_parser("worker", help="start a worker alone; any number can share a data folder")
     parser.set_defaults(run=_work)
     return parser
 
 
-def _serve(host: str, port: int, data_dir: str | None) -> int:
+def _serve(host: str, port: int, works: bool, data_dir: str | None) -> int:
     import waitress
 
     from dmmd_dash.store import Store
@@ -30,6 +32,7 @@ def _serve(host: str, port: int, data_dir: str | None) -> int:
 
     if not 0 <= port < 2**16:
         raise InputError(f"There is no port {port}.")
+    start_logging()
     application = create_server(Store(data_dir), host)
     try:
         server = waitress.create_server(
@@ -47,6 +50,8 @@ def _serve(host: str, port: int, data_dir: str | None) -> int:
     port = getattr(server, "effective_port", None) or server.effective_listen[0][1]
     shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     print(f"dmmd-dash is running at http://{shown}:{port}/  (Ctrl+C stops it)", flush=True)
+    while not works:
+        time.sleep(60)
     return _work(data_dir)
 
 
@@ -54,10 +59,6 @@ def _work(data_dir: str | None) -> int:
     from dmmd_dash.jobs.worker import Worker
     from dmmd_dash.store import Store
 
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
-    logging.getLogger("dmmd_dash").setLevel(logging.INFO)
-    # A page full of pictures queues requests, and a stop interrupts Huey; neither is worth a warning.
-    for name in ("waitress.queue", "huey"):
-        logging.getLogger(name).setLevel(logging.ERROR)
+    start_logging()
     Worker(Store(data_dir)).run()
     return 0

@@ -23,3 +23,17 @@ class Encoder:
     """The input sizes on offer, smallest first."""
     load: Callable[[int], Embed]
     """Gets ready for one input size, which may mean a download."""
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """All that decides an image's vector."""
+
+    encoder: str
+    revision: str
+    input_size: int
+    decoder_version: int
+
+    @property
+    def cache_key(self) -> str:
+        return f"{self.revision}/{self.input_size}/{self.decoder_version}"

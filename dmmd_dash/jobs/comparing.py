@@ -12,6 +12,7 @@ from dmmd_dash.analysis.pipeline import Analysis, Request, analyse
 from dmmd_dash.analysis.reviving import revived
 from dmmd_dash.examples import EXAMPLES, Example
 from dmmd_dash.ingest.images import UnreadableError
+from dmmd_dash.jobs.sharding import SharingCache
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.store import Store
@@ -26,7 +27,7 @@ def compare(store: Store, job: Job, comparison: Comparison, progress: Progress) 
         store.comparisons.fill(id_, _unpacked(store, EXAMPLES[job.parameters["example"]], progress))
     progress("Reading the data", 0, 1)
     earlier = store.results.earlier(id_) if start else None
-    analysis = analyse(_request(store, job, comparison, earlier), store.cache, progress)
+    analysis = analyse(_request(store, job, comparison, earlier), SharingCache(store, job.id), progress)
     keep(store, id_, analysis, progress)
     if earlier and comparison.parent_id:
         positions = {(each.dataset, each.path): position for position, each in enumerate(analysis.result.exemplars)}

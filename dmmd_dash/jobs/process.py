@@ -6,10 +6,17 @@ import sys
 import threading
 import time
 
+from sqlalchemy.exc import OperationalError
+
 from dmmd_dash.errors import InputError, WeightsError
+from dmmd_dash.jobs.sharding import help_with
 from dmmd_dash.jobs.work import perform
+from dmmd_dash.logs import start_logging
 from dmmd_dash.store import Store
+from dmmd_dash.store.catalogue import is_full
 from dmmd_dash.store.jobs import Job
+
+log = logging.getLogger("dmmd_dash.jobs")
 
 _REPORT_SECONDS = 0.3
 
@@ -38,12 +45,17 @@ def run(store: Store, job: Job) -> None:
         perform(store, job, Reporter(store, job))
     except (InputError, WeightsError) as error:
         store.jobs.finish(job, str(error))
-    except OSError as error:
-        logging.exception("Job %s failed", job.id)
-        store.jobs.finish(job, f"The data folder could not be used: {error.strerror}. Mend that, and try again.")
     except Exception as error:
-        logging.exception("Job %s failed", job.id)
-        store.jobs.finish(job, f"Something went wrong inside ({type(error).__name__}). The worker's log has details.")
+        log.exception("Job %s failed", job.id)
+        if is_full(error) or isinstance(error, OSError):
+            cause = "the disk is full" if is_full(error) else getattr(error, "strerror", None) or error
+            store.jobs.finish(job, f"The data folder could not be used: {cause}. Mend that, and try again.")
+        elif isinstance(error, OperationalError):
+            raise  # The database was away. Like a crash, that earns another try.
+        else:
+            store.jobs.finish(
+                job, f"Something went wrong inside ({type(error).__name__}). The worker's log has details."
+            )
     else:
         store.jobs.finish(job)
 
@@ -54,13 +66,18 @@ def _end_with_the_worker() -> None:
     os._exit(1)
 
 
-def _main(folder: str, id_: str, attempt: str) -> None:
+def _main(folder: str, id_: str, attempt: str | None = None) -> None:
+    """Without an attempt, it only helps with that job's embedding."""
     threading.Thread(target=_end_with_the_worker, daemon=True).start()
+    start_logging()
     store = Store(folder)
-    job = store.jobs.get(id_)
-    if job and job.attempt == int(attempt):
+    if attempt is None:
+        log.info("Embedded %d images for job %s", help_with(store, id_), id_)
+    elif (job := store.jobs.get(id_)) and job.attempt == int(attempt):
         run(store, job)
 
 
 if __name__ == "__main__":
+    if hasattr(os, "nice"):
+        os.nice(5)  # People who are browsing come first.
     _main(*sys.argv[1:])

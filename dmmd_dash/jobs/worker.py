@@ -2,81 +2,129 @@
 
 import logging
 import os
+import signal
+import socket
 import subprocess
 import sys
 import threading
+import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
-from dmmd_dash.jobs.queue import Queue
-from dmmd_dash.store import Store
+from sqlalchemy.exc import SQLAlchemyError
+
+from dmmd_dash.analysis.kinds import COMPARE
+from dmmd_dash.jobs.queue import Lane, Queue
+from dmmd_dash.store import Store, upkeep
 from dmmd_dash.store.jobs import Job
+from dmmd_dash.store.workers import patience
 
 log = logging.getLogger(__name__)
 
-_JOBS_AT_ONCE = 2
-_BEAT_SECONDS = 0.5
-_SILENCE_SECONDS = 15
+_LANES: tuple[Lane, ...] = ("long", "short", "short")
+_POLL_SECONDS, _BEAT_SECONDS, _SWEEP_SECONDS = 0.2, 0.5, 6 * 3600
 
 
 class Worker:
     def __init__(self, store: Store) -> None:
-        self._store = store
-        self._queue = Queue(store, self.supervise)
+        self._store, self._queue, self._patience = store, Queue(store), patience()
+        self._name = f"{socket.gethostname()}:{os.getpid()}"
         self._running: dict[str, Job] = {}
+        self._beyond_help: set[str] = set()
         self._stopping = threading.Event()
 
     def run(self) -> None:
-        """Work until interrupted. Must be called on the main thread, which Huey needs for signals."""
-        threading.Thread(target=self._keep_house, daemon=True).start()
-        consumer = self._queue.huey.create_consumer(
-            workers=_JOBS_AT_ONCE, periodic=False, max_delay=0.3, shutdown_timeout=0
-        )
+        """Work until interrupted, and then hand back what is unfinished. Must be called on the main thread."""
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        log.info("Worker %s is ready, on %s", self._name, self._store.folder)
+        lanes = [self._repeat(partial(self._work, lane), _POLL_SECONDS) for lane in _LANES]
+        self._repeat(self._help, _BEAT_SECONDS)
+        self._repeat(self._keep_house, self._patience / 3)
+        self._repeat(partial(upkeep.sweep, self._store), _SWEEP_SECONDS)
         try:
-            consumer.run()
+            while True:
+                time.sleep(60)
+        except KeyboardInterrupt:
+            pass
         finally:
             self._stopping.set()
-            for job in list(self._running.values()):
-                self._store.jobs.release(job)
+            for lane in lanes:
+                lane.join(10)
+            self._store.workers.leave(self._name)
+            log.info("Worker %s has stopped", self._name)
 
-    def supervise(self, id_: str) -> None:
-        job = None if self._stopping.is_set() else self._store.jobs.claim(id_)
-        if job is None:
-            return
-        log.info("Job %s (%s) started", job.id, job.kind)
-        self._running[job.id] = job
-        # A process of its own can be stopped at any moment, and takes its memory and crashes with it.
-        command = [sys.executable, "-P", "-m", "dmmd_dash.jobs.process", str(self._store.folder), job.id]
-        with subprocess.Popen(
-            [*command, str(job.attempt)], env=_environment(), stdin=subprocess.PIPE, start_new_session=True
-        ) as process:
+    def _repeat(self, step: Callable[[], None], pause: float) -> threading.Thread:
+        def loop() -> None:
+            while not self._stopping.is_set():
+                try:
+                    step()
+                except Exception as error:  # The database may be away, or the disk full.
+                    log.error("%s: %s. Trying again.", type(error).__name__, str(error).partition("\n")[0])
+                    self._stopping.wait(self._patience / 3)
+                self._stopping.wait(pause)
+
+        thread = threading.Thread(target=loop, daemon=True)
+        thread.start()
+        return thread
+
+    def _work(self, lane: Lane) -> None:
+        while not self._stopping.is_set() and (id_ := self._queue.take(lane)):
+            if job := self._store.jobs.claim(id_):
+                self._running[job.id] = job
+                try:
+                    self._supervise(job)
+                finally:
+                    self._running.pop(job.id, None)
+
+    def _supervise(self, job: Job) -> None:
+        log.info("Job %s (%s of %s) started, attempt %d", job.id, job.kind, job.comparison_id, job.attempt)
+        began, jobs = time.monotonic(), self._store.jobs
+
+        def is_wanted() -> bool:
+            with suppress(SQLAlchemyError):  # An outage of the database is no reason to throw work away.
+                return jobs.beat(job)
+            return True
+
+        status = self._in_a_process([job.id, str(job.attempt)], is_wanted)
+        if self._stopping.is_set():
+            jobs.release(job)
+        elif jobs.crashed(job):
+            log.warning("Job %s ended without a result, with status %d", job.id, status)
+            self._queue.remind(job.id)
+        ended = jobs.get(job.id)
+        if self._store.comparisons.get(job.comparison_id) is None:
+            self._store.results.delete(job.comparison_id)  # Whatever it wrote after the comparison was deleted.
+        outcome = f"{ended.state}{f': {ended.error}' if ended.error else ''}" if ended else "deleted"
+        log.info("Job %s after %.0f s: %s", job.id, time.monotonic() - began, outcome)
+
+    def _help(self) -> None:
+        def is_idle() -> bool:
+            return not any(job.kind == COMPARE for job in list(self._running.values()))
+
+        if is_idle() and (id_ := self._store.shards.job_in_need(self._beyond_help | self._running.keys())):
+            log.info("Helping to embed for job %s", id_)
+            if self._in_a_process([id_], is_idle) > 0:  # As when this machine lacks the encoder's weights.
+                self._beyond_help.add(id_)
+
+    def _in_a_process(self, arguments: list[str], is_wanted: Callable[[], bool]) -> int:
+        """A process of its own can be stopped at any moment, and takes its memory and crashes with it."""
+        command = [sys.executable, "-P", "-m", "dmmd_dash.jobs.process", str(self._store.folder), *arguments]
+        # It must find the very package that we run, which may be a checkout that was never installed.
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, start_new_session=True) as process:
             try:
-                while process.poll() is None and self._store.jobs.beat(job):
+                while process.poll() is None and not self._stopping.is_set() and is_wanted():
                     with suppress(subprocess.TimeoutExpired):
                         process.wait(_BEAT_SECONDS)
             finally:
                 process.kill()
-                del self._running[job.id]
-        # This changes nothing if the job has said how it ended.
-        self._store.jobs.finish(
-            job, f"The job stopped without a result (status {process.returncode}). Is memory short?"
-        )
-        ended = self._store.jobs.get(job.id)
-        if ended is None:
-            self._store.results.delete(job.comparison_id)  # Whatever it wrote after the comparison was deleted.
-        log.info("Job %s %s", job.id, ended.state if ended else "deleted")
+        return process.returncode
 
     def _keep_house(self) -> None:
-        while True:
-            try:
-                for id_ in self._store.jobs.recover(_SILENCE_SECONDS):
-                    self._queue.remind(id_)
-                self._store.uploads.forget_abandoned()
-            except Exception:
-                log.exception("Housekeeping failed, and will be tried again")
-            if self._stopping.wait(_SILENCE_SECONDS / 3):
-                return
-
-
-def _environment() -> dict[str, str]:
-    """The job must find the very package that we run, which may be a checkout that was never installed."""
-    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        self._store.workers.beat(self._name)
+        for id_ in self._store.jobs.recover(self._patience):
+            self._queue.remind(id_)
+        self._store.shards.forget_ended()
+        self._store.uploads.forget_abandoned()
+        upkeep.keep_reserve(self._store)

@@ -18,6 +18,8 @@ _controller = cache(ThreadpoolController)
 
 
 def cores() -> int:
+    if (threads := os.environ.get("DMMD_THREADS", "")).isdecimal() and int(threads):
+        return int(threads)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

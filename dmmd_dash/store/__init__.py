@@ -7,22 +7,31 @@ from typing import Any
 from platformdirs import user_data_path
 
 from dmmd_dash.store.cache import StoredCache
-from dmmd_dash.store.catalogue import Catalogue
 from dmmd_dash.store.comparisons import Comparisons
 from dmmd_dash.store.datasets import Datasets
 from dmmd_dash.store.files import Files
 from dmmd_dash.store.jobs import Jobs
+from dmmd_dash.store.logins import Logins
+from dmmd_dash.store.opening import open_catalogue
 from dmmd_dash.store.results import Results
+from dmmd_dash.store.shards import Shards
 from dmmd_dash.store.shares import Shares
 from dmmd_dash.store.uploads import Uploads
+from dmmd_dash.store.workers import Workers
+
+
+def data_folder(given: str | os.PathLike[str] | None) -> Path:
+    chosen = given or os.environ.get("DMMD_DATA_DIR") or user_data_path("dmmd-dash", appauthor=False)
+    return Path(chosen).expanduser().resolve()
 
 
 class Store:
-    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        chosen = folder or os.environ.get("DMMD_DATA_DIR") or user_data_path("dmmd-dash", appauthor=False)
-        self.folder = Path(chosen).expanduser().resolve()
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.catalogue = Catalogue(self.folder)
+    def __init__(self, folder: str | os.PathLike[str] | None = None, database: str | None = None) -> None:
+        """By default, both come from the environment. An empty `database` means SQLite in the folder."""
+        self.folder = data_folder(folder)
+        self.catalogue = open_catalogue(
+            self.folder, os.environ.get("DMMD_DATABASE_URL", "") if database is None else database
+        )
         self.files = Files(self.folder, self.catalogue)
         self.cache = StoredCache(self.catalogue)
         self.results = Results(self.folder / "results", self.files.read)
@@ -31,6 +40,9 @@ class Store:
         self.comparisons = Comparisons(self.catalogue, self.files, self.results)
         self.shares = Shares(self.catalogue)
         self.jobs = Jobs(self.catalogue)
+        self.shards = Shards(self.catalogue)
+        self.workers = Workers(self.catalogue)
+        self.logins = Logins(self.catalogue)
 
     def attached(self, comparison: str, kind: str) -> list[Any]:
         """What the finished jobs of a kind have added to a comparison, oldest first."""

@@ -1,11 +1,11 @@
 """Vectors and p-values that need not be computed again."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 from sqlalchemy import select
-from sqlalchemy.dialects.sqlite import insert
 
+from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.stats.rows import Array, slices
 from dmmd_dash.store.catalogue import BATCH, Catalogue
 from dmmd_dash.store.schema import outcomes, vectors
@@ -28,11 +28,14 @@ class StoredCache:
         rows = [{"digest": d, "encoding": encoding, "vector": v.astype("<f4").tobytes()} for d, v in computed.items()]
         if rows:
             with self._catalogue.transaction() as connection:
-                connection.execute(insert(vectors).on_conflict_do_nothing(), rows)
+                connection.execute(self._catalogue.insert_new(vectors), rows)
+
+    def share(self, encoding: Encoding, digests: Sequence[str]) -> Iterable[str]:
+        return digests
 
     def remembered(self, key: Callable[[], str], compute: Callable[[], list[float]]) -> list[float]:
         name = key()
         for row in self._catalogue.rows(select(outcomes).where(outcomes.c.key == name)):
             return row.numbers
-        self._catalogue.change(insert(outcomes).values(key=name, numbers=(found := compute())).on_conflict_do_nothing())
+        self._catalogue.change(self._catalogue.insert_new(outcomes).values(key=name, numbers=(found := compute())))
         return found

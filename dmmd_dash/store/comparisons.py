@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, literal, select, update
+from sqlalchemy import Connection, Row, delete, func, insert, literal, select, update
 
 from dmmd_dash.analysis.assembly import Assembly, Source, assemble
 from dmmd_dash.analysis.settings import Settings, checked_settings
@@ -104,6 +104,9 @@ class Comparisons:
                 compared.append(found)
         return compared, pool
 
+    def file_count(self, id_: str) -> int:
+        return int(self._catalogue.rows(select(func.count()).where(members.c.comparison_id == id_))[0][0])
+
     def holds(self, id_: str, digest: str) -> bool:
         query = select(members.c.path).where(members.c.digest == digest, members.c.comparison_id == id_)
         return bool(self._catalogue.rows(query.limit(1)))
@@ -126,7 +129,9 @@ class Comparisons:
     def delete(self, id_: str) -> None:
         held = self._catalogue.rows(select(members.c.digest).where(members.c.comparison_id == id_))
         if self._catalogue.change(delete(comparisons).where(comparisons.c.id == id_)):
-            self._results.delete(id_)
+            with self._files.deleting() as allowed:
+                if allowed:
+                    self._results.delete(id_)
             self._files.free([row.digest for row in held])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from sqlalchemy import delete, select, union
 
 from dmmd_dash.atomic import atomic_write
@@ -26,6 +26,25 @@ class Files:
         """Nothing is freed meanwhile. Hold this from putting a file until the catalogue refers to it."""
         with FileLock(self._folder / "files.lock"):
             yield
+
+    @contextmanager
+    def preserved(self) -> Iterator[None]:
+        """For a backup: nothing on disk is deleted meanwhile, yet nobody has to wait. A later sweep catches up."""
+        with FileLock(self._folder / "backup.lock"):
+            with self.held():
+                pass  # Any deleting that had begun is now over.
+            yield
+
+    @contextmanager
+    def deleting(self) -> Iterator[bool]:
+        """Whether anything may be deleted now."""
+        with self.held():
+            try:
+                FileLock(self._folder / "backup.lock").acquire(blocking=False).lock.release()
+            except Timeout:
+                yield False
+            else:
+                yield True
 
     def put(self, content: bytes) -> str:
         digest = hashlib.sha256(content).hexdigest()
@@ -49,13 +68,16 @@ class Files:
         """Delete those of `digests` that nothing refers to any more, with all that was derived from them."""
         doubtful = [digest for digest in set(digests) if digest]
         for part in slices(len(doubtful), BATCH):
-            with self.held():
+            with self.deleting() as allowed:
+                if not allowed:
+                    return
                 uses = [select(table.c.digest).where(table.c.digest.in_(doubtful[part])) for table in (items, members)]
                 unused = set(doubtful[part]) - {row.digest for row in self._catalogue.rows(union(*uses))}
-                self._catalogue.change(delete(vectors).where(vectors.c.digest.in_(unused)))
                 for digest in unused:
                     for path in (self._path(digest), *(self._thumbnail_path(digest, size) for size in SIDES)):
                         path.unlink(missing_ok=True)
+                if unused:  # Last, since on a full disk this needs the room just made.
+                    self._catalogue.change(delete(vectors).where(vectors.c.digest.in_(unused)))
 
     def _path(self, digest: str) -> Path:
         return self._folder / "files" / digest[:2] / digest

@@ -1,6 +1,5 @@
 """The state of jobs. This table is the truth; the queue only carries reminders to look at it."""
 
-import time
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,7 +10,7 @@ from dmmd_dash.store.schema import jobs
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
 _MOST_ATTEMPTS = 3
-_GIVEN_UP = "The worker stopped three times during this job. It may be running out of memory."
+_GIVEN_UP = "This job or its worker was killed three times. It may be running out of memory."
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Jobs:
 
     def create(self, comparison: str, kind: str, parameters: dict[str, Any], *, done_as: str | None = None) -> str:
         """With `done_as`, it is the record of work that was done elsewhere under that id."""
-        now = time.time()
+        now = self._catalogue.now()
         state: State = "done" if done_as else "queued"
         job = Job(done_as or new_id(), comparison, kind, parameters, now, state, 0, 0, now, "", 0, None, None)
         self._catalogue.change(insert(jobs).values(vars(job)))
@@ -63,20 +62,26 @@ class Jobs:
     def claim(self, id_: str) -> Job | None:
         """Of all who try, exactly one gets the job."""
         waiting = update(jobs).where(jobs.c.id == id_, jobs.c.state == "queued")
-        claim = waiting.values(state="running", attempt=jobs.c.attempt + 1, heartbeat=time.time())
+        claim = waiting.values(state="running", attempt=jobs.c.attempt + 1, heartbeat=self._catalogue.now())
         with self._catalogue.transaction() as connection:
             row = connection.execute(claim.returning(jobs)).first()
         return Job(**row._mapping) if row else None
 
     def beat(self, job: Job) -> bool:
         """Say that the job is alive. False means: stop, it was cancelled, deleted or given to someone else."""
-        return self._catalogue.change(_own(job).values(heartbeat=time.time()))
+        return self._catalogue.change(_own(job).values(heartbeat=self._catalogue.now()))
 
     def report(self, job: Job, stage: str, fraction: float, seconds_left: float | None) -> None:
         self._catalogue.change(_own(job).values(stage=stage, fraction=fraction, seconds_left=seconds_left))
 
     def finish(self, job: Job, error: str | None = None) -> None:
         self._catalogue.change(_own(job).values(state="done" if error is None else "failed", error=error))
+
+    def crashed(self, job: Job) -> bool:
+        """Its process has ended. Returns whether that came without a word, and then it gets another try or fails."""
+        again = job.crashes + 1 < _MOST_ATTEMPTS
+        values = {"state": "queued", "crashes": job.crashes + 1} if again else {"state": "failed", "error": _GIVEN_UP}
+        return self._catalogue.change(_own(job).values(values))
 
     def release(self, job: Job) -> None:
         """Hand the job back at an orderly shutdown, which does not count against it."""
@@ -88,7 +93,7 @@ class Jobs:
 
     def recover(self, silence: float) -> list[str]:
         """Requeue jobs whose worker has gone silent. Returns all that are due another reminder."""
-        now = time.time()
+        now = self._catalogue.now()
         silent = update(jobs).where(jobs.c.heartbeat < now - silence)
         running = silent.where(jobs.c.state == "running")
         with self._catalogue.transaction() as connection:

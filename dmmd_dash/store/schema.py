@@ -30,7 +30,7 @@ datasets = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("name", Text, nullable=False),
-    Column("created", Double, nullable=False),
+    Column("created", Double, nullable=False, index=True),
     # An upload in progress is a dataset that nothing lists yet; its `folder` is the fingerprint of its files.
     Column("staging", Boolean, nullable=False),
     # The upload or example that it came with, and its folder there.
@@ -98,6 +98,7 @@ shares = Table(
     _owner("comparison"),
     Column("created", Double, nullable=False),
     Column("revoked", Double),
+    Column("expires", Double),
 )
 
 jobs = Table(
@@ -132,4 +133,31 @@ outcomes = Table(
     metadata,
     Column("key", Text, primary_key=True),
     Column("numbers", JSON, nullable=False),
+)
+
+# Its one row also stands in the data folder, so that the two are never paired with strangers.
+identity = Table("identity", metadata, Column("id", Text, primary_key=True))
+
+# Images that a job has yet to embed. Whoever takes a shard deletes its row.
+shards = Table(
+    "shards",
+    metadata,
+    _owner("job", key=True),
+    Column("position", Integer, primary_key=True),
+    Column("encoding", JSON, nullable=False),
+    Column("digests", JSON, nullable=False),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("heartbeat", Double, nullable=False),
+)
+
+login_attempts = Table(
+    "login_attempts",
+    metadata,
+    Column("address", Text, nullable=False, index=True),
+    Column("moment", Double, nullable=False),
 )

@@ -1,14 +1,20 @@
 """Tokens that each grant reading one comparison."""
 
 import secrets
-import time
+from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import Select, insert, select, update
 
 from dmmd_dash.store.catalogue import Catalogue
 from dmmd_dash.store.schema import shares
 
-_LIVE = select(shares).where(shares.c.revoked.is_(None))
+
+@dataclass(frozen=True)
+class Link:
+    token: str
+    created: float
+    expires: float | None
 
 
 class Shares:
@@ -16,17 +22,37 @@ class Shares:
         self._catalogue = catalogue
 
     def token(self, comparison: str) -> str:
-        """The comparison's live token, made now if it has none."""
-        with self._catalogue.transaction() as connection:
-            if live := connection.execute(_LIVE.where(shares.c.comparison_id == comparison)).first():
-                return str(live.token)
-            token = secrets.token_urlsafe(24)
-            connection.execute(insert(shares).values(token=token, comparison_id=comparison, created=time.time()))
-            return token
+        """The comparison's newest live token, made now if it has none."""
+        return next((link.token for link in self.links(comparison)), None) or self.create(comparison)
+
+    def create(self, comparison: str) -> str:
+        token = secrets.token_urlsafe(24)
+        self._catalogue.change(
+            insert(shares).values(token=token, comparison_id=comparison, created=self._catalogue.now())
+        )
+        return token
+
+    def links(self, comparison: str) -> list[Link]:
+        """Those that work, newest first."""
+        query = self._live().where(shares.c.comparison_id == comparison).order_by(shares.c.created.desc())
+        return [Link(row.token, row.created, row.expires) for row in self._catalogue.rows(query)]
 
     def comparison(self, token: str) -> str | None:
-        return next((row.comparison_id for row in self._catalogue.rows(_LIVE.where(shares.c.token == token))), None)
+        found = self._catalogue.rows(self._live().where(shares.c.token == token))
+        return found[0].comparison_id if found else None
 
-    def revoke(self, comparison: str) -> None:
+    def expire(self, token: str, seconds: float | None) -> None:
+        """From now, or never. A link that has stopped working stays so."""
+        expires = None if seconds is None else self._catalogue.now() + seconds
+        live = self._live().with_only_columns(shares.c.token).where(shares.c.token == token)
+        self._catalogue.change(update(shares).where(shares.c.token.in_(live)).values(expires=expires))
+
+    def revoke(self, comparison: str, token: str | None = None) -> None:
+        """One link, or all of them."""
         live = update(shares).where(shares.c.comparison_id == comparison, shares.c.revoked.is_(None))
-        self._catalogue.change(live.values(revoked=time.time()))
+        chosen = live if token is None else live.where(shares.c.token == token)
+        self._catalogue.change(chosen.values(revoked=self._catalogue.now()))
+
+    def _live(self) -> Select[*tuple[Any, ...]]:
+        in_time = shares.c.expires.is_(None) | (shares.c.expires > self._catalogue.now())
+        return select(shares).where(shares.c.revoked.is_(None), in_time)

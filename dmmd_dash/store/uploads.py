@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from filelock import FileLock
-from sqlalchemy import Connection, bindparam, delete, literal, select, update
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy import Connection, bindparam, delete, insert, literal, select, update
 from sqlalchemy.exc import IntegrityError
 
 from dmmd_dash import limits
@@ -80,6 +79,7 @@ class Uploads:
                 check_totals(archive, 0, offset)
                 shutil.copyfileobj(part, file)
                 file.flush()
+                os.fsync(file.fileno())
             return file.tell()
 
     def unpacking(self, upload: str, archive: str) -> Iterator[int]:
@@ -104,6 +104,7 @@ class Uploads:
         # Ids that sort like the folders keep an upload's datasets in order in every list.
         parts = {f"{upload}{position:07}": part for position, part in enumerate(found)}
         with self._catalogue.transaction() as connection:
+            self._origin(upload)
             for id_, part in parts.items():
                 add_dataset(connection, id_, origin, part.place, name=part.name, is_table=part.is_table, created=now)
                 _copy_items(connection, upload, id_, part)
@@ -124,7 +125,7 @@ class Uploads:
             rows = [self._row(path, content) for path, content in batch]
             with suppress(IntegrityError), self._catalogue.transaction() as connection:
                 if rows:
-                    connection.execute(insert(items).values(dataset_id=upload).on_conflict_do_nothing(), rows)
+                    connection.execute(self._catalogue.insert_new(items).values(dataset_id=upload), rows)
                 return
         # The upload was finished or deleted while this batch was on its way.
         self._files.free([row["digest"] for row in rows])

@@ -4,22 +4,27 @@ The rest of the web layer can reach the store only through `owner_store` and `vi
 """
 
 import hmac
+import logging
+import math
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
-from flask import Flask, Response, current_app, redirect, request, session
-from werkzeug.exceptions import Forbidden, NotFound, Unauthorized
+from flask import Flask, current_app, redirect, request, session
+from werkzeug.exceptions import Forbidden, NotFound, TooManyRequests, Unauthorized
 from werkzeug.wrappers import Response as Redirect
 
 from dmmd_dash.analysis.kinds import COMPARE, PAIR
 from dmmd_dash.analysis.result import Pair, Result
+from dmmd_dash.figures.words import counted
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import Comparison
 from dmmd_dash.web import urls
 from dmmd_dash.web.policy import Policy, is_loopback
+
+log = logging.getLogger(__name__)
 
 _FORWARDING_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-IP", "Via")
 # These hold no data, or check access themselves. Anything else, a route added later included, is the owner's.
@@ -38,7 +43,7 @@ class Visit:
 
     @property
     def as_owner(self) -> bool:
-        return self.address.startswith("/c/")
+        return urls.local(self.address).startswith("/c/")
 
     @cached_property
     def result(self) -> Result:
@@ -65,13 +70,14 @@ def protect(server: Flask, store: Store, policy: Policy) -> None:
     server.config.update(
         SECRET_KEY=policy.cookie_key,
         SESSION_COOKIE_NAME="dmmd",
+        SESSION_COOKIE_HTTPONLY=True,
+        SESSION_COOKIE_PATH=policy.prefix or "/",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=(policy.public_url or "").startswith("https:"),
         SESSION_REFRESH_EACH_REQUEST=False,
         PERMANENT_SESSION_LIFETIME=timedelta(days=30),
     )
     server.before_request(_guard)
-    server.after_request(_add_headers)
 
 
 def policy() -> Policy:
@@ -87,7 +93,7 @@ def owner_store() -> Store:
 
 def visit(address: str) -> Visit:
     """The comparison at /c/<id> or /s/<token>."""
-    match address.strip("/").split("/"):
+    match urls.local(address).strip("/").split("/"):
         case ["c", id_]:
             comparison = owner_store().comparisons.get(id_)
             missing = "There is no such comparison. It may have been deleted."
@@ -98,13 +104,27 @@ def visit(address: str) -> Visit:
             comparison, missing = None, "There is no such page."
     if comparison is None:
         raise NotFound(missing)
-    return Visit(_store(), comparison, "/" + address.strip("/"))
+    return Visit(_store(), comparison, urls.at("/" + urls.local(address).strip("/")))
 
 
 def log_in(attempt: str) -> bool:
+    address = request.remote_addr or ""
+    if wait := _store().logins.attempt(address):
+        minutes = counted(math.ceil(wait / 60), "minute")
+        raise TooManyRequests(
+            f"There have been too many attempts. Try again in {minutes}.", retry_after=math.ceil(wait)
+        )
     if correct := hmac.compare_digest(attempt.encode(), (policy().password or "").encode()):
+        _store().logins.succeeded(address)
         session["owner"] = session.permanent = True
+    log.log(
+        logging.INFO if correct else logging.WARNING, "Login %s from %r", "accepted" if correct else "refused", address
+    )
     return correct
+
+
+def workers_alive() -> int:
+    return _store().workers.alive()
 
 
 def _store() -> Store:
@@ -123,20 +143,14 @@ def _guard() -> Redirect | None:
         if forwarded or not is_loopback(urlsplit(f"//{request.host}").hostname):
             raise Forbidden("Without a login, only this machine is served. Set DMMD_PASSWORD or DMMD_PUBLIC_URL.")
     origin = request.headers.get("Origin")
-    if origin and origin.partition("://")[2] not in (
-        request.host,
-        urlsplit(policy().public_url or "//?").netloc or None,
+    is_foreign = origin and origin != policy().origin and origin.partition("://")[2] != request.host
+    if is_foreign or (
+        request.method not in ("GET", "HEAD")
+        and request.headers.get("Sec-Fetch-Site", "none") not in ("none", "same-origin")
     ):
         raise Forbidden("Requests from other sites are refused. Behind a proxy, set DMMD_PUBLIC_URL.")
     if request.path in _OPEN_PATHS or request.path.startswith(_OPEN_PREFIXES) or _is_owner():
         return None
     if request.method == "GET":
-        return redirect(urls.login(request.full_path.rstrip("?")))
+        return redirect(urls.login(urls.at(request.full_path.rstrip("?"))))
     raise Unauthorized("Log in to do this.")
-
-
-def _add_headers(response: Response) -> Response:
-    response.headers["Referrer-Policy"] = "same-origin"  # A share link's token must not leak to other sites.
-    response.headers["X-Content-Type-Options"] = "nosniff"
-    response.headers["X-Frame-Options"] = "SAMEORIGIN"
-    return response

@@ -14,12 +14,14 @@ from dmmd_dash.errors import InputError
 from dmmd_dash.examples import EXAMPLES
 from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.store import Store
+from dmmd_dash.store.catalogue import is_full
 from dmmd_dash.store.comparisons import Comparison
 from dmmd_dash.store.datasets import StoredDataset
 from dmmd_dash.web import access, urls
+from dmmd_dash.web.cache import forget_views
 from dmmd_dash.web.policy import is_loopback
 from dmmd_dash.web.query import Query
-from dmmd_dash.web.replies import dialog, go, notify, redraw
+from dmmd_dash.web.replies import DISK_FULL, dialog, go, notify, redraw
 from dmmd_dash.web.wiring import callback
 
 log = logging.getLogger(__name__)
@@ -44,6 +46,8 @@ def on_error(error: Exception) -> None:
         go()  # The page itself says why it is no longer to be had.
     elif isinstance(error, InputError):
         notify(str(error), problem=True)
+    elif is_full(error):
+        notify(DISK_FULL, problem=True)
     else:
         log.error("A callback failed", exc_info=error)
         notify("Something went wrong. Try again; the server’s log has the details.", problem=True)
@@ -89,6 +93,7 @@ def ask_delete_dataset(store: Store, id_: str) -> None:
 @action
 def delete_dataset(store: Store, id_: str) -> None:
     store.datasets.delete(id_)
+    log.info("Dataset %r deleted", id_)
     redraw()
 
 
@@ -111,7 +116,9 @@ def ask_delete_comparison(store: Store, id_: str) -> None:
 @action
 def delete_comparison(store: Store, id_: str) -> None:
     store.comparisons.delete(id_)
-    go(urls.HOME)
+    forget_views()
+    log.info("Comparison %r deleted", id_)
+    go(urls.at(urls.HOME))
 
 
 @action
@@ -146,10 +153,26 @@ def derive_comparison(store: Store, id_: str, job: str, level: str = "0") -> Non
 
 @action
 def share(store: Store, id_: str, query: str, origin: str) -> None:
-    """`origin` is the browser's, since behind a proxy we may not know our own."""
-    site = access.policy().public_url or origin or request.host_url.rstrip("/")
-    link = site + urls.shared(store.shares.token(_comparison(id_).id)) + query
-    dialog("Share this view", "share.html", id_=id_, link=link, local=is_loopback(urlsplit(site).hostname))
+    store.shares.token(_comparison(id_).id)
+    _list_links(store, id_, query, origin, copy=True)
+
+
+@action
+def add_link(store: Store, id_: str, query: str, origin: str) -> None:
+    store.shares.create(_comparison(id_).id)
+    _list_links(store, id_, query, origin, copy=True)
+
+
+@action
+def set_expiry(store: Store, id_: str, token: str, days: str, query: str, origin: str) -> None:
+    store.shares.expire(token, None if days == "never" else int(days) * 86_400)
+    _list_links(store, id_, query, origin)
+
+
+@action
+def revoke_link(store: Store, id_: str, token: str, query: str, origin: str) -> None:
+    store.shares.revoke(id_, token)
+    _list_links(store, id_, query, origin)
 
 
 @action
@@ -157,6 +180,13 @@ def stop_sharing(store: Store, id_: str) -> None:
     store.shares.revoke(id_)
     redraw()
     notify("Links to this comparison no longer work.")
+
+
+def _list_links(store: Store, id_: str, query: str, origin: str, copy: bool = False) -> None:
+    """`origin` is the browser's, since behind a proxy we may not know our own."""
+    site = access.policy().origin or origin or request.host_url.rstrip("/")
+    links = {site + urls.shared(link.token) + query: link for link in store.shares.links(id_)}
+    dialog("Share this view", "share.html", id_=id_, links=links, copy=copy, local=is_loopback(urlsplit(site).hostname))
 
 
 def _comparison(id_: str) -> Comparison:

@@ -10,6 +10,7 @@ from flask import Flask
 from flask_caching import Cache
 
 from dmmd_dash.figures.scene import Block
+from dmmd_dash.version import VERSION
 
 _cache = Cache()
 
@@ -18,12 +19,16 @@ def start_cache(server: Flask, folder: Path) -> None:
     settings = {"CACHE_DIR": str(folder), "CACHE_SERIALIZER": JSONSerializer, "CACHE_DEFAULT_TIMEOUT": 86_400}
     _cache.init_app(server, {"CACHE_TYPE": "FileSystemCache", **settings})
     with server.app_context():
-        _cache.clear()  # Another version may have drawn them.
+        forget_views()  # Other code may have drawn them.
+
+
+def forget_views() -> None:
+    _cache.clear()
 
 
 def cached(key: object, draw: Callable[[], list[Block]]) -> list[Block]:
     """`key` is any JSON value that names everything the drawing depends on."""
-    name = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()
+    name = hashlib.sha256(json.dumps([VERSION, key], sort_keys=True).encode()).hexdigest()
     blocks: list[Block] | None = _cache.get(name)
     if blocks is None:
         _cache.set(name, blocks := draw())

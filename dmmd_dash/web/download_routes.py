@@ -12,7 +12,7 @@ from dmmd_dash.figures import spreadsheets
 from dmmd_dash.figures.report import report
 from dmmd_dash.figures.selections import select
 from dmmd_dash.figures.spreadsheets import Rows, as_csv
-from dmmd_dash.web import access
+from dmmd_dash.web import access, urls
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import export, fairness
@@ -73,7 +73,9 @@ def _rows(name: str, visit: Visit, query: Query) -> Rows:
         and (sweep := (choice := fairness.Choice.of(visit.result, query)).sweep(scene))
     ):
         numbers = np.arange(len(scene.atlas))
-        columns = {f"f{i}": column for i, column in enumerate(sweep.features(scene.atlas, choice.level, numbers).T)}
+        columns = {
+            f"f{i}": column for i, column in enumerate(sweep.features(scene.atlas, choice.level(sweep), numbers).T)
+        }
         return spreadsheets.items(scene, numbers, {"held out": sweep.unseen} | columns)
     if name == "selection" and (selection := select(scene, query.values.get("pick", ""))):
         numbers, among = selection.numbers, query.positions("of", len(visit.result.datasets))
@@ -82,7 +84,7 @@ def _rows(name: str, visit: Visit, query: Query) -> Rows:
 
 
 def _finished(kind: str, key: str) -> tuple[Visit, Query]:
-    return access.visit(f"/{kind}/{key}").finished(), Query(request.query_string.decode(errors="replace"))
+    return access.visit(urls.at(f"/{kind}/{key}")).finished(), Query(request.query_string.decode(errors="replace"))
 
 
 def _pair(visit: Visit, query: Query) -> tuple[int, int] | None:

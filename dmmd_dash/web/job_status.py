@@ -30,7 +30,8 @@ def offer(visit: Visit, kind: str, label: str, **parameters: str) -> list[Compon
 
 
 def _progress(job: Job | None) -> Component:
-    return fragment("progress.html", job=job, time_left=time_left)
+    stranded = job is not None and job.active and not access.workers_alive()
+    return fragment("progress.html", job=job, time_left=time_left, stranded=stranded)
 
 
 @callback(

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import secrets
 import sys
 from dataclasses import dataclass
@@ -23,12 +24,24 @@ class Policy:
     cookie_key: bytes
     import_roots: tuple[Path, ...]
     """The folders on this machine that the owner may import from."""
+    proxies: int
+    """How many proxies stand before us, whose word on the client's address is taken."""
+
+    @property
+    def prefix(self) -> str:
+        return urlsplit(self.public_url or "").path
+
+    @property
+    def origin(self) -> str | None:
+        return self.public_url and self.public_url.removesuffix(self.prefix)
 
     @staticmethod
     def from_environment(folder: Path, host: str | None) -> "Policy":
         password = os.environ.get("DMMD_PASSWORD") or None
         public_url = os.environ.get("DMMD_PUBLIC_URL", "").rstrip("/") or None
-        if public_url and not (urlsplit(public_url).scheme in ("http", "https") and urlsplit(public_url).hostname):
+        if not (proxies := os.environ.get("DMMD_PROXIES") or "0").isdecimal():
+            raise InputError(f"DMMD_PROXIES must be a number, not {proxies!r}.")
+        if public_url and not re.fullmatch(r"https?://[^/?#@\s]+(/[\w.~-]+)*", public_url, re.ASCII):
             raise InputError(f"DMMD_PUBLIC_URL must look like https://dmmd.example.org, not {public_url!r}.")
         if password is None and (public_url or not is_loopback(host)):
             password = _kept_secret(folder / "password", 12)
@@ -36,7 +49,9 @@ class Policy:
         # With the password in the key, changing it logs everyone out.
         key = hashlib.sha256(f"{_kept_secret(folder / 'cookie-key', 32)}{password}".encode()).digest()
         roots = filter(None, os.environ.get("DMMD_IMPORT_ROOTS", "").split(os.pathsep))
-        return Policy(password, public_url, key, tuple(Path(root).expanduser().resolve() for root in roots))
+        return Policy(
+            password, public_url, key, tuple(Path(root).expanduser().resolve() for root in roots), int(proxies)
+        )
 
 
 def is_loopback(host: str | None) -> bool:

@@ -7,6 +7,8 @@ from dash import set_props
 
 from dmmd_dash.web.markup import fragment
 
+DISK_FULL = "The server’s disk is full. Nothing is lost: delete something or make room, and try again."
+
 
 def go(url: str | None = None, *, replace: bool = False) -> None:
     """With no address, draw the current page afresh. With `replace`, Back skips the page that is left."""

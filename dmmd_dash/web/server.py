@@ -1,14 +1,17 @@
 """Putting the application together."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import dash
 from flask import Flask
+from werkzeug.middleware.proxy_fix import ProxyFix
 
 from dmmd_dash import limits
 from dmmd_dash.locations import ASSETS
 from dmmd_dash.store import Store
-from dmmd_dash.web import access, actions, download_routes, routes, shell, upload_routes
+from dmmd_dash.web import access, actions, download_routes, headers, routes, shell, upload_routes
 from dmmd_dash.web.cache import start_cache
 from dmmd_dash.web.policy import Policy
 from dmmd_dash.web.wiring import connect
@@ -18,20 +21,23 @@ def create_server(store: Store, host: str | None = None) -> Flask:
     """`host` is where `dmmd serve` listens. Without one, nothing is assumed about who can reach us."""
     server = Flask(__name__, static_folder=None)
     server.config.update(MAX_CONTENT_LENGTH=limits.BYTES_PER_REQUEST, MAX_FORM_MEMORY_SIZE=2_000_000)
-    access.protect(server, store, Policy.from_environment(store.folder, host))
+    policy = Policy.from_environment(store.folder, host)
+    access.protect(server, store, policy)
     server.register_blueprint(routes.blueprint)
     server.register_blueprint(download_routes.blueprint)
     server.register_blueprint(upload_routes.blueprint)
     start_cache(server, store.folder / "cache" / "views")
 
+    index = (Path(__file__).parent / "templates" / "index.html").read_text("utf-8")
     dash._dash_renderer._set_react_version("19.2.4")  # Mantine needs it, and Dash has no public way to ask.
     app = dash.Dash(
         __name__,
         server=server,  # type: ignore[arg-type]
         assets_folder=str(ASSETS),
+        requests_pathname_prefix=f"{policy.prefix}/",
         title="dmmd-dash",
         update_title=None,
-        index_string=(Path(__file__).parent / "templates" / "index.html").read_text("utf-8"),
+        index_string=index.replace("/assets/", f"{policy.prefix}/assets/"),
         suppress_callback_exceptions=True,
         on_error=actions.on_error,
         add_log_handler=False,
@@ -40,4 +46,17 @@ def create_server(store: Store, host: str | None = None) -> Flask:
     )
     app.layout = shell.layout()
     connect(app)
+    headers.restrict(server, app.csp_hashes())
+    server.wsgi_app = ProxyFix(_mounted(server.wsgi_app, policy.prefix), x_for=policy.proxies, x_proto=0)  # type: ignore[method-assign]
     return server
+
+
+def _mounted(application: WSGIApplication, prefix: str) -> WSGIApplication:
+    """Under `prefix`, whether or not a proxy has taken that off the path."""
+
+    def mounted(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        path = environ.get("PATH_INFO", "")
+        inner = path.removeprefix(prefix) if f"{path}/".startswith(f"{prefix}/") else path
+        return application(environ | {"SCRIPT_NAME": prefix, "PATH_INFO": inner or "/"}, start_response)
+
+    return mounted

@@ -35,7 +35,8 @@ def layout() -> Component:
 def show_page(location: dict[str, str]) -> Component:
     path, query = location["path"], Query(location["query"])
     try:
-        content = _PAGES[path](query) if path in _PAGES else comparison.layout(path, query)
+        page = _PAGES.get(urls.local(path))
+        content = page(query) if page else comparison.layout(path, query)
     except (NotFound, Unauthorized) as refusal:
         content = [fragment("refusal.html", refusal=refusal, path=path)]
     # Parts of a page redraw on the slice of the query that concerns them.

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue
+from sqlalchemy.exc import OperationalError
 
 from dmmd_dash import limits
 from dmmd_dash.errors import InputError
@@ -16,7 +17,9 @@ from dmmd_dash.ingest.folders import content_of, walk
 from dmmd_dash.ingest.paths import printable
 from dmmd_dash.ingest.tables.files import read_table
 from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.store.catalogue import is_full
 from dmmd_dash.web import access, urls
+from dmmd_dash.web.replies import DISK_FULL
 from dmmd_dash.web.views.base import scene_of
 
 blueprint = Blueprint("uploads", __name__)
@@ -86,6 +89,14 @@ def bad_input(error: InputError) -> ResponseReturnValue:
     return {"error": str(error)}, 400
 
 
+@blueprint.errorhandler(OSError)
+@blueprint.errorhandler(OperationalError)
+def no_room(error: Exception) -> ResponseReturnValue:
+    if not is_full(error):
+        raise error
+    return {"error": DISK_FULL}, 507
+
+
 def _allowed(location: Path, roots: tuple[Path, ...]) -> bool:
     return any(map(Path(os.path.realpath(location)).is_relative_to, roots))
 
@@ -109,5 +120,9 @@ def _reporting(counts: Iterator[int]) -> Response:
             yield json.dumps({"done": True}) + "\n"
         except InputError as error:
             yield json.dumps({"error": str(error)}) + "\n"
+        except (OSError, OperationalError) as error:
+            if not is_full(error):
+                raise
+            yield json.dumps({"error": DISK_FULL}) + "\n"
 
     return Response(lines(), mimetype="application/x-ndjson", headers={"X-Accel-Buffering": "no"})

@@ -8,17 +8,7 @@ from dmmd_dash.analysis.kinds import COMPARE
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.examples import EXAMPLES
 from dmmd_dash.jobs.launch import Launcher
-from tests.helpers import running, upload, wait_for, work_off
-
-
-@pytest.fixture
-def waiting(store, decades):
-    id_ = Launcher(store).compare(upload(store, decades), Settings(encoder="pixels"))
-    return store.jobs.latest(id_, COMPARE)
-
-
-def worker(store):
-    return running("-m", "dmmd_dash", "worker", "--data-dir", store.folder)
+from tests.helpers import has_reader, upload, wait_for, work_off, worker
 
 
 def test_a_worker_finds_what_python_finds(store, waiting, decades):
@@ -44,22 +34,6 @@ def test_a_silent_job_is_tried_three_times_and_old_attempts_lose_their_say(store
     assert store.jobs.get(waiting.id).state == "failed"
 
 
-@pytest.fixture
-def stuck(store, waiting):
-    """A job that waits for ever on one of its images, and the pipe that it waits on."""
-    pipe = next((store.folder / "files").glob("*/*"))
-    pipe.unlink()
-    os.mkfifo(pipe)
-    return waiting, pipe
-
-
-def has_reader(pipe):
-    try:
-        return os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
-    except OSError:
-        return None
-
-
 @pytest.mark.parametrize(("ending", "state"), [("cancel", "cancelled"), ("terminate", "queued"), ("kill", "running")])
 def test_a_jobs_process_ends_with_a_cancel_or_with_its_worker(store, stuck, ending, state):
     job, pipe = stuck
@@ -71,6 +45,7 @@ def test_a_jobs_process_ends_with_a_cancel_or_with_its_worker(store, stuck, endi
     assert store.jobs.get(job.id).state == state
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_failure_gives_its_reason_and_can_be_retried(store, decades, tmp_path, monkeypatch):
     id_ = Launcher(store).compare(upload(store, decades), Settings())
     monkeypatch.setenv("DMMD_WEIGHTS_DIR", str(tmp_path))
@@ -82,6 +57,7 @@ def test_a_failure_gives_its_reason_and_can_be_retried(store, decades, tmp_path,
     assert store.jobs.latest(id_, COMPARE).state == "done"
 
 
+@pytest.mark.only_on("sqlite")
 def test_in_the_emoji_example_flags_peak_in_2015_and_professions_in_2016(store):
     id_ = Launcher(store).example(EXAMPLES["emoji"])
     work_off(store)

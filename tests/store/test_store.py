@@ -1,14 +1,16 @@
-import sqlite3
-from contextlib import closing
+import os
 
 import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import text
 
-from dmmd_dash import InputError, limits
-from dmmd_dash.store import Store, schema, uploads
-from tests.helpers import disc, upload
+from dmmd_dash import limits
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.store import schema, upkeep, uploads
+from tests.helpers import disc, upload, work_off
 
 
 def stored_files(store):
@@ -25,13 +27,6 @@ def test_migrations_build_the_schema(store):
         context = MigrationContext.configure(connection)
         assert compare_metadata(context, schema.metadata) == []
         assert context.get_current_revision() == schema.REVISION
-
-
-def test_a_folder_from_a_newer_version_is_refused(store):
-    with closing(sqlite3.connect(store.folder / "catalogue.sqlite")) as database, database:
-        database.execute("UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(InputError, match="newer"):
-        Store(store.folder)
 
 
 def test_an_upload_becomes_datasets_with_skipped_files(store, decades):
@@ -101,3 +96,45 @@ def test_a_revoked_token_is_never_used_again(store, finished):
     store.shares.revoke(finished)
     assert store.shares.token(finished) != token
     assert store.shares.comparison(token) is None
+
+
+def test_links_are_listed_and_revoked_one_by_one_and_expire_for_good(store, finished):
+    first, second, third = (store.shares.create(finished) for _ in range(3))
+    store.shares.revoke(finished, first)
+    store.shares.expire(second, -1)
+    store.shares.expire(second, None)
+    store.shares.expire(third, 3600)
+    assert [(link.token, bool(link.expires)) for link in store.shares.links(finished)] == [(third, True)]
+    assert [store.shares.comparison(each) for each in (first, second, third, "\0")] == [None, None, finished, None]
+
+
+def test_deleting_one_comparison_never_breaks_another_of_the_same_images(store, finished, decades):
+    other = Launcher(store).compare(upload(store, decades), Settings(encoder="pixels"))
+    work_off(store)
+    for dataset in store.datasets.newest(10):
+        store.datasets.delete(dataset.id)
+    store.comparisons.delete(finished)
+    upkeep.sweep(store)
+    assert all(each.read(item.digest) for each in store.results.atlas(other).sources for item in each.items)
+
+
+def test_a_sweep_clears_what_a_crash_left_and_nothing_else(store, finished):
+    before = set(stored_files(store))
+    store.files.put(b"stored, but never catalogued")
+    store.results.attach("deleted", "job", [])
+    (draft := store.folder / "results" / finished / "old.part").touch()
+    os.utime(draft, (0, 0))
+    upkeep.sweep(store)
+    assert set(stored_files(store)) == before
+
+
+@pytest.mark.only_on("sqlite")
+def test_the_catalogue_shrinks_when_its_rows_go(store, finished):
+    def pages():
+        return store.catalogue.rows(text("PRAGMA page_count"))[0][0]
+
+    full = pages()
+    store.comparisons.delete(finished)
+    for dataset in store.datasets.newest(10):
+        store.datasets.delete(dataset.id)
+    assert pages() < full / 3

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from dmmd_dash.analysis.settings import Settings
@@ -104,3 +106,48 @@ def test_links_are_built_from_the_public_url(store, finished, call, monkeypatch)
     answer = call(client, "action", action={"action": "share", "fields": fields})
     assert f"http://dmmd.example/s/{store.shares.token(finished)}?view=timeline" in answer
     assert "only works on this machine" not in answer
+
+
+def test_guessing_is_throttled_by_address_and_across_servers(server, store, monkeypatch):
+    monkeypatch.setenv("DMMD_PROXIES", "1")
+    proxied = create_server(store).test_client()
+
+    def attempt(password, forwarded):
+        return proxied.post("/login", data={"password": password}, headers={"X-Forwarded-For": forwarded})
+
+    assert [attempt("guess", f"10.0.0.{i}, 127.0.0.1").status_code for i in range(11)] == [401] * 10 + [429]
+    refused = server.test_client().post("/login", data={"password": "sesame"}, headers={"X-Forwarded-For": "192.0.2.1"})
+    assert (refused.status_code, int(refused.headers["Retry-After"]) > 500) == (429, True)
+    assert attempt("sesame", "192.0.2.7").status_code == 302
+
+
+def test_the_cookie_and_headers_are_strict(store, monkeypatch):
+    monkeypatch.setenv("DMMD_PASSWORD", "sesame")
+    monkeypatch.setenv("DMMD_PUBLIC_URL", "https://example.org/dmmd")
+    response = create_server(store).test_client().post("/dmmd/login", data={"password": "sesame"})
+    assert {"Secure", "HttpOnly", "SameSite=Lax", "Path=/dmmd"} <= set(response.headers["Set-Cookie"].split("; "))
+    assert response.location == "/dmmd/"
+    assert "unsafe" not in re.search("script-src[^;]*", response.headers["Content-Security-Policy"])[0]
+
+
+@pytest.mark.parametrize("headers", [{"Origin": "http://evil.example"}, {"Sec-Fetch-Site": "same-site"}])
+def test_another_site_cannot_use_the_owners_cookie(owner, headers):
+    assert (owner.post("/uploads", headers=headers).status_code, owner.post("/uploads").status_code) == (403, 200)
+
+
+def test_an_upload_is_never_served_as_it_came(owner, store, tmp_path):
+    write_discs(tmp_path / "up", {"red": 3})
+    (tmp_path / "up" / "page.csv").write_text("<svg onload=alert(1)>,b\n1,2")
+    (tmp_path / "up" / "red0.png").write_bytes((tmp_path / "up" / "red0.png").read_bytes() + b"<script>")
+    for dataset in upload(store, tmp_path / "up"):
+        for digest in store.datasets.samples(dataset.id, 9):
+            response = owner.get(urls.image(urls.dataset(dataset.id), digest, "full"))
+            assert response.status_code == 404 if dataset.is_table else response.mimetype == "image/webp"
+            assert b"<script>" not in response.data
+
+
+def test_health_tells_whether_a_worker_is_alive(server, store):
+    client = server.test_client()
+    assert (client.get("/healthz").json["workers"], client.get("/healthz?worker").status_code) == (0, 503)
+    store.workers.beat("one")
+    assert client.get("/healthz?worker").json == {"status": "ok", "workers": 1}

@@ -13,14 +13,14 @@ from dmmd_dash.analysis.further.units import units
 from dmmd_dash.analysis.metadata import LABEL_COLUMNS
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.tables.table import named_like_id
+from dmmd_dash.ingest.tables.table import column_key, named_like_id
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.fairness.interface import METHODS, MOST_ROWS, FairRepresentation, Study
 from dmmd_dash.stats.rows import Array, Indices, sample, slices
 
-MULTIPLES = (0, 0.5, 1, 2.5, 10)
+MULTIPLES = (0, 1, 2, 4, 12)
 """Of a method's usual weight."""
-USUAL = MULTIPLES.index(1)
+_WELL_HIDDEN = 0.2
 # No column's key holds a space.
 DATASET = "the dataset"
 
@@ -33,6 +33,12 @@ class Sweep:
     unseen: Array
     """For each item, whether neither it nor anything tied to it was trained on."""
 
+    @property
+    def suggested(self) -> int:
+        """The level of the least weight that hides the attributes well, or else of the one that hides them best."""
+        powers = [max(_WELL_HIDDEN, *(each.after for each in found.sensitive)) for found in self.representations]
+        return powers.index(min(powers))
+
     def features(self, atlas: Atlas, level: int, numbers: Indices) -> Array:
         parts = (atlas.vectors(numbers[part])[:, self.inputs] for part in slices(len(numbers), 4096))
         return np.vstack([self.representations[level].transform(rows) for rows in parts])
@@ -40,7 +46,10 @@ class Sweep:
 
 def variables(result: Result) -> dict[str, str]:
     """What can be a target or an attribute: names by key."""
-    present = {key for each in result.exemplars for key in each.fields}
+    unfit = {
+        column_key(each.name) for each in result.method.features or () if (each.left_out or "").startswith("an id")
+    }
+    present = {key for each in result.exemplars for key in each.fields} - unfit
     columns = {key: name for key, name in result.method.columns.items() if key in present and not named_like_id(name)}
     by_folder = any(each.label for each in result.exemplars) and not present.intersection(LABEL_COLUMNS)
     return {

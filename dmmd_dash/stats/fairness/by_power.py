@@ -13,7 +13,7 @@ from dmmd_dash.stats.rows import Array, Indices, sample
 
 SCALES = (0.1**2, 0.2**2, 0.3**2, 0.4**2, 0.5**2)
 BATCH = 128
-_STEPS, _RATE, _DECAY = 1_200, 1e-3, 0.1
+_STEPS, _RATE, _DECAY = 2_000, 1e-3, 0.1
 _THRESHOLD, _RIDGE = float(ndtri(0.95)), 1e-6
 
 
@@ -85,7 +85,9 @@ def _train(task: Task, by_hsic: bool) -> tuple[Network, Network]:
     return encoder, head
 
 
-MMD_B_FAIR = Method("MMD-B-Fair", "trains against a kernel test; the first choice", partial(_train, by_hsic=False), 0.2)
+MMD_B_FAIR = Method(
+    "MMD-B-Fair", "trains against a kernel test; the first choice", partial(_train, by_hsic=False), 0.25
+)
 HSIC = Method(
-    "HSIC", "the same against a test of independence, which suits many values", partial(_train, by_hsic=True), 0.2
+    "HSIC", "the same against a test of independence, which suits many values", partial(_train, by_hsic=True), 0.25
 )

@@ -118,7 +118,7 @@ def _base(query: Query) -> access.Visit | None:
 
 
 def _with_datasets(query: Query, ids: list[str]) -> str:
-    return urls.with_query(urls.SETUP, **query.values | {"datasets": ",".join(ids)})
+    return urls.with_query(urls.at(urls.SETUP), **query.values | {"datasets": ",".join(ids)})
 
 
 def _rows(store: Store, chosen: list[StoredDataset], address: Callable[[list[str]], str], before: int) -> list[Row]:

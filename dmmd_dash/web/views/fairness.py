@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.further.fairness import MULTIPLES, USUAL, Sweep, variables
+from dmmd_dash.analysis.further.fairness import MULTIPLES, Sweep, variables
 from dmmd_dash.analysis.kinds import FAIRNESS
 from dmmd_dash.analysis.metadata import LABEL_COLUMNS
 from dmmd_dash.analysis.result import Result
@@ -29,7 +29,7 @@ class Choice:
     sensitive: list[int]
     method: str
     criterion: str
-    level: int
+    asked_level: int | None
 
     @staticmethod
     def of(result: Result, query: Query) -> "Choice":
@@ -39,13 +39,16 @@ class Choice:
         others = [i for i in range(len(keys)) if i != target]
         hidden = next((keys.index(key) for key in _OFTEN_SENSITIVE if key in keys and key != keys[target]), others[0])
         sensitive = [i for i in query.positions("sensitive", len(keys), [hidden]) if i != target]
-        level = int(query.number("level", USUAL, 0, len(MULTIPLES) - 1))
+        level = next(iter(query.positions("level", len(MULTIPLES))), None)
         return Choice(target, sensitive, query.choice("method", METHODS), query.choice("criterion", _CRITERIA), level)
 
     @property
     def parameters(self) -> dict[str, str]:
         columns = {"target": str(self.target), "sensitive": ",".join(map(str, self.sensitive))}
         return columns | {"method": self.method, "criterion": self.criterion}
+
+    def level(self, sweep: Sweep | None) -> int:
+        return self.asked_level if self.asked_level is not None else sweep.suggested if sweep else 0
 
     def sweep(self, scene: Scene) -> Sweep | None:
         found = scene.attachment(FAIRNESS, **self.parameters)
@@ -64,28 +67,23 @@ def _controls(visit: Visit, query: Query) -> list[Component]:
     ]
     if sweep := choice.sweep(scene_of(visit)):
         weights = {str(level): f"{each.weight:g}" for level, each in enumerate(sweep.representations)}
-        found.append(controls.switch("level", "Fairness weight", weights, Query(f"level={choice.level}")))
+        found.append(controls.switch("level", "Fairness weight", weights, Query(f"level={choice.level(sweep)}")))
     return found
 
 
 def _draw(scene: Scene, query: Query) -> list[Block]:
     choice, names = Choice.of(scene.result, query), list(variables(scene.result).values())
-    return fairness.draw(
-        scene,
-        names[choice.target],
-        [names[i] for i in choice.sensitive],
-        choice.method,
-        choice.sweep(scene),
-        choice.level,
-    )
+    sweep, hidden = choice.sweep(scene), [names[i] for i in choice.sensitive]
+    return fairness.draw(scene, names[choice.target], hidden, choice.method, sweep, choice.level(sweep))
 
 
 def _offer(visit: Visit, query: Query) -> list[Component]:
     choice = Choice.of(visit.result, query)
     job = visit.store.jobs.latest(visit.comparison.id, FAIRNESS, **choice.parameters)
     if job and job.state == "done":
-        csv = urls.with_query(f"{visit.address}/features.csv", level=str(choice.level), **choice.parameters)
-        return [fragment("use_features.html", visit=visit, job=job, level=choice.level, csv=csv)]
+        level = choice.level(choice.sweep(scene_of(visit)))
+        csv = urls.with_query(f"{visit.address}/features.csv", level=str(level), **choice.parameters)
+        return [fragment("use_features.html", visit=visit, job=job, level=level, csv=csv)]
     return job_status.offer(visit, FAIRNESS, "Learn the features", **choice.parameters) if choice.sensitive else []
 
 

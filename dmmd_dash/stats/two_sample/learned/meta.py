@@ -32,9 +32,9 @@ from dmmd_dash.stats.two_sample.learned.splitting import (
 )
 
 _MOST_TASKS, _TASK_ROWS = 100, 1_000
-_STEPS, _TASKS_PER_STEP, _RATE = 500, 4, 1e-2
+_STEPS, _TASKS_PER_STEP, _RATE = 500, 4, 3e-3
 _INNER_STEPS, _INNER_RATE = 3, 0.05
-_PER_TASK = Schedule(steps=150, rate=5e-3, batch=100, aside=0)
+_PER_TASK = Schedule(steps=100, rate=3e-3, batch=100, aside=0)
 _STAGE = "Learning from the related tasks"
 # The kernels' covariance comes from few rows, and is trusted only a little.
 _SHRINKAGE = 3
@@ -85,9 +85,9 @@ def _untrained(task: Task, breadth: float, rng: np.random.Generator) -> DeepKern
 
 
 def _common_breadth(tasks: Sequence[Task]) -> float:
-    """The multiple of the median that serves the tasks best, up to the median itself."""
-    powers = sum(bandwidth_powers(np.vstack([x[:150], y[:150]]), len(x[:150]))[1] for x, y in tasks)
-    return min(float(SCALES[np.argmax(powers)]), 1)
+    """The broadest multiple of the median, up to 1, that serves the tasks nearly as well as any."""
+    powers = np.sum([bandwidth_powers(np.vstack([x[:150], y[:150]]), len(x[:150]))[1] for x, y in tasks], axis=0)
+    return min(float(SCALES[powers >= min(0.7 * powers.max(), powers.max())].max()), 1)
 
 
 def _one_for_all(

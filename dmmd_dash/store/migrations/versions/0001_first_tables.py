@@ -31,6 +31,7 @@ def upgrade() -> None:
         sa.Column("is_table", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index(op.f("ix_datasets_created"), "datasets", ["created"], unique=False)
     op.create_index(op.f("ix_datasets_origin"), "datasets", ["origin"], unique=False)
     op.create_table(
         "outcomes",
@@ -114,7 +115,30 @@ def upgrade() -> None:
         sa.Column("comparison_id", sa.Text(), nullable=False),
         sa.Column("created", sa.Double(), nullable=False),
         sa.Column("revoked", sa.Double(), nullable=True),
+        sa.Column("expires", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(["comparison_id"], ["comparisons.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("token"),
     )
     op.create_index(op.f("ix_shares_comparison_id"), "shares", ["comparison_id"], unique=False)
+    op.create_table("identity", sa.Column("id", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("id"))
+    op.create_table(
+        "shards",
+        sa.Column("job_id", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("encoding", sa.JSON(), nullable=False),
+        sa.Column("digests", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("job_id", "position"),
+    )
+    op.create_table(
+        "workers",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("heartbeat", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "login_attempts",
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("moment", sa.Double(), nullable=False),
+    )
+    op.create_index(op.f("ix_login_attempts_address"), "login_attempts", ["address"], unique=False)

@@ -1,0 +1,34 @@
+"""Embedding shared among workers. A job offers its images as shards and takes them itself; idle workers join in."""
+
+from collections.abc import Iterable, Sequence
+
+from dmmd_dash.analysis.embedding import embedded
+from dmmd_dash.encoders import BUILT_IN
+from dmmd_dash.encoders.base import Encoding
+from dmmd_dash.errors import InputError
+from dmmd_dash.ingest.images import DECODER_VERSION
+from dmmd_dash.store import Store
+from dmmd_dash.store.cache import StoredCache
+
+
+class SharingCache(StoredCache):
+    def __init__(self, store: Store, job: str) -> None:
+        super().__init__(store.catalogue)
+        self._shards, self._job = store.shards, job
+
+    def share(self, encoding: Encoding, digests: Sequence[str]) -> Iterable[str]:
+        self._shards.offer(self._job, encoding, digests)
+        # After a lost worker, this job may be running twice for a moment, and each has its own idea of what is missing.
+        return filter(set(digests).__contains__, self._shards.taking(self._job))
+
+
+def help_with(store: Store, job: str) -> int:
+    """Returns the number of images."""
+    encoding = store.shards.encoding(job)
+    if encoding is None:
+        return 0
+    encoder = BUILT_IN.get(encoding.encoder)
+    if encoder is None or (encoder.revision, DECODER_VERSION) != (encoding.revision, encoding.decoder_version):
+        raise InputError("This worker's encoder or decoder is not the job's.")
+    network = encoder.load(encoding.input_size)
+    return sum(map(len, embedded(store.shards.taking(job), lambda _: store.files.read, network, encoding, store.cache)))

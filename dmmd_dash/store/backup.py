@@ -1,0 +1,52 @@
+"""A backup is a data folder of its own, with an SQLite catalogue. Restoring is the same copy in the other direction."""
+
+import shutil
+from itertools import chain
+from pathlib import Path
+
+from sqlalchemy import insert, select
+
+from dmmd_dash.atomic import atomic_write
+from dmmd_dash.errors import InputError
+from dmmd_dash.store import Store, schema
+from dmmd_dash.store.opening import MARKER, UNFINISHED
+
+_FOLDERS, _FILES = ("files", "results"), ("password", "cookie-key")
+_NOT_COPIED = (schema.identity, schema.shards, schema.workers, schema.login_attempts)
+
+
+def back_up(store: Store, folder: Path) -> None:
+    if folder.is_relative_to(store.folder):
+        raise InputError("A backup must lie outside the data folder.")
+    _copy(store, _empty_store(folder, ""))
+
+
+def restore(backup: Path, folder: Path, database: str | None = None) -> None:
+    if not (backup / MARKER).exists():
+        raise InputError(f"{backup} is not a backup: it has no {MARKER}.")
+    _copy(Store(backup, ""), _empty_store(folder, database))
+
+
+def _empty_store(folder: Path, database: str | None) -> Store:
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty. Choose a new folder, so that nothing is overwritten.")
+    return Store(folder, database)
+
+
+def _copy(source: Store, target: Store) -> None:
+    """Files are written before the rows that name them, so those of a snapshot are all there once it is taken."""
+    (target.folder / UNFINISHED).touch()
+    with source.files.preserved():
+        with source.catalogue.snapshot() as reading, target.catalogue.transaction() as writing:
+            for table in (each for each in schema.metadata.sorted_tables if each not in _NOT_COPIED):
+                # A comparison must come after its parent.
+                query = select(table).order_by(table.c.created) if table is schema.comparisons else select(table)
+                for rows in reading.execute(query.execution_options(yield_per=2000)).mappings().partitions():
+                    writing.execute(insert(table), [dict(row) for row in rows])
+        found = (path for name in _FOLDERS for path in (source.folder / name).rglob("*") if path.suffix != ".part")
+        for path in chain(found, (source.folder / name for name in _FILES)):
+            if path.is_file():
+                with path.open("rb") as original, atomic_write(target.folder / path.relative_to(source.folder)) as copy:
+                    shutil.copyfileobj(original, copy)
+    target.catalogue.engine.dispose()
+    (target.folder / UNFINISHED).unlink()

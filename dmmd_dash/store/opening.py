@@ -1,0 +1,70 @@
+"""Making sure that a data folder and a catalogue are ours, of a version that we know, and belong together."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
+
+from dmmd_dash.atomic import atomic_write
+from dmmd_dash.errors import InputError
+from dmmd_dash.store.catalogue import SQLITE_FILE, Catalogue, new_id
+from dmmd_dash.store.schema import REVISION, comparisons, datasets, identity
+
+FORMAT = 1
+"""Of the folder as a whole. Raise it with any change that an older version would misread, a new `REVISION` included."""
+MARKER, UNFINISHED = "dmmd.json", "copy-unfinished"
+
+_NEWER = "The data in {} was written by a newer dmmd-dash. Upgrade to open it."
+_STRANGERS = (
+    "The data folder {} does not belong to this catalogue. Check DMMD_DATABASE_URL and DMMD_DATA_DIR; to move data "
+    "between databases, use dmmd backup and dmmd restore."
+)
+
+
+def open_catalogue(folder: Path, database: str) -> Catalogue:
+    """What is refused is left untouched."""
+    marked = _marker(folder)
+    if marked and marked["format"] > FORMAT:
+        raise InputError(_NEWER.format(folder))
+    if (folder / UNFINISHED).exists():
+        raise InputError(f"{folder} is a backup or restore that did not finish. Delete it, and make it again.")
+    if marked and not database and not (folder / SQLITE_FILE).exists():
+        raise InputError(_STRANGERS.format(folder))
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    catalogue = Catalogue(folder, database)
+    with FileLock(folder / "catalogue.lock"):
+        try:
+            revision = catalogue.revision()
+        except OperationalError as error:
+            raise OSError(f"The catalogue cannot be opened: {str(error.orig).splitlines()[0]}") from error
+        if revision > REVISION:
+            raise InputError(_NEWER.format(folder))
+        marked, known = _marker(folder), catalogue.rows(select(identity)) if revision else []
+        # The marker is written last, so a first start that broke off leaves a catalogue with nothing in it.
+        if [(marked["id"],)] != known if marked else _in_use(catalogue, folder, bool(revision)):
+            raise InputError(_STRANGERS.format(folder))
+        if revision < REVISION:
+            catalogue.upgrade()
+        if not marked or marked["format"] < FORMAT:
+            id_ = known[0].id if known else new_id()
+            catalogue.change(catalogue.insert_new(identity).values(id=id_))
+            with atomic_write(folder / MARKER) as file:
+                file.write(json.dumps({"format": FORMAT, "id": id_}).encode())
+    return catalogue
+
+
+def _in_use(catalogue: Catalogue, folder: Path, has_tables: bool) -> bool:
+    """Folders of these names must be ours alone, since whatever no row refers to is swept out of them."""
+    tables = (datasets, comparisons) if has_tables else ()
+    filled = any(catalogue.rows(select(each).limit(1)) for each in tables)
+    return filled or any((folder / name).exists() for name in ("files", "results", "incoming"))
+
+
+def _marker(folder: Path) -> dict[str, Any] | None:
+    try:
+        return dict(json.loads((folder / MARKER).read_bytes()))
+    except FileNotFoundError:
+        return None

@@ -1,0 +1,161 @@
+"""Kills, and a full disk."""
+
+import errno
+import hashlib
+import os
+import signal
+
+import numpy as np
+import pytest
+from sqlalchemy import event
+
+import dmmd_dash as dmmd
+from dmmd_dash.analysis import embedding
+from dmmd_dash.analysis.kinds import COMPARE, MAP
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.jobs import queue
+from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.jobs.process import run
+from dmmd_dash.jobs.sharding import help_with
+from dmmd_dash.jobs.work import perform
+from dmmd_dash.store import schema, upkeep
+from tests.helpers import children, disc, has_reader, upload, wait_for, work_off, worker, write_discs
+
+
+class Killed(BaseException):
+    pass
+
+
+def undisturbed(decades):
+    return dmmd.compare(decades, encoder="pixels", cache=False).to_dict()
+
+
+def mend(pipe, decades):
+    pipe.unlink()
+    pipe.write_bytes(
+        next(c for file in decades.glob("*/*") if hashlib.sha256(c := file.read_bytes()).hexdigest() == pipe.name)
+    )
+
+
+@pytest.mark.parametrize("victim", ["worker", "job"])
+def test_after_kill_9_a_job_goes_on_to_the_same_result(store, stuck, decades, victim):
+    job, pipe = stuck
+    with worker(store) as first:
+        writer = wait_for(lambda: has_reader(pipe))
+        mend(pipe, decades)
+        os.kill(first.pid if victim == "worker" else children(first)[0], signal.SIGKILL)
+        with worker(store):
+            wait_for(lambda: not store.jobs.get(job.id).active)
+    os.close(writer)
+    assert (store.jobs.get(job.id).state, store.jobs.get(job.id).attempt) == ("done", 2)
+    assert store.results.load(job.comparison_id).to_dict() == undisturbed(decades)
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_job_that_keeps_dying_is_given_up(store, waiting):
+    with worker(store) as process:
+        for attempt in (1, 2, 3):
+            wait_for(lambda attempt=attempt: store.jobs.get(waiting.id).attempt == attempt)
+            os.kill(wait_for(lambda: children(process))[0], signal.SIGKILL)
+        assert "killed three times" in wait_for(lambda: store.jobs.get(waiting.id).error)
+
+
+def test_a_job_cut_off_in_each_stage_in_turn_embeds_little_twice_and_finishes_once(
+    store, waiting, decades, monkeypatch
+):
+    expected, embedded, embed_batch, seen = undisturbed(decades), [], embedding._embed_batch, set()
+    monkeypatch.setattr(
+        embedding, "_embed_batch", lambda batch, *rest: embedded.extend(batch) or embed_batch(batch, *rest)
+    )
+
+    def die_in_a_new_stage(stage, done, total):
+        if stage not in seen and (stage != "Looking at the images" or done > 90):
+            seen.add(stage)
+            raise Killed
+
+    attempts = []
+    while True:
+        attempts.append(job := store.jobs.claim(waiting.id))
+        try:
+            perform(store, job, die_in_a_new_stage)
+            break
+        except Killed:
+            store.jobs.release(job)
+    store.jobs.finish(job)
+    store.jobs.finish(attempts[0], "an old attempt wakes up")
+    assert (len(attempts) > 8, store.jobs.get(job.id).state) == (True, "done")
+    assert len(embedded) <= 126 + 64
+    assert store.results.load(job.comparison_id).to_dict() == expected
+
+
+def test_shards_that_others_take_or_lose_change_nothing(store, waiting, decades):
+    helped = []
+
+    def let_others_in(stage, done, total):
+        if stage == "Looking at the images" and not helped:
+            next(store.shards.taking(waiting.id))  # Taken, and never heard of again.
+            helped.append(help_with(store, waiting.id))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("dmmd_dash.store.shards.SIZE", 16)
+        patch.setenv("DMMD_THREADS", "1")
+        perform(store, store.jobs.claim(waiting.id), let_others_in)
+    assert helped[0] > 40
+    assert store.results.load(waiting.comparison_id).to_dict() == undisturbed(decades)
+
+
+def test_a_second_worker_helps_to_embed(store, tmp_path):
+    folder = write_discs(tmp_path / "many", {"red": 200, "blue": 200})
+    id_ = Launcher(store).compare(upload(store, folder), Settings(encoder="pixels"))
+    os.mkfifo(pipe := tmp_path / "pipe")
+    first = store.comparisons.data(store.comparisons.get(id_)).datasets[0].items[0].digest
+    pipe = pipe.replace(store.folder / "files" / first[:2] / first)
+    with worker(store, DMMD_THREADS="1"), worker(store, DMMD_THREADS="1"):
+        # Whichever takes the first shard is stuck on it, so the rest is the other's work.
+        wait_for(lambda: len(store.catalogue.rows(schema.vectors.select())) >= 300)
+        assert (store.workers.alive(), store.jobs.latest(id_, COMPARE).state) == (2, "running")
+    assert store.workers.alive() == 0
+
+
+def test_a_short_job_passes_long_ones(store, finished):
+    store.jobs.cancel(store.jobs.latest(finished, MAP).id)
+    many = store.uploads.begin()
+    store.uploads.add(
+        many, ((f"slow/{i}.png", disc(np.random.default_rng(0), "black")) for i in range(queue._MANY_FILES + 1))
+    )
+    (dataset,) = store.datasets.get(store.uploads.finish(many))
+    (digest,) = store.datasets.samples(dataset.id, 1)
+    (pipe := store.folder / "files" / digest[:2] / digest).unlink()
+    os.mkfifo(pipe)
+    long = [Launcher(store).compare([dataset], Settings(encoder="pixels")) for _ in range(3)]
+    short = Launcher(store).resize(store.comparisons.get(finished), 2)
+    with worker(store):
+        wait_for(lambda: store.jobs.finished(short))
+        assert [store.jobs.latest(each, COMPARE).state for each in long] == ["running", "queued", "queued"]
+
+
+def test_on_a_full_disk_a_job_fails_with_its_reason_and_can_be_tried_again(store, waiting, decades, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", full)
+        run(store, store.jobs.claim(waiting.id))
+    assert "the disk is full" in store.jobs.get(waiting.id).error
+    assert not list(store.folder.rglob("*.part"))
+    Launcher(store).request(waiting.comparison_id, COMPARE)
+    work_off(store)
+    assert store.results.load(waiting.comparison_id).to_dict() == undisturbed(decades)
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_full_catalogue_gives_up_its_reserve_to_record_the_failure(store, waiting):
+    upkeep.keep_reserve(store)
+
+    @event.listens_for(store.catalogue.engine, "checkout")
+    def limit(connection, *_):
+        connection.execute(f"PRAGMA max_page_count = {1 if (store.folder / 'reserve').exists() else 10**6}")
+
+    run(store, store.jobs.claim(waiting.id))
+    assert "the disk is full" in store.jobs.get(waiting.id).error
+    assert not (store.folder / "reserve").exists()

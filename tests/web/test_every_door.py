@@ -1,0 +1,179 @@
+"""Every route and every callback that the application has, tried by those who must learn and change nothing."""
+
+import json
+import re
+
+import pytest
+
+from dmmd_dash.analysis.kinds import IMPORTANCE
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.store import schema
+from dmmd_dash.web.actions import ACTIONS
+from dmmd_dash.web.views import VIEWS
+from tests.helpers import upload, work_off, write_discs
+
+# What answers anyone, since it holds no data. A route that is added here must not either.
+PUBLIC = re.compile(
+    r"/(healthz|login|_dash-(layout|dependencies|update-component)|assets/.*|_dash-component-suites/.*)"
+)
+
+
+@pytest.fixture
+def secret(store, labelled, tmp_path):
+    """A comparison, values for every argument that points at it, and the words that would give it away."""
+    store.comparisons.rename(labelled, "Top-secret")
+    Launcher(store).request(labelled, IMPORTANCE, a="0", b="1")
+    work_off(store)
+    dataset = store.datasets.newest(1)[0]
+    store.datasets.rename(dataset.id, "Top-secret")
+    running = store.jobs.claim(store.jobs.create(labelled, "map", {}))
+    store.jobs.report(running, "Top-secret", 0.5, None)
+    values = {
+        "digest": store.datasets.samples(dataset.id, 1)[0],
+        "dataset": dataset.id,
+        "id_": labelled,
+        "job": running.id,
+    }
+    return values | {"upload": store.uploads.begin(), "size": "small", "number": 0}, re.compile(
+        r"Top-secret|(red|green|blue)\d+\.png"
+    )
+
+
+@pytest.fixture(params=["stranger", "another link", "revoked link", "expired link"])
+def addresses(request, store, labelled, tmp_path):
+    """The (kind, key) that this visitor can try."""
+    own = [("c", labelled), ("s", labelled)]
+    if request.param == "another link":
+        other = Launcher(store).compare(
+            upload(store, write_discs(tmp_path / "other", {"black": 6})), Settings(encoder="pixels")
+        )
+        work_off(store)
+        return [*own, ("s", store.shares.token(other))]
+    if request.param != "stranger":
+        token = store.shares.create(labelled)
+        store.shares.revoke(labelled) if request.param == "revoked link" else store.shares.expire(token, -1)
+        return [*own, ("s", token)]
+    return own
+
+
+def everything_stored(store):
+    return {
+        table.name: store.catalogue.rows(table.select())
+        for table in schema.metadata.sorted_tables
+        if table is not schema.login_attempts
+    }
+
+
+def route_requests(server, values, addresses):
+    build = server.url_map.bind("localhost").build
+    for rule in server.url_map.iter_rules():
+        for kind, key in addresses:
+            for name in (
+                ("exemplars", "criticisms", "selection", "label-next", "importance")
+                if "name" in rule.arguments
+                else [""]
+            ):
+                given = values | {
+                    "kind": kind,
+                    "key": key,
+                    "name": name,
+                    "path": f"{kind}/{key}",
+                    "filename": "base.css",
+                }
+                given |= {"package_name": "dash", "fingerprinted_path": "deps/none.js"}
+                if "component-suites" not in rule.rule:
+                    url = build(rule.endpoint, {each: given[each] for each in rule.arguments})
+                    yield from ((method, f"{url}?pick=near:0") for method in rule.methods - {"HEAD", "OPTIONS"})
+
+
+def callback_requests(server, values, addresses):
+    def filled(part, state):
+        id_ = json.loads(part["id"]) if part["id"].startswith("{") else part["id"]
+        if isinstance(id_, dict):
+            if ["ALL"] in id_.values():
+                return []
+            id_ = {name: values[name] if value == ["MATCH"] else value for name, value in id_.items()}
+        return {"id": id_, "property": part["property"], "value": state.get(str(id_), 1)}
+
+    pages = [f"/{kind}/{key}" for kind, key in addresses]
+    queries = [
+        f"view={view.name}&datasets={values['dataset']}&like={values['id_']}&extends={values['id_']}" for view in VIEWS
+    ]
+    for each in server.test_client().get("/_dash-dependencies").json:
+        if each["clientside_function"]:
+            continue
+        outputs = [
+            dict(zip(("id", "property"), part.rsplit(".", 1), strict=False))
+            for part in each["output"].strip(".").split("...")
+        ]
+        acts = each["inputs"][0]["id"] == "action"
+        states = [{"path": path, "query": query, "selection": "item=0"} for path in pages for query in queries]
+        states += [states[0] | {"path": path} for path in ("/", "/new")]
+        for state in (
+            [{"action": {"action": name, "fields": {"id_": values["id_"]}}} for name in ACTIONS] if acts else states
+        ):
+            state = state | {"location": state}
+            made = [] if each["no_output"] else [filled(part, {}) for part in outputs]
+            yield (
+                each["output"],
+                {
+                    "output": each["output"],
+                    "outputs": made[0] if len(made) == 1 else made,
+                    "changedPropIds": [],
+                    **{side: [filled(part, state) for part in each[side]] for side in ("inputs", "state")},
+                },
+            )
+
+
+def test_no_route_or_callback_lets_an_outsider_see_or_change_anything(server, store, secret, addresses):
+    (values, giveaway), before, visitor = secret, everything_stored(store), server.test_client()
+    for method, url in route_requests(server, values, addresses):
+        response = visitor.open(url, method=method)
+        assert response.status_code < 500 or PUBLIC.match(url), url
+        assert not giveaway.search(response.get_data().decode(errors="replace")), url
+        assert response.mimetype != "image/webp", url
+        if response.status_code < 300 and not PUBLIC.match(url) and b'id="react-entry-point"' not in response.data:
+            assert store.shares.comparison(url.split("/")[2]) not in (None, values["id_"]), url
+    for name, body in callback_requests(server, values, addresses):
+        response = visitor.post("/_dash-update-component", json=body)
+        assert (response.status_code in (200, 204), giveaway.search(response.text)) == (True, None), name
+    assert everything_stored(store) == before
+
+
+def test_the_same_walk_does_reach_the_data_for_the_owner(server, owner, store, secret):
+    """Or the test above would prove nothing."""
+    values, giveaway = secret
+    own = [("c", values["id_"])]
+    fetched = [owner.get(url) for method, url in route_requests(server, values, own) if method == "GET"]
+    assert (
+        sum(
+            each.mimetype == "image/webp" or bool(giveaway.search(each.data.decode(errors="replace")))
+            for each in fetched
+        )
+        >= 10
+    )
+    requests = [
+        (name, body) for name, body in callback_requests(server, values, own) if body["inputs"][0]["id"] != "action"
+    ]
+    reached = {
+        name for name, body in requests if giveaway.search(owner.post("/_dash-update-component", json=body).text)
+    }
+    assert len(reached) >= 8
+
+
+def test_a_live_link_starts_nothing_and_shows_no_path_of_the_server(server, store, secret, tmp_path):
+    values, _ = secret
+    failed = store.jobs.claim(store.jobs.create(values["id_"], "algorithms", {}))
+    store.jobs.finish(failed, f"{tmp_path} cannot be read")
+    link, viewer = [("s", store.shares.token(values["id_"]))], server.test_client()
+    before = everything_stored(store)
+    answers = [
+        viewer.open(url, method=method).get_data().decode(errors="replace")
+        for method, url in route_requests(server, values, link)
+    ]
+    answers += [
+        viewer.post("/_dash-update-component", json=body).text for _, body in callback_requests(server, values, link)
+    ]
+    assert not [each[:200] for each in answers if tmp_path.name in each or "data-action=" in each]
+    assert everything_stored(store) == before
