@@ -6,6 +6,7 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from http.client import HTTPException
 from pathlib import Path
 
@@ -46,6 +47,11 @@ def upload_with_a_kill(store, files, rng):
     return store.datasets.get(datasets), lost
 
 
+def under_way(store, comparison, attempt):
+    job = store.jobs.latest(comparison, COMPARE)
+    return job if not job.active or (job.attempt >= attempt and job.stage) else None
+
+
 def run():
     rng, images, kills, lost, unequal = (
         np.random.default_rng(0),
@@ -70,13 +76,7 @@ def run():
                 expected[id_] = calm.results.load(undisturbed).to_dict()
                 # After a third kill a job is given up, as it should be.
                 for attempt in (1, 2):
-                    job = wait_for(
-                        lambda: (
-                            (j := store.jobs.latest(id_, COMPARE))
-                            and (j.state == "done" or (j.attempt >= attempt and j.stage))
-                            and j
-                        )
-                    )  # noqa: B023
+                    job = wait_for(partial(under_way, store, id_, attempt))
                     time.sleep(rng.uniform(0, seconds + 0.7 * (attempt - 1)))
                     if not store.jobs.get(job.id).active:
                         break

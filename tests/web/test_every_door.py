@@ -36,7 +36,7 @@ def secret(store, labelled, tmp_path):
         "job": running.id,
     }
     return values | {"upload": store.uploads.begin(), "size": "small", "number": 0}, re.compile(
-        r"Top-secret|(red|green|blue)\d+\.png"
+        r'Top-secret|"train"|(red|green|blue)\d+\.png'
     )
 
 
