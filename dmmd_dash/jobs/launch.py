@@ -77,6 +77,9 @@ class Launcher:
     def request(self, comparison: str, kind: str, **parameters: str) -> None:
         if kind not in KINDS:
             raise InputError(f"There is no job “{kind}”.")
+        if kind == COMPARE and self._store.jobs.latest(comparison, kind) is None:
+            # The server stopped while making it, and only its job would have known what it was to be.
+            raise InputError("This comparison was never fully set up. Delete it, and make it again.")
         self._queue.request(comparison, kind, **parameters)
 
     def _child(

@@ -1,5 +1,6 @@
 """The Huey queues. They carry only job ids, in two lanes, so that a short job never waits for a long one."""
 
+import logging
 from functools import lru_cache
 from typing import Any, Literal, get_args
 
@@ -8,9 +9,13 @@ from huey import PostgresHuey, SqliteHuey
 
 from dmmd_dash.analysis.kinds import ALGORITHMS, APART, COMPARE, FAIRNESS
 from dmmd_dash.store import Store
+from dmmd_dash.store.catalogue import CONNECTION_OPTIONS
+from dmmd_dash.store.jobs import Job
 
 Lane = Literal["short", "long"]
-_MANY_FILES = 2_500
+_MANY_FILES, _MANY_BYTES, _MANY_ITEMS = 2_500, 100_000_000, 50_000
+
+log = logging.getLogger(__name__)
 
 
 class Queue:
@@ -28,11 +33,24 @@ class Queue:
 
     def remind(self, id_: str) -> None:
         if job := self._store.jobs.get(id_):
-            embeds = job.kind == COMPARE and job.parameters.get("start") in (None, "extend")
-            is_long = embeds and self._store.comparisons.file_count(job.comparison_id) > _MANY_FILES
-            self._lanes["long" if is_long or job.kind in (ALGORITHMS, APART, FAIRNESS) else "short"].enqueue(
-                id_.encode()
-            )
+            try:
+                self._lanes[self._lane(job)].enqueue(id_.encode())
+            except Exception as error:  # The job is on record, and a worker will send another reminder.
+                log.warning("Job %s could not be queued at once: %s", id_, error)
+
+    def _lane(self, job: Job) -> Lane:
+        try:
+            return "long" if self._is_long(job) else "short"
+        except OSError:
+            return "short"  # It will soon fail, and say what is missing.
+
+    def _is_long(self, job: Job) -> bool:
+        if job.kind != COMPARE:
+            return job.kind in (ALGORITHMS, APART, FAIRNESS) or bool(job.parameters.get("tasks"))
+        if job.parameters.get("start") not in (None, "extend"):
+            return len(self._store.results.earlier(job.comparison_id).atlas) > _MANY_ITEMS
+        digests = self._store.comparisons.some_files(job.comparison_id, _MANY_FILES + 1)
+        return len(digests) > _MANY_FILES or sum(map(self._store.files.size, digests)) > _MANY_BYTES
 
     def take(self, lane: Lane) -> str | None:
         found = self._lanes[lane].dequeue()
@@ -45,7 +63,10 @@ def _lanes(store: Store) -> dict[Lane, Any]:
     with FileLock(store.folder / "queue.lock"):  # Each creates its tables if they are not there.
         if store.catalogue.is_shared:
             dsn = store.catalogue.engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
-            return {lane: PostgresHuey(lane, dsn=dsn, blocking=False).storage for lane in get_args(Lane)}
+            return {
+                lane: PostgresHuey(lane, dsn=dsn, blocking=False, **CONNECTION_OPTIONS).storage
+                for lane in get_args(Lane)
+            }
         return {
             lane: SqliteHuey(lane, filename=str(store.folder / "queue.sqlite"), timeout=60).storage
             for lane in get_args(Lane)

@@ -94,7 +94,7 @@ class Worker:
             self._queue.remind(job.id)
         ended = jobs.get(job.id)
         if self._store.comparisons.get(job.comparison_id) is None:
-            self._store.results.delete(job.comparison_id)  # Whatever it wrote after the comparison was deleted.
+            self._store.comparisons.discard_results(job.comparison_id)  # What it wrote after the deletion.
         outcome = f"{ended.state}{f': {ended.error}' if ended.error else ''}" if ended else "deleted"
         log.info("Job %s after %.0f s: %s", job.id, time.monotonic() - began, outcome)
 

@@ -97,3 +97,11 @@ def fingerprints(rows: Array) -> Array:
     return np.concatenate(
         [np.empty(0, np.uint64), *(each.view(np.uint32).astype(np.uint64) @ factors for each in parts)]
     )
+
+
+def equal_means_copied(rows: Array) -> bool:
+    """Among measurements, two equal rows are one item twice. Among a few categories they are real frequencies."""
+    some = rows[:: 1 + len(rows) // 2000]
+    distinct = len(np.unique(fingerprints(some)))
+    values = 1 + (np.diff(np.sort(some, axis=0).astype(float), axis=0) > 0).sum(axis=0).max()
+    return bool(distinct > 0.8 * len(some) or values >= max(20, distinct / 2))

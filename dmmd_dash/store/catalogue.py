@@ -18,6 +18,7 @@ from dmmd_dash.store.schema import REVISION
 BATCH = 500
 """How many values go into one `IN (…)`."""
 SQLITE_FILE, RESERVE_FILE = "catalogue.sqlite", "reserve"
+CONNECTION_OPTIONS = {"connect_timeout": 10, "keepalives_idle": 20, "keepalives_interval": 5, "keepalives_count": 3}
 
 _WRITERS_LOCK = 0x646D6D64
 
@@ -31,9 +32,12 @@ class Catalogue:
         """`database` is the URL of a PostgreSQL database, or empty for SQLite in the folder."""
         self._reserve, self.is_shared = folder / RESERVE_FILE, bool(database)
         if database:
-            options = {"connect_timeout": 10, "keepalives_idle": 20, "keepalives_interval": 5, "keepalives_count": 3}
             self.engine = create_engine(
-                _checked_url(database), connect_args=options, pool_pre_ping=True, pool_size=2, max_overflow=-1
+                _checked_url(database),
+                connect_args=CONNECTION_OPTIONS,
+                pool_pre_ping=True,
+                pool_size=2,
+                max_overflow=-1,
             )
         else:
             url = URL.create("sqlite", database=str(folder / SQLITE_FILE))

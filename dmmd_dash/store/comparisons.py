@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, insert, literal, select, update
+from sqlalchemy import Connection, Row, delete, insert, literal, select, update
 
 from dmmd_dash.analysis.assembly import Assembly, Source, assemble
 from dmmd_dash.analysis.settings import Settings, checked_settings
@@ -104,8 +104,9 @@ class Comparisons:
                 compared.append(found)
         return compared, pool
 
-    def file_count(self, id_: str) -> int:
-        return int(self._catalogue.rows(select(func.count()).where(members.c.comparison_id == id_))[0][0])
+    def some_files(self, id_: str, count: int) -> list[str]:
+        query = select(members.c.digest).where(members.c.comparison_id == id_, members.c.digest.is_not(None))
+        return [row.digest for row in self._catalogue.rows(query.limit(count))]
 
     def holds(self, id_: str, digest: str) -> bool:
         query = select(members.c.path).where(members.c.digest == digest, members.c.comparison_id == id_)
@@ -129,10 +130,13 @@ class Comparisons:
     def delete(self, id_: str) -> None:
         held = self._catalogue.rows(select(members.c.digest).where(members.c.comparison_id == id_))
         if self._catalogue.change(delete(comparisons).where(comparisons.c.id == id_)):
-            with self._files.deleting() as allowed:
-                if allowed:
-                    self._results.delete(id_)
+            self.discard_results(id_)
             self._files.free([row.digest for row in held])
+
+    def discard_results(self, id_: str) -> None:
+        with self._files.deleting() as allowed:
+            if allowed:
+                self._results.delete(id_)
 
 
 def _snapshot(connection: Connection, id_: str, chosen: Sequence[Selection]) -> None:

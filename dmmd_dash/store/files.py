@@ -56,6 +56,9 @@ class Files:
     def read(self, digest: str) -> bytes:
         return self._path(digest).read_bytes()
 
+    def size(self, digest: str) -> int:
+        return self._path(digest).stat().st_size
+
     def thumbnail(self, digest: str, size: str) -> Path:
         path = self._thumbnail_path(digest, size)
         if not path.exists():

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from sqlalchemy import select
+from sqlalchemy import insert, select
 from sqlalchemy.exc import OperationalError
 
 from dmmd_dash.atomic import atomic_write
@@ -30,7 +30,7 @@ def open_catalogue(folder: Path, database: str) -> Catalogue:
     if marked and marked["format"] > FORMAT:
         raise InputError(_NEWER.format(folder))
     if (folder / UNFINISHED).exists():
-        raise InputError(f"{folder} is a backup or restore that did not finish. Delete it, and make it again.")
+        raise InputError("This folder is a backup or restore that did not finish. Delete it, and make it again.")
     if marked and not database and not (folder / SQLITE_FILE).exists():
         raise InputError(_STRANGERS.format(folder))
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -42,17 +42,18 @@ def open_catalogue(folder: Path, database: str) -> Catalogue:
             raise OSError(f"The catalogue cannot be opened: {str(error.orig).splitlines()[0]}") from error
         if revision > REVISION:
             raise InputError(_NEWER.format(folder))
-        marked, known = _marker(folder), catalogue.rows(select(identity)) if revision else []
-        # The marker is written last, so a first start that broke off leaves a catalogue with nothing in it.
-        if [(marked["id"],)] != known if marked else _in_use(catalogue, folder, bool(revision)):
+        marked, known = _marker(folder), [row.id for row in catalogue.rows(select(identity))] if revision else []
+        # A pair is only ever made of a folder and a catalogue that both hold nothing yet.
+        if known != [(marked or {}).get("id")] and (known or _in_use(catalogue, folder, bool(revision))):
             raise InputError(_STRANGERS.format(folder))
         if revision < REVISION:
             catalogue.upgrade()
+        id_ = marked["id"] if marked else new_id()
         if not marked or marked["format"] < FORMAT:
-            id_ = known[0].id if known else new_id()
-            catalogue.change(catalogue.insert_new(identity).values(id=id_))
             with atomic_write(folder / MARKER) as file:
                 file.write(json.dumps({"format": FORMAT, "id": id_}).encode())
+        if not known:
+            catalogue.change(insert(identity).values(id=id_))
     return catalogue
 
 

@@ -44,6 +44,15 @@ def test_an_adversary_narrows_the_gap_that_a_shortcut_opens(method):
     assert fair.sensitive[0].odds_gap < 0.7 * plain.sensitive[0].odds_gap
 
 
+def test_units_stray_labels_and_columns_of_objects_do_no_harm():
+    rows, target, sensitive = people(600)
+    rows[:, 5] *= 1e4
+    target = np.r_[7, (target == "yes")[1:]]
+    attributes = np.array([[f"group {each}", age] for age, each in enumerate(sensitive)], object)
+    found = dmmd.fair_representation(rows, target=target, sensitive=attributes, method="cfair")
+    assert min(found.accuracy, np.mean(found.predict(rows) == target), found.sensitive[0].before) > 0.8
+
+
 def test_several_attributes_are_audited_and_a_related_one_is_warned_of():
     rows, target, sensitive = people(400)
     attributes = {"age": np.arange(400.0), "group": sensitive, "twin": target == "yes"}
@@ -70,6 +79,7 @@ def test_the_audit_recovers_what_hides_in_a_tiny_feature_and_invents_nothing():
         ({"sensitive": np.arange(200) < 3}, "two values with 15 rows"),
         ({"sensitive": np.arange(5)}, "as many values"),
         ({"target": np.r_[np.nan, np.arange(199)]}, "Row 0 has no value"),
+        ({"sensitive": ["a", None] * 100}, "Row 1 has no value"),
         ({"method": "magic"}, "no method"),
         ({"weight": -1}, "from 0 up"),
         ({"weight": 1e38}, "diverged"),

@@ -94,6 +94,11 @@ def test_bad_input_is_an_error_and_never_a_p_value(rows, options, message):
         dmmd.two_sample_test(*np.random.default_rng(0).normal(size=(2, rows, 2)), **options)
 
 
+def test_equal_rows_of_a_few_categories_are_no_copies(brief):
+    x, y, *task = np.random.default_rng(0).integers(2, size=(4, 200, 3))
+    assert dmmd.two_sample_test(x, y, method="agt-kl", related=[task]).kernels.tasks == 1
+
+
 def test_training_that_diverges_is_an_error(monkeypatch):
     monkeypatch.setattr(kernel_tests, "LINEAR", [replace(kernel_tests.LINEAR[0], rate=1e12)])
     with pytest.raises(dmmd.InputError, match="diverged"):

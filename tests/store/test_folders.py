@@ -37,7 +37,7 @@ def test_a_catalogue_from_a_newer_version_is_refused(store):
 
 
 @pytest.mark.only_on("postgresql")
-def test_a_folder_is_never_paired_with_another_catalogue(store, finished, tmp_path):
+def test_a_folder_is_never_paired_with_another_catalogue(store, tmp_path):
     Store(tmp_path / "local", "")
     for folder, database in ((store.folder, ""), (tmp_path / "local", None), (tmp_path / "new", None)):
         with pytest.raises(InputError, match="does not belong"):
@@ -48,11 +48,12 @@ def test_a_backup_restores_into_either_database(store, finished, tmp_path, monke
     token, child = store.shares.token(finished), Launcher(store).resize(store.comparisons.get(finished), 2)
     assert main(["backup", str(tmp_path / "backup")]) == 0
     assert main(["backup", str(tmp_path / "backup")]) == main(["restore", str(tmp_path / "backup")]) == 2
-    expected = store.results.load(finished).to_dict()
+    expected, untouched = store.results.load(finished).to_dict(), contents(tmp_path / "backup")
     with new_database() if database == "postgresql" else nullcontext("") as url:
         shutil.rmtree(store.folder)
         monkeypatch.setenv("DMMD_DATABASE_URL", url)
         assert main(["restore", str(tmp_path / "backup"), "--data-dir", str(tmp_path / "restored")]) == 0
+        assert contents(tmp_path / "backup") == untouched
         restored = Store(tmp_path / "restored")
         work_off(restored)
         assert restored.results.load(restored.shares.comparison(token)).to_dict() == expected
@@ -78,8 +79,10 @@ def test_what_is_deleted_during_a_backup_is_whole_in_it_and_freed_afterwards(sto
 
 
 def test_a_backup_that_broke_off_is_not_taken_for_a_whole_one(store, finished, tmp_path, monkeypatch):
+    copy = shutil.copyfileobj
     monkeypatch.setattr(shutil, "copyfileobj", None)
     with pytest.raises(TypeError):
         back_up(store, tmp_path / "backup")
+    monkeypatch.setattr(shutil, "copyfileobj", copy)
     with pytest.raises(InputError, match="did not finish"):
         restore(tmp_path / "backup", tmp_path / "restored", "")

@@ -18,7 +18,7 @@ from dmmd_dash.progress import Progress
 from dmmd_dash.stats.fairness.interface import METHODS, MOST_ROWS, FairRepresentation, Study
 from dmmd_dash.stats.rows import Array, Indices, sample, slices
 
-MULTIPLES = (0, 1, 2, 4, 12)
+MULTIPLES = (0, 0.5, 1, 2.5, 10)
 """Of a method's usual weight."""
 _WELL_HIDDEN = 0.2
 # No column's key holds a space.

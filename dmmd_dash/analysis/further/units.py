@@ -7,12 +7,14 @@ import numpy as np
 from dmmd_dash.analysis.atlas import Atlas
 from dmmd_dash.analysis.causes.duplicates import linked
 from dmmd_dash.analysis.sampling import groups_of
-from dmmd_dash.stats.rows import Array, Indices, fingerprints
+from dmmd_dash.stats.rows import Array, Indices, equal_means_copied, fingerprints
 
 
 def units(atlas: Atlas, column: str | None, datasets: Sequence[int]) -> Indices:
-    """A number per item, shared by equal rows and near-copies anywhere, and by the rows of a group in `datasets`."""
-    ties = [_ties(np.arange(len(atlas)), np.concatenate([fingerprints(source.rows) for source in atlas.sources]))]
+    """A number per item, shared by copies and near-copies anywhere, and by the rows of a group in `datasets`."""
+    ties = [np.empty((2, 0), np.intp)]
+    if equal_means_copied(atlas.sources[datasets[0]].rows):
+        ties.append(_ties(np.arange(len(atlas)), np.concatenate([fingerprints(each.rows) for each in atlas.sources])))
     if atlas.family is not None:
         ties.append(_ties(np.arange(len(atlas.family)), atlas.family))
     if column:

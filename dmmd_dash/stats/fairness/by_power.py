@@ -1,6 +1,7 @@
 """MMD-B-Fair (Deka and Sutherland 2023): raise a block test's power on the target, and lower it on the attributes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,8 @@ from dmmd_dash.stats.rows import Array, Indices, sample
 
 SCALES = (0.1**2, 0.2**2, 0.3**2, 0.4**2, 0.5**2)
 BATCH = 128
-_STEPS, _RATE, _DECAY = 2_000, 1e-3, 0.1
+_HEAD_START = 6
+_STEPS, _RATE, _DECAY = 1_500, 1e-3, 0.1
 _THRESHOLD, _RIDGE = float(ndtri(0.95)), 1e-6
 
 
@@ -81,13 +83,13 @@ def _train(task: Task, by_hsic: bool) -> tuple[Network, Network]:
         task.progress(STAGE, step, steps)
         optimiser.rate = _RATE * min(1, 2 * (1 - step / steps))
         draws = [[each[i].draw(BATCH, rng) for i in sample(len(each), 2, rng)] for each in groups]
-        optimiser.descend(loss(encoder, head, task, draws, blocks, by_hsic)[1])
+        # Once ρ is near 1 it has no gradient, so the attributes are pressed hardest before the network leans on them.
+        pressed = replace(task, weight=task.weight * max(1, _HEAD_START * (1 - 2 * step / steps)))
+        optimiser.descend(loss(encoder, head, pressed, draws, blocks, by_hsic)[1])
     return encoder, head
 
 
-MMD_B_FAIR = Method(
-    "MMD-B-Fair", "trains against a kernel test; the first choice", partial(_train, by_hsic=False), 0.25
-)
+MMD_B_FAIR = Method("MMD-B-Fair", "trains against a kernel test; the first choice", partial(_train, by_hsic=False), 0.2)
 HSIC = Method(
-    "HSIC", "the same against a test of independence, which suits many values", partial(_train, by_hsic=True), 0.25
+    "HSIC", "the same against a test of independence, which suits many values", partial(_train, by_hsic=True), 0.2
 )

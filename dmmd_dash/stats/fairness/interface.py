@@ -67,7 +67,8 @@ class FairRepresentation:
 
     def predict(self, X: ArrayLike) -> Array:
         """The target, by a linear classifier on the features."""
-        return np.array(self.classes)[self.head(self.transform(X)).argmax(axis=1)]
+        mixed = len(set(map(type, self.classes))) > 1
+        return np.array(self.classes, object if mixed else None)[self.head(self.transform(X)).argmax(axis=1)]
 
 
 def fair_representation(
@@ -92,8 +93,11 @@ def fair_representation(
     rows = checked_rows(X, "X")
     if not isinstance(sensitive, Mapping):
         columns = as_array(sensitive, "sensitive")
-        several = {f"attribute {i + 1}": column for i, column in enumerate(columns.T)} if columns.ndim == 2 else None
-        sensitive = several or {"the sensitive attribute": columns}
+        named = {"the sensitive attribute": columns}
+        if columns.ndim == 2:
+            names = getattr(sensitive, "columns", [f"attribute {i + 1}" for i in range(columns.shape[1])])
+            named = dict(zip(map(str, names), columns.T, strict=True))
+        sensitive = named
     order = np.random.default_rng(seed).permutation(len(rows))
     held_out, training = np.split(order, [len(rows) // 4])
     return Study(rows, ("the target", target), sensitive, training, held_out).learn(method, criterion, weight, seed)
@@ -115,13 +119,14 @@ class Study:
         self._names = [target[0], *sensitive]
         variables = [coded(values, len(rows), name) for name, values in (target, *sensitive.items())]
         self._classes, codes = variables[0][1], [each for each, _ in variables]
+        usable = np.min(codes, axis=0) >= 0
         self._warnings = [
             f"{target[0]} and {name} are strongly related (Cramér’s V = {strength:.2f}). Features cannot keep the one "
             "and hide the other, so expect to lose accuracy, or to fail."
             for name, values in zip(sensitive, codes[1:], strict=True)
-            if (strength := association(codes[0], values)) >= _STRONG
+            if (strength := association(codes[0][usable], values[usable])) >= _STRONG
         ]
-        parts = [np.sort(each[:MOST_ROWS]) for each in (training, held_out)]
+        parts = [np.sort(each[usable[each]][:MOST_ROWS]) for each in (training, held_out)]
         self._seen, self._unseen = ([each[part] for each in codes] for part in parts)
         for name, *halves in zip(self._names, self._seen, self._unseen, strict=True):
             if not all(map(Groups, halves)):
@@ -129,7 +134,7 @@ class Study:
                     f"There are too few rows to both train and audit: {name} needs more of its rarer values."
                 )
         rng = np.random.default_rng(0)
-        self._frame = Frame.of(rows[parts[0][sample(len(parts[0]), 4_000, rng)]], _DIMENSIONS)
+        self._frame = _standardising(rows, parts[0], rng)
         self._rows, self._unseen_rows = (self._frame(rows[part]) for part in parts)
         self._before = [audit.power(self._unseen_rows, Groups(each), rng) for each in self._unseen]
 
@@ -162,15 +167,25 @@ class Study:
                 recovered = audit.power(auditor(spread(self._unseen_rows)), Groups(unseen), rng, scale=1)
                 finding = Finding(name, before, finding.after, recovered, *audit.gaps(predicted, truth, unseen))
             findings.append(finding)
+        accuracy = float(balancing(truth) @ (predicted == truth))
+        useless = f"These features hardly predict {self._names[0]}, so that they hide something says little."
         return FairRepresentation(
             method=method,
             weight=task.weight,
-            accuracy=float(balancing(truth) @ (predicted == truth)),
+            accuracy=accuracy,
             target=findings[0],
             sensitive=findings[1:],
-            warnings=self._warnings,
+            warnings=self._warnings + [useless] * (accuracy < 1 / len(np.unique(truth)) + 0.05),
             classes=self._classes,
             frame=self._frame,
             encoder=encoder,
             head=head,
         )
+
+
+def _standardising(rows: Array, training: Indices, rng: np.random.Generator) -> Frame:
+    """Every column counts alike, or one in large units would drown the rest."""
+    deviations = rows[training].std(axis=0, dtype=float)
+    deviations[deviations == 0] = np.inf
+    frame = Frame.of(rows[training[sample(len(training), 4_000, rng)]] / deviations, _DIMENSIONS)
+    return Frame(frame.centre * np.nan_to_num(deviations, posinf=0), frame.axes / deviations[:, None])

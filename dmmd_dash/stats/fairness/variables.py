@@ -1,24 +1,31 @@
 """A target or a sensitive attribute, as a few categories."""
 
 from collections import Counter
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from dmmd_dash.errors import InputError
-from dmmd_dash.stats.rows import Indices, as_array
+from dmmd_dash.stats.rows import Array, Indices, as_array
 
 MOST_VALUES, LEAST_ROWS, _BANDS = 20, 15, 5
+_MISSING = "Row {} has no value for {}. Leave such rows out."
 
 
 def coded(values: ArrayLike, count: int, name: str) -> tuple[Indices, list[object]]:
-    """Each row's code, and what the codes stand for. Many numbers form five bands, and rare categories one group."""
+    """Each row's code, and what the codes stand for. Many numbers form five bands.
+
+    Rare values form one group, or get −1 if even that would be too small.
+    """
     array = as_array(values, name)
     if array.shape != (count,):
         raise InputError(f"There are {count} rows, so {name} needs as many values, not the shape {array.shape}.")
+    if array.dtype.kind == "O":
+        array = _typed(array, name)
     if array.dtype.kind == "f" and not np.isfinite(array).all():
-        raise InputError(f"Row {np.isfinite(array).argmin()} has no value for {name}. Leave such rows out.")
-    listed: list[object] = (array.astype(str) if array.dtype.kind == "O" else array).tolist()
+        raise InputError(_MISSING.format(np.isfinite(array).argmin(), name))
+    listed: list[object] = array.tolist()
     if array.dtype.kind in "iuf" and len(np.unique(array)) > MOST_VALUES:
         edges = np.unique(np.quantile(array, np.arange(1, _BANDS) / _BANDS, method="lower"))
         names = [*(f"up to {edge:g}" for edge in edges), f"above {edges[-1]:g}"]
@@ -29,12 +36,22 @@ def coded(values: ArrayLike, count: int, name: str) -> tuple[Indices, list[objec
         raise InputError(f"Nothing can be learnt: {name} {cause}.")
     kinds = sorted(common, key=str)
     places = {value: place for place, value in enumerate(kinds)}
-    codes = np.array([places.get(value, len(kinds)) for value in listed])
+    rare = sum(value not in places for value in listed)
+    codes = np.array([places.get(value, len(kinds) if rare >= LEAST_ROWS else -1) for value in listed])
     return codes, [*kinds, "other"][: codes.max() + 1]
+
+
+def _typed(objects: Array, name: str) -> Array:
+    """As a column of a data frame comes."""
+    for row, value in enumerate(objects):
+        if str(value) in ("None", "nan", "<NA>", "NaT") and not isinstance(value, str):
+            raise InputError(_MISSING.format(row, name))
+    return np.array(objects.tolist()) if all(isinstance(each, Real) for each in objects) else objects.astype(str)
 
 
 def association(first: Indices, second: Indices) -> float:
     """Cramér's V, less what chance alone would give: 0 for none, and 1 if one fixes the other."""
+    first, second = (np.unique(each, return_inverse=True)[1] for each in (first, second))
     table = np.zeros((first.max() + 1, second.max() + 1))
     np.add.at(table, (first, second), 1)
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / len(first)

@@ -17,7 +17,7 @@ from dmmd_dash.stats.learning.network import Adam, clipped, summed
 from dmmd_dash.stats.learning.power import distances_of, gaussian, typical
 from dmmd_dash.stats.learning.training import Curve, Schedule, batch, train
 from dmmd_dash.stats.parallel import single_threaded_blas
-from dmmd_dash.stats.rows import Array, fingerprints, sample
+from dmmd_dash.stats.rows import Array, equal_means_copied, fingerprints, sample
 from dmmd_dash.stats.two_sample.base import Method, Outcome, Prior, Run, Task
 from dmmd_dash.stats.two_sample.grams import squared_distances
 from dmmd_dash.stats.two_sample.learned.kernel_tests import feature_network
@@ -45,7 +45,8 @@ Study = Callable[[Sequence[Task], np.random.Generator, Progress], tuple[list[Dee
 def _meta(title: str, hint: str, study: Study, adapt: Callable[[Prior, Lesson], Kernel]) -> Method:
     def test(run: Run) -> Outcome:
         split = Split.of(run)
-        unseen = np.concatenate([fingerprints(each.array[each.rows]) for each in split.held_out])
+        held_out = np.vstack([each.array[each.rows] for each in split.held_out])
+        unseen = fingerprints(held_out if equal_means_copied(held_out) else held_out[:0])
         prior = run.related if isinstance(run.related, Prior) else _studied(run, split, unseen, title, study)
         if prior.method != title:
             raise InputError(f"These kernels were trained for {prior.method}, not for {title}.")
@@ -87,7 +88,9 @@ def _untrained(task: Task, breadth: float, rng: np.random.Generator) -> DeepKern
 def _common_breadth(tasks: Sequence[Task]) -> float:
     """The broadest multiple of the median, up to 1, that serves the tasks nearly as well as any."""
     powers = np.sum([bandwidth_powers(np.vstack([x[:150], y[:150]]), len(x[:150]))[1] for x, y in tasks], axis=0)
-    return min(float(SCALES[powers >= min(0.7 * powers.max(), powers.max())].max()), 1)
+    if powers.max() < 0.3 * len(tasks) ** 0.5:
+        return 0.25  # They are too faint to say; and on few rows J is biased towards the narrowest kernels.
+    return min(float(SCALES[powers >= 0.7 * powers.max()].max()), 1)
 
 
 def _one_for_all(
