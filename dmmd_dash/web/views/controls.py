@@ -26,7 +26,10 @@ def switch(name: str, label: str, options: Mapping[str, str], query: Query) -> C
 
 def select(name: str, label: str, options: Mapping[str, str], value: str) -> Component:
     data = [{"value": option, "label": text} for option, text in options.items()]
-    return html.Div(dmc.Select(id={"parameter": name}, label=label, data=data, value=value, allowDeselect=False))
+    return html.Div(
+        dmc.Select(id={"parameter": name}, label=label, data=data, value=value, allowDeselect=False),
+        className="control one",
+    )
 
 
 def chosen_pair(result: Result, query: Query) -> tuple[int, int]:

@@ -31,7 +31,7 @@ def _controls(visit: Visit, query: Query) -> list[Component]:
         size="sm",
     )
     sides = [controls.datasets("a", "A", visit.result, a), controls.datasets("b", "B", visit.result, b)]
-    return [*sides, controls.labelled("Counts as different above", slider, "slider")]
+    return [*sides, controls.labelled(f"Counts as different above {ratio:g}×", slider, "slider")]
 
 
 def _draw(scene: Scene, query: Query) -> list[Block]:
