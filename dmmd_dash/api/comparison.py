@@ -9,7 +9,7 @@ from typing import Any
 from dmmd_dash import limits
 from dmmd_dash.analysis.assembly import Source, assemble
 from dmmd_dash.analysis.cache import Cache, NoCache
-from dmmd_dash.analysis.further.predictions import read_predictions
+from dmmd_dash.analysis.further.prediction_tables import read_predictions
 from dmmd_dash.analysis.further.tests import PairTest, Question, adjusted, examine
 from dmmd_dash.analysis.kinds import MODELS, TEST
 from dmmd_dash.analysis.pipeline import Analysis, Request, analyse, settings_for_extension

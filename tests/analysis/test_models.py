@@ -6,7 +6,7 @@ import pytest
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.further.classifiers import train_classifiers
 from dmmd_dash.analysis.further.layout import lay_out
-from dmmd_dash.analysis.further.predictions import read_predictions
+from dmmd_dash.analysis.further.prediction_tables import read_predictions
 from dmmd_dash.analysis.further.regions import label_next, regions
 from dmmd_dash.analysis.further.reweighting import reweight
 from dmmd_dash.ingest.tables.files import read_table
