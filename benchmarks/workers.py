@@ -16,7 +16,7 @@ from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.store import Store, schema
 from tests.helpers import children, wait_for
 
-IMAGES = 2_000
+IMAGES = 4_000
 
 
 def compared(store, files, workers, kill):
@@ -33,7 +33,7 @@ def compared(store, files, workers, kill):
         while (done := store.catalogue.rows(embedded)[0][0]) < len(set(files.values())):
             if kill and done > len(files) / 2:
                 owner.kill()
-            time.sleep(0.25)
+            time.sleep(0.5)
         seconds = time.monotonic() - began
         wait_for(lambda: not store.jobs.latest(id_, COMPARE).active, 300)
     result = store.results.load(id_).to_dict()

@@ -50,6 +50,7 @@ def embed(
         problems[missing.pop()] = outcome
     if missing:
         progress(f"Loading {encoder.title}", 0, 1)
+        share = cache.share(encoding, missing)  # First, so that helpers load their encoders meanwhile.
         network = encoder.load(encoding.input_size)
         places = {digest: place for place, digest in enumerate(missing, 1)}
 
@@ -67,7 +68,7 @@ def embed(
                 vectors.update(cache.vectors(encoding.cache_key, taken[part]))
                 yield from (digest for digest in taken[part] if digest not in vectors)
 
-        compute(cache.share(encoding, missing))
+        compute(share)
         compute(left_by_others())
     return [_with_vectors(dataset, vectors, problems) for dataset in datasets]
 

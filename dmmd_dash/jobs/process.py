@@ -10,7 +10,6 @@ from sqlalchemy.exc import OperationalError
 
 from dmmd_dash.errors import InputError, WeightsError
 from dmmd_dash.jobs.sharding import help_with
-from dmmd_dash.jobs.work import perform
 from dmmd_dash.logs import start_logging
 from dmmd_dash.store import Store
 from dmmd_dash.store.catalogue import is_full
@@ -41,6 +40,8 @@ class Reporter:
 
 
 def run(store: Store, job: Job) -> None:
+    from dmmd_dash.jobs.work import perform  # A process that only helps to embed starts sooner without it.
+
     try:
         perform(store, job, Reporter(store, job))
     except (InputError, WeightsError) as error:

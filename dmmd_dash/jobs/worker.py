@@ -39,7 +39,7 @@ class Worker:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         log.info("Worker %s is ready, on %s", self._name, self._store.folder)
         lanes = [self._repeat(partial(self._work, lane), _POLL_SECONDS) for lane in _LANES]
-        self._repeat(self._help, _BEAT_SECONDS)
+        self._repeat(self._help, _POLL_SECONDS)
         self._repeat(self._keep_house, self._patience / 3)
         self._repeat(partial(upkeep.sweep, self._store), _SWEEP_SECONDS)
         try:
