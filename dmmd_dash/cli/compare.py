@@ -108,9 +108,6 @@ def _run(
     content = json.dumps(comparison.to_dict(), indent=1, allow_nan=False)
     if json_file not in (None, "-"):
         Path(str(json_file)).write_text(content + "\n")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # Not every console has ε or the user's script.
-    print(content if json_file == "-" else comparison)
     try:
         for table in predictions:
             comparison.add_predictions(table)
@@ -119,6 +116,9 @@ def _run(
             comparison.report(report, title)
         if save:
             print(f"Saved. `dmmd serve` shows it at {comparison.save(title)}", file=sys.stderr)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every console has ε or the user's script.
+    print(content if json_file == "-" else comparison)
     return int(fail_on_drift and comparison.drifted(min_effect))
 
 

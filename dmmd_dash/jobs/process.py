@@ -24,7 +24,7 @@ class Reporter:
     """A `Progress` that writes to the job's row, with the time left at the pace of the stage so far."""
 
     def __init__(self, store: Store, job: Job) -> None:
-        self._jobs, self._job = store.jobs, job
+        self._store, self._job = store, job
         self._stage = ""
         self._began = self._reported = self._head_start = 0.0
 
@@ -36,7 +36,8 @@ class Reporter:
             return
         self._reported, spent = now, now - self._began
         left = spent * (total - done) / (done - self._head_start) if spent > 1 and done > self._head_start else None
-        self._jobs.report(self._job, stage, done / total if total else 0, left)
+        self._store.files.check_room()
+        self._store.jobs.report(self._job, stage, done / total if total else 0, left)
 
 
 def run(store: Store, job: Job) -> None:

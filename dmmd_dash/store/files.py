@@ -1,6 +1,8 @@
 """Files stored once, by content hash, with their thumbnails."""
 
+import errno
 import hashlib
+import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +16,8 @@ from dmmd_dash.ingest.thumbnails import SIDES, thumbnail
 from dmmd_dash.stats.rows import slices
 from dmmd_dash.store.catalogue import BATCH, Catalogue
 from dmmd_dash.store.schema import items, members, vectors
+
+_LEAST_ROOM = 12_000_000
 
 
 class Files:
@@ -46,9 +50,15 @@ class Files:
             else:
                 yield True
 
+    def check_room(self) -> None:
+        """The last of the disk is left to the catalogue, which must still record failures and deletions."""
+        if shutil.disk_usage(self._folder).free < _LEAST_ROOM:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
     def put(self, content: bytes) -> str:
         digest = hashlib.sha256(content).hexdigest()
         if not self._path(digest).exists():
+            self.check_room()
             with atomic_write(self._path(digest)) as file:
                 file.write(content)
         return digest
@@ -62,6 +72,7 @@ class Files:
     def thumbnail(self, digest: str, size: str) -> Path:
         path = self._thumbnail_path(digest, size)
         if not path.exists():
+            self.check_room()
             content = thumbnail(self.read(digest), SIDES[size])
             with atomic_write(path) as file:
                 file.write(content)

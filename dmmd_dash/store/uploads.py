@@ -77,6 +77,7 @@ class Uploads:
         with path.open("ab") as file, FileLock(path.with_suffix(".lock")):
             if file.seek(0, os.SEEK_END) == offset:
                 check_totals(archive, 0, offset)
+                self._files.check_room()
                 shutil.copyfileobj(part, file)
                 file.flush()
                 os.fsync(file.fileno())

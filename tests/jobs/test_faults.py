@@ -134,12 +134,13 @@ def test_a_short_job_passes_long_ones(store, finished):
         assert [store.jobs.latest(each, COMPARE).state for each in long] == ["running", "queued", "queued"]
 
 
-def test_on_a_full_disk_a_job_fails_with_its_reason_and_can_be_tried_again(store, waiting, decades, monkeypatch):
+@pytest.mark.parametrize("foreseen", [True, False])
+def test_on_a_full_disk_a_job_fails_with_its_reason_and_can_be_retried(store, waiting, decades, monkeypatch, foreseen):
     def full(descriptor):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch:
-        patch.setattr(os, "fsync", full)
+        patch.setattr(*(("dmmd_dash.store.files._LEAST_ROOM", 10**18) if foreseen else (os, "fsync", full)))
         run(store, store.jobs.claim(waiting.id))
     assert "the disk is full" in store.jobs.get(waiting.id).error
     assert not list(store.folder.rglob("*.part"))
