@@ -1,7 +1,7 @@
 """The rows of plain tables as vectors: numbers standardised on the pooled rows, and categories one-hot."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -52,12 +52,11 @@ def encoded(dataset: Dataset, features: Sequence[Feature]) -> Array:
                 raise InputError(
                     f"“{feature.name}” holds numbers elsewhere, but not in “{dataset.name}”. Set its type."
                 )
-            scores = (_numbers(values) - feature.mean) / feature.deviation
+            scores = (as_numbers(values) - feature.mean) / feature.deviation
             # A missing number sits at the mean, and is marked in a column of its own.
             parts += [np.nan_to_num(scores)[:, None], np.isnan(scores)[:, None]]
         else:
-            places = {value: place for place, value in enumerate(feature.shares)}
-            parts.append(np.eye(len(places) + 1, dtype=bool)[[places.get(value, len(places)) for value in values]])
+            parts.append(np.eye(len(feature.shares) + 1, dtype=bool)[as_codes(values, feature.shares)])
     return np.hstack(parts, dtype=np.float32)
 
 
@@ -79,7 +78,9 @@ def _unfit(column: Column, values: Sequence[str], insisted: bool) -> str | None:
         return None
     if column.kind in NUMBERS:
         counts_rows = (
-            len(distinct) > 20 and len(distinct) >= len(present) / 2 and np.mean(np.diff(_numbers(present)) == 1) > 0.9
+            len(distinct) > 20
+            and len(distinct) >= len(present) / 2
+            and np.mean(np.diff(as_numbers(present)) == 1) > 0.9
         )
         return "an id" if counts_rows or named_like_id(column.name) else None
     mostly_distinct = len(distinct) > max(20, len(present) / 2) or len(distinct) == len(present) > 8
@@ -88,11 +89,17 @@ def _unfit(column: Column, values: Sequence[str], insisted: bool) -> str | None:
 
 def _feature(column: Column, values: Sequence[str]) -> Feature:
     if column.kind in NUMBERS:
-        numbers = _numbers(values)
+        numbers = as_numbers(values)
         return Feature(name=column.name, mean=float(np.nanmean(numbers)), deviation=float(np.nanstd(numbers)) or 1)
     commonest = sorted(Counter(values).items(), key=lambda each: (-each[1], each[0]))[:_MOST_CATEGORIES]
     return Feature(name=column.name, shares={value: count / len(values) for value, count in commonest})
 
 
-def _numbers(values: Sequence[str]) -> Array:
+def as_numbers(values: Sequence[str]) -> Array:
     return np.array([value or "nan" for value in values], float)
+
+
+def as_codes(values: Sequence[str], categories: Iterable[str]) -> Array:
+    """Positions among `categories`; any other value comes just after them."""
+    places = {value: place for place, value in enumerate(categories)}
+    return np.array([places.get(value, len(places)) for value in values], np.intp)

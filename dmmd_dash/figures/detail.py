@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from dmmd_dash.figures.charts import chart, error_bars, label
 from dmmd_dash.figures.scene import Block, Chart, Scene
-from dmmd_dash.figures.selections import Selection, select
+from dmmd_dash.figures.selections import Selection, near
 from dmmd_dash.figures.timeline import time_axis
 from dmmd_dash.figures.words import percent
 
@@ -35,7 +35,12 @@ def draw_item(scene: Scene, number: int, leafing: Leafing) -> list[Block]:
         scene.html("item.html", number=number, item=scene.atlas.item(number), exemplar=exemplar, itself=itself),
         _weight_chart(scene, exemplar),
         _page(
-            scene, pick, select(scene, pick), leafing, _BESIDE_AN_ITEM, f"What {'it' if itself else 'that'} stands for"
+            scene,
+            pick,
+            near(scene, exemplar),
+            leafing,
+            _BESIDE_AN_ITEM,
+            f"What {'it' if itself else 'that'} stands for",
         ),
     ]
 
@@ -44,8 +49,7 @@ def draw_selection(scene: Scene, pick: str, selection: Selection, leafing: Leafi
     return [_page(scene, pick, selection, leafing, _ON_THEIR_OWN, "")]
 
 
-def _page(scene: Scene, pick: str, selection: Selection | None, leafing: Leafing, size: int, heading: str) -> str:
-    assert selection is not None
+def _page(scene: Scene, pick: str, selection: Selection, leafing: Leafing, size: int, heading: str) -> str:
     owners = scene.atlas.owners(selection.numbers)
     counts = np.bincount(owners, minlength=len(scene.result.datasets))[: len(scene.result.datasets)]
     numbers = selection.numbers if leafing.dataset is None else selection.numbers[owners == leafing.dataset]

@@ -1,6 +1,5 @@
 """The main views as one HTML file that needs nothing else; and a summary for notebooks."""
 
-import base64
 import re
 import time
 from dataclasses import replace
@@ -14,7 +13,7 @@ from dmmd_dash.figures.evidence import featured_pair
 from dmmd_dash.figures.scene import Block, Scene
 from dmmd_dash.ingest.images import UnreadableError
 from dmmd_dash.ingest.items import Read
-from dmmd_dash.ingest.thumbnails import thumbnail
+from dmmd_dash.ingest.thumbnails import inline_thumbnail
 from dmmd_dash.locations import ASSETS
 from dmmd_dash.stats.parallel import in_parallel
 
@@ -80,6 +79,6 @@ def _sections(scene: Scene, pair: tuple[int, int] | None) -> dict[str, list[Bloc
 
 def _embedded(read: Read, digest: str, side: int) -> str:
     try:
-        return f"data:image/webp;base64,{base64.b64encode(thumbnail(read(digest), side)).decode()}"
+        return inline_thumbnail(read(digest), side)
     except (UnreadableError, OSError):
         return "data:,"  # Its name still shows.

@@ -85,7 +85,7 @@ class Scene:
         return self.atlas.classes[own] if (own := self.atlas.labels[number]) >= 0 else next(given, None)
 
     def number(self, dataset: int, row: int) -> int:
-        return sum(each.size for each in self.result.datasets[:dataset]) + row
+        return self.atlas.starts[dataset] + row
 
     @cached_property
     def colours(self) -> list[str]:

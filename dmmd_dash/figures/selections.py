@@ -28,7 +28,7 @@ def select(scene: Scene, pick: str) -> Selection | None:
         return None
 
 
-def _near(scene: Scene, exemplar: int) -> Selection:
+def near(scene: Scene, exemplar: int) -> Selection:
     """Those that an exemplar stands for, most like it first."""
     atlas, title = scene.atlas, f"Nearest to {scene.gist(exemplar)}"
     numbers = np.flatnonzero(atlas.nearest[: atlas.starts[len(scene.result.datasets)]] == exemplar)
@@ -36,7 +36,7 @@ def _near(scene: Scene, exemplar: int) -> Selection:
 
 
 def _wrong(scene: Scene, model: int, exemplar: int) -> Selection:
-    numbers, chosen = _near(scene, exemplar).numbers, scene.models[model]
+    numbers, chosen = near(scene, exemplar).numbers, scene.models[model]
     return Selection(f"{chosen.name} is wrong, near {scene.gist(exemplar)}", numbers[chosen.wrong[numbers]])
 
 
@@ -64,7 +64,7 @@ def _shifted(scene: Scene, position: int) -> Selection:
 
 
 _KINDS: dict[str, Callable[..., Selection]] = {
-    "near": _near,
+    "near": near,
     "wrong": _wrong,
     "confused": _confused,
     "lasso": _lasso,

@@ -1,5 +1,6 @@
 """Images re-encoded for display."""
 
+import base64
 import io
 
 from PIL import Image
@@ -21,3 +22,8 @@ def thumbnail(content: bytes, side: int) -> bytes:
     encoded = io.BytesIO()
     image.save(encoded, "WEBP", lossless=tiny, quality=88, method=2)
     return encoded.getvalue()
+
+
+def inline_thumbnail(content: bytes, side: int) -> str:
+    """As a data URL."""
+    return f"data:image/webp;base64,{base64.b64encode(thumbnail(content, side)).decode()}"

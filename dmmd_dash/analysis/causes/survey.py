@@ -9,6 +9,7 @@ from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.causes.duplicates import Duplicates, count_duplicates, families
 from dmmd_dash.analysis.causes.profiles import Profile, of_categories, of_numbers
 from dmmd_dash.analysis.causes.properties import PROPERTIES, look_at
+from dmmd_dash.analysis.features import as_codes, as_numbers
 from dmmd_dash.analysis.result import Feature
 from dmmd_dash.analysis.sampling import groups_of
 from dmmd_dash.analysis.settings import Settings
@@ -79,13 +80,10 @@ def _of_columns(
         key = column_key(feature.name)
         cells = [fields.get(key, "") for fields in chosen]
         if feature.shares is None:
-            numbers = np.array([cell or "nan" for cell in cells], float)
+            numbers = as_numbers(cells)
             yield of_numbers(feature.name, numbers, *where)
             if np.isnan(numbers).any():
                 yield of_categories(feature.name, np.isnan(numbers), ["given", "missing"], *where)
         else:
-            places = {value: place for place, value in enumerate(feature.shares)}
-            codes = np.array([places.get(cell, len(places)) for cell in cells])
-            yield of_categories(
-                feature.name, codes, [*(value or "missing" for value in places), "a rare value"], *where
-            )
+            names = [*(value or "missing" for value in feature.shares), "a rare value"]
+            yield of_categories(feature.name, as_codes(cells, feature.shares), names, *where)

@@ -1,6 +1,5 @@
 """The home page."""
 
-import base64
 import zipfile
 from dataclasses import dataclass
 from functools import cache, partial
@@ -11,7 +10,7 @@ from dash.development.base_component import Component
 from dmmd_dash.analysis.kinds import COMPARE
 from dmmd_dash.examples import EXAMPLES, Example
 from dmmd_dash.figures.scene import Scene
-from dmmd_dash.ingest.thumbnails import thumbnail
+from dmmd_dash.ingest.thumbnails import inline_thumbnail
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import Comparison
 from dmmd_dash.store.jobs import Job
@@ -85,5 +84,4 @@ def _card(store: Store, comparison: Comparison) -> Card:
 @cache
 def _example_cover(example: Example) -> list[str]:
     with zipfile.ZipFile(example.archive) as archive:
-        images = [thumbnail(archive.read(name), 144) for name in example.cover]
-    return [f"data:image/webp;base64,{base64.b64encode(image).decode()}" for image in images]
+        return [inline_thumbnail(archive.read(name), 144) for name in example.cover]
