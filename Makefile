@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Every job is a new process, which without bytecode would take seconds longer to start.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run setup test lint benchmark lock
 

@@ -1,4 +1,4 @@
-// Sends dropped or picked folders to web/upload_routes.py in batches, and archives in pieces.
+// Sends dropped or picked folders to web/routes/uploads.py in batches, and archives in pieces.
 (() => {
   const FILES_PER_BATCH = 200;
   const BYTES_PER_BATCH = 16e6;

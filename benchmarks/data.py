@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis.embedding import choose_encoding, embed
+from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.ingest.folders import read_parent
 from dmmd_dash.ingest.items import Dataset, Item

@@ -9,10 +9,10 @@ import dmmd_dash as dmmd
 from benchmarks.data import twelve_datasets, write_lookalikes
 from benchmarks.measuring import Figure, in_new_process, timed
 from dmmd_dash.stats.coresets.solve import solve
-from dmmd_dash.stats.kernel import median_kernel
-from dmmd_dash.stats.means import choose_candidates, kernel_means
+from dmmd_dash.stats.kernels.gaussian import median_kernel
+from dmmd_dash.stats.kernels.means import choose_candidates, kernel_means
+from dmmd_dash.stats.kernels.space import KernelSpace
 from dmmd_dash.stats.rows import take
-from dmmd_dash.stats.space import KernelSpace
 
 
 def compare(path):

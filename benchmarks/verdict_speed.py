@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 import dmmd_dash as dmmd
 from benchmarks.data import embedded, watercolours, write_lookalikes
 from benchmarks.measuring import Figure, in_new_process, timed
-from dmmd_dash.analysis.assembly import Assembly
 from dmmd_dash.analysis.cache import NoCache
+from dmmd_dash.analysis.inputs.assembly import Assembly
 from dmmd_dash.analysis.pipeline import Request, prepare
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.verdicts import Judge

@@ -4,7 +4,7 @@ from dmmd_dash.api import compare
 from dmmd_dash.errors import InputError
 from dmmd_dash.stats.coresets.interface import coreset
 from dmmd_dash.stats.fairness.interface import fair_representation
-from dmmd_dash.stats.kernel import GaussianKernel
+from dmmd_dash.stats.kernels.gaussian import GaussianKernel
 from dmmd_dash.stats.two_sample.interface import two_sample_test
 from dmmd_dash.stats.two_sample.several import hsic_test, k_sample_test
 

@@ -1,6 +1,7 @@
 """Files that appear whole or not at all."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,3 +22,8 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def atomic_copy(source: Path, target: Path) -> None:
+    with source.open("rb") as original, atomic_write(target) as copy:
+        shutil.copyfileobj(original, copy)

@@ -11,10 +11,10 @@ from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.items import Dataset
 from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.coresets.solve import Coreset, solve
-from dmmd_dash.stats.kernel import GaussianKernel, median_kernel
-from dmmd_dash.stats.means import EXACT_ROWS, KernelMeans, choose_candidates, kernel_means
+from dmmd_dash.stats.kernels.gaussian import GaussianKernel, median_kernel
+from dmmd_dash.stats.kernels.means import EXACT_ROWS, KernelMeans, choose_candidates, kernel_means
+from dmmd_dash.stats.kernels.space import KernelSpace
 from dmmd_dash.stats.rows import Array, Indices, sample, take
-from dmmd_dash.stats.space import KernelSpace
 
 
 @dataclass(frozen=True)

@@ -7,23 +7,23 @@ from importlib.metadata import version
 import numpy as np
 
 from dmmd_dash import limits
-from dmmd_dash.analysis.assembly import Assembly
 from dmmd_dash.analysis.atlas import Atlas, coded_labels
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.causes.profiles import find_shifts
 from dmmd_dash.analysis.causes.survey import survey
+from dmmd_dash.analysis.inputs.assembly import Assembly
 from dmmd_dash.analysis.measures import Measured, choose_kernel, measure
 from dmmd_dash.analysis.result import Method, Result
 from dmmd_dash.analysis.sampling import groups_of
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.summary import describe_datasets, describe_exemplars, stop_warnings
-from dmmd_dash.analysis.vectors import Description, as_vectors
+from dmmd_dash.analysis.vectors.stage import Description, as_vectors
 from dmmd_dash.analysis.verdicts import Judge
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.items import Dataset, shared_columns
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.kernel import GaussianKernel
-from dmmd_dash.stats.means import KernelMeans
+from dmmd_dash.stats.kernels.gaussian import GaussianKernel
+from dmmd_dash.stats.kernels.means import KernelMeans
 from dmmd_dash.version import VERSION
 
 # MMD² never exceeds 2.

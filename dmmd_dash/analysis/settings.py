@@ -9,7 +9,7 @@ from dmmd_dash import limits
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.tables.columns import Kind
 from dmmd_dash.stats.coresets.solve import check_algorithm
-from dmmd_dash.stats.kernel import GaussianKernel
+from dmmd_dash.stats.kernels.gaussian import GaussianKernel
 
 
 @dataclass(frozen=True, kw_only=True)

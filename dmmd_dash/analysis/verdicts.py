@@ -15,7 +15,7 @@ from dmmd_dash.analysis.result import Pair
 from dmmd_dash.analysis.sampling import Matched, Testable, matched
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.means import unbiased_distances
+from dmmd_dash.stats.kernels.means import unbiased_distances
 from dmmd_dash.stats.rows import Array, Indices, locate
 from dmmd_dash.stats.shifts import Electorate
 from dmmd_dash.stats.two_sample.interface import run_test

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from dmmd_dash.analysis.assembly import Source
+from dmmd_dash.analysis.inputs.assembly import Source
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.archives import archive_stem, named_like_archive
 from dmmd_dash.ingest.folders import read_folder, read_parent

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dmmd_dash.analysis.further.predictions import Predictions
-from dmmd_dash.analysis.further.regions import LEAST_SUPPORT, regions
+from dmmd_dash.analysis.further.models.predictions import Predictions
+from dmmd_dash.analysis.further.models.regions import LEAST_SUPPORT, regions
 from dmmd_dash.figures.differences import galleries
 from dmmd_dash.figures.scene import Block, Scene
 

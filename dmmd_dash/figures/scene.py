@@ -9,7 +9,7 @@ from plotly.colors import sample_colorscale
 
 from dmmd_dash.analysis.atlas import Atlas
 from dmmd_dash.analysis.further.layout import Layout
-from dmmd_dash.analysis.further.predictions import Predictions
+from dmmd_dash.analysis.further.models.predictions import Predictions
 from dmmd_dash.analysis.further.tests import PairTest
 from dmmd_dash.analysis.kinds import MAP, MODELS, TEST
 from dmmd_dash.analysis.result import Result

@@ -1,1 +1,1 @@
-"""Folders, images and dates become datasets of items."""
+"""Folders, archives, images and tables become datasets of items."""

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from dmmd_dash import limits
-from dmmd_dash.analysis.further.prediction_tables import read_predictions
-from dmmd_dash.analysis.further.predictions import Predictions
+from dmmd_dash.analysis.further.models.prediction_tables import read_predictions
+from dmmd_dash.analysis.further.models.predictions import Predictions
 from dmmd_dash.analysis.kinds import COMPARE, FAIRNESS, MODELS, TEST
 from dmmd_dash.analysis.pipeline import check_names, settings_for_extension
 from dmmd_dash.analysis.settings import Settings, checked_settings

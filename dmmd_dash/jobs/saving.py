@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dmmd_dash.analysis.assembly import Source
+from dmmd_dash.analysis.inputs.assembly import Source
 from dmmd_dash.analysis.kinds import COMPARE, MAP
 from dmmd_dash.analysis.pipeline import Analysis
 from dmmd_dash.analysis.settings import Settings

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from dmmd_dash.analysis.embedding import embedded
+from dmmd_dash.analysis.vectors.embedding import embedded
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.errors import InputError

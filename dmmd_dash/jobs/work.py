@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from dmmd_dash.analysis.further.classifiers import train_classifiers
 from dmmd_dash.analysis.further.contrasts import summarise_apart, try_algorithms
 from dmmd_dash.analysis.further.fairness import sweep, variables
 from dmmd_dash.analysis.further.layout import lay_out
+from dmmd_dash.analysis.further.models.classifiers import train_classifiers
 from dmmd_dash.analysis.further.reweighting import reweight
 from dmmd_dash.analysis.further.tests import PairTest, Question, examine
 from dmmd_dash.analysis.kinds import ALGORITHMS, APART, COMPARE, FAIRNESS, IMPORTANCE, MAP, MODELS, PAIR, TEST

@@ -1,1 +1,1 @@
-"""Arrays in, arrays out: kernels, coresets and criticisms. No I/O."""
+"""Arrays in, arrays out: kernels, coresets, tests and fair representations. No I/O."""

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dmmd_dash.stats.means import mean_at
+from dmmd_dash.stats.kernels.means import mean_at
+from dmmd_dash.stats.kernels.space import KernelSpace
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Array, Indices, sample, slices
-from dmmd_dash.stats.space import KernelSpace
 
 # Two points at least this similar are copies of one another.
 _COPY = 1 - 1e-5

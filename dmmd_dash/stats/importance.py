@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from dmmd_dash.progress import Progress
+from dmmd_dash.stats.kernels.space import KernelSpace
 from dmmd_dash.stats.rows import Array, Indices, sample, slices
-from dmmd_dash.stats.space import KernelSpace
 from dmmd_dash.stats.two_sample.samples import Sample
 
 _LANDMARKS, _TRAINING_ROWS, _CHECKING_ROWS = 150, 5_000, 2_500

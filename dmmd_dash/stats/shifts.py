@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dmmd_dash.stats.kernels.space import KernelSpace
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Array, slices
-from dmmd_dash.stats.space import KernelSpace
 from dmmd_dash.stats.two_sample.binned import in_bins
 from dmmd_dash.stats.two_sample.permutation import relabellings
 from dmmd_dash.stats.two_sample.samples import Sample

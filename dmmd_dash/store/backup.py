@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import insert, select
 
-from dmmd_dash.atomic import atomic_write
+from dmmd_dash.atomic import atomic_copy
 from dmmd_dash.errors import InputError
 from dmmd_dash.store import Store, schema
 from dmmd_dash.store.catalogue import SQLITE_FILE
@@ -54,7 +54,6 @@ def _copy(source: Store, files: Path, target: Store) -> None:
                 writing.execute(insert(table), [dict(row) for row in rows])
     found = (path for name in _FOLDERS for path in (files / name).rglob("*") if path.suffix != ".part")
     for path in filter(Path.is_file, chain(found, (files / name for name in _FILES))):
-        with path.open("rb") as original, atomic_write(target.folder / path.relative_to(files)) as copy:
-            shutil.copyfileobj(original, copy)
+        atomic_copy(path, target.folder / path.relative_to(files))
     target.catalogue.engine.dispose()
     (target.folder / UNFINISHED).unlink()

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, literal, select, update
 
-from dmmd_dash.analysis.assembly import Assembly, Source, assemble
+from dmmd_dash.analysis.inputs.assembly import Assembly, Source, assemble
 from dmmd_dash.analysis.settings import Settings, checked_settings
 from dmmd_dash.ingest.items import File
 from dmmd_dash.ingest.paths import checked_name

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Select, delete, func, insert, select, update
 
 from dmmd_dash import limits
-from dmmd_dash.analysis.assembly import Source
+from dmmd_dash.analysis.inputs.assembly import Source
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.items import File, Skipped
 from dmmd_dash.ingest.paths import checked_name

@@ -12,9 +12,9 @@ import numpy as np
 from dmmd_dash.analysis.atlas import Atlas
 from dmmd_dash.analysis.pipeline import Analysis
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.atomic import atomic_write
+from dmmd_dash.atomic import atomic_copy, atomic_write
 from dmmd_dash.ingest.items import Read
-from dmmd_dash.stats.means import KernelMeans
+from dmmd_dash.stats.kernels.means import KernelMeans
 from dmmd_dash.store.atlases import ATLAS_FILES, read_atlas, write_atlas
 from dmmd_dash.store.documents import read_document, write_document
 
@@ -50,8 +50,7 @@ class Results:
             with suppress(OSError):
                 target.hardlink_to(source)
             if not target.exists():
-                with source.open("rb") as original, atomic_write(target) as copy:
-                    shutil.copyfileobj(original, copy)
+                atomic_copy(source, target)
 
     def earlier(self, comparison: str) -> Analysis:
         return self.analysis(_earlier(comparison))

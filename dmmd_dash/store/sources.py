@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 
-from dmmd_dash.analysis.assembly import Source
+from dmmd_dash.analysis.inputs.assembly import Source
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.items import File, image_dataset
 from dmmd_dash.ingest.tables.files import read_table

@@ -8,7 +8,7 @@ import logging
 import math
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -18,9 +18,11 @@ from werkzeug.wrappers import Response as Redirect
 
 from dmmd_dash.analysis.kinds import COMPARE, PAIR
 from dmmd_dash.analysis.result import Pair, Result
+from dmmd_dash.figures.scene import Scene
 from dmmd_dash.figures.words import counted
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import Comparison
+from dmmd_dash.store.jobs import Job
 from dmmd_dash.web import urls
 from dmmd_dash.web.policy import Policy, is_loopback
 
@@ -50,9 +52,17 @@ class Visit:
         later = [Pair(**pair) for pair in self.attached(PAIR)]
         return self.store.results.load(self.comparison.id).with_pairs(later)
 
+    @cached_property
+    def scene(self) -> Scene:
+        names = self.store.comparisons.exemplar_names(self.comparison.id)
+        atlas = partial(self.store.results.atlas, self.comparison.id)
+        return Scene(self.result, partial(urls.image, self.address), names, self.attached, atlas, self.attachment)
+
+    def job(self, kind: str, **parameters: str) -> Job | None:
+        return self.store.jobs.latest(self.comparison.id, kind, **parameters)
+
     def finished(self) -> "Visit":
-        job = self.store.jobs.latest(self.comparison.id, COMPARE)
-        if job is None or job.state != "done":
+        if not (job := self.job(COMPARE)) or job.state != "done":
             raise NotFound("This comparison is not finished.")
         return self
 
@@ -61,7 +71,7 @@ class Visit:
 
     def attachment(self, kind: str, **parameters: str) -> Any:
         """Of the job with these parameters, or None until it is done."""
-        job = self.store.jobs.latest(self.comparison.id, kind, **parameters)
+        job = self.job(kind, **parameters)
         return self.store.results.attachment(self.comparison.id, job.id) if job and job.state == "done" else None
 
 

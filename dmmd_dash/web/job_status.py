@@ -22,7 +22,7 @@ def watch(job: Job) -> list[Component]:
 
 def offer(visit: Visit, kind: str, label: str, **parameters: str) -> list[Component]:
     """For work that is done once, on request."""
-    job = visit.store.jobs.latest(visit.comparison.id, kind, **parameters)
+    job = visit.job(kind, **parameters)
     if job and job.state == "done":
         return []
     running = watch(job) if job and job.active else []

@@ -11,7 +11,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from dmmd_dash import limits
 from dmmd_dash.locations import ASSETS
 from dmmd_dash.store import Store
-from dmmd_dash.web import access, actions, download_routes, headers, routes, shell, upload_routes
+from dmmd_dash.web import access, actions, headers, routes, shell
 from dmmd_dash.web.cache import start_cache
 from dmmd_dash.web.policy import Policy
 from dmmd_dash.web.wiring import connect
@@ -23,9 +23,8 @@ def create_server(store: Store, host: str | None = None) -> Flask:
     server.config.update(MAX_CONTENT_LENGTH=limits.BYTES_PER_REQUEST, MAX_FORM_MEMORY_SIZE=2_000_000)
     policy = Policy.from_environment(store.folder, host)
     access.protect(server, store, policy)
-    server.register_blueprint(routes.blueprint)
-    server.register_blueprint(download_routes.blueprint)
-    server.register_blueprint(upload_routes.blueprint)
+    for blueprint in routes.BLUEPRINTS:
+        server.register_blueprint(blueprint)
     start_cache(server, store.folder / "cache" / "views")
 
     index = (Path(__file__).parent / "templates" / "index.html").read_text("utf-8")

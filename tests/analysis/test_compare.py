@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis.embedding import choose_encoding
 from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.vectors.embedding import choose_encoding
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.ingest.folders import read_folder
 from dmmd_dash.progress import silent

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis.further.classifiers import train_classifiers
 from dmmd_dash.analysis.further.layout import lay_out
-from dmmd_dash.analysis.further.prediction_tables import read_predictions
-from dmmd_dash.analysis.further.regions import label_next, regions
+from dmmd_dash.analysis.further.models.classifiers import train_classifiers
+from dmmd_dash.analysis.further.models.prediction_tables import read_predictions
+from dmmd_dash.analysis.further.models.regions import label_next, regions
 from dmmd_dash.analysis.further.reweighting import reweight
 from dmmd_dash.ingest.tables.files import read_table
 from dmmd_dash.progress import silent

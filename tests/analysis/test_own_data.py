@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis.assembly import assemble
+from dmmd_dash.analysis.inputs.assembly import assemble
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.api.sources import read_attached, read_sources

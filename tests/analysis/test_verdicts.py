@@ -8,8 +8,8 @@ from dmmd_dash.analysis import verdicts
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.cli import main
 from dmmd_dash.figures.evidence import replaced_share
+from dmmd_dash.stats.kernels.space import KernelSpace
 from dmmd_dash.stats.shifts import Electorate
-from dmmd_dash.stats.space import KernelSpace
 from dmmd_dash.stats.two_sample.samples import Sample
 from tests.helpers import clusters, naive_kernel, write_discs
 

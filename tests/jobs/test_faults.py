@@ -10,9 +10,9 @@ import pytest
 from sqlalchemy import event
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis import embedding
 from dmmd_dash.analysis.kinds import COMPARE, MAP
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.analysis.vectors import embedding
 from dmmd_dash.jobs import queue
 from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.jobs.process import run

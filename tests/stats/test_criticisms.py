@@ -3,7 +3,7 @@ import pytest
 
 from dmmd_dash import GaussianKernel
 from dmmd_dash.stats.criticisms import criticisms
-from dmmd_dash.stats.space import KernelSpace
+from dmmd_dash.stats.kernels.space import KernelSpace
 
 KERNEL = GaussianKernel([4.0])
 

@@ -3,10 +3,10 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from dmmd_dash import GaussianKernel, InputError
-from dmmd_dash.stats.kernel import median_kernel
-from dmmd_dash.stats.means import choose_candidates, kernel_means
-from dmmd_dash.stats.quadrature import fewest_terms
-from dmmd_dash.stats.space import KernelSpace
+from dmmd_dash.stats.kernels.gaussian import median_kernel
+from dmmd_dash.stats.kernels.means import choose_candidates, kernel_means
+from dmmd_dash.stats.kernels.quadrature import fewest_terms
+from dmmd_dash.stats.kernels.space import KernelSpace
 from tests.helpers import clusters, naive_kernel
 
 

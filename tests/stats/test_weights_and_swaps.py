@@ -6,8 +6,8 @@ from dmmd_dash.stats.coresets import simplex
 from dmmd_dash.stats.coresets.mixture import Mixture
 from dmmd_dash.stats.coresets.problem import Problem
 from dmmd_dash.stats.coresets.selection import Selection
-from dmmd_dash.stats.kernel import median_kernel
-from dmmd_dash.stats.space import KernelSpace
+from dmmd_dash.stats.kernels.gaussian import median_kernel
+from dmmd_dash.stats.kernels.space import KernelSpace
 from tests.helpers import clusters, naive_kernel
 
 

@@ -9,10 +9,10 @@ from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.causes.duplicates import Duplicates, count_duplicates, families
 from dmmd_dash.analysis.causes.profiles import Profile, of_categories, of_numbers
 from dmmd_dash.analysis.causes.properties import PROPERTIES, look_at
-from dmmd_dash.analysis.features import as_codes, as_numbers
 from dmmd_dash.analysis.result import Feature
 from dmmd_dash.analysis.sampling import groups_of
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.analysis.vectors.features import as_codes, as_numbers
 from dmmd_dash.ingest.items import Dataset
 from dmmd_dash.ingest.tables.table import column_key
 from dmmd_dash.progress import Progress

@@ -4,8 +4,8 @@ import time
 from dataclasses import dataclass, replace
 
 from dmmd_dash import limits
-from dmmd_dash.analysis.assembly import Assembly
 from dmmd_dash.analysis.cache import Cache
+from dmmd_dash.analysis.inputs.assembly import Assembly
 from dmmd_dash.analysis.measures import Measured
 from dmmd_dash.analysis.pipeline import Request, analyse
 from dmmd_dash.analysis.result import Result

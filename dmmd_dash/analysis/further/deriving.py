@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from dmmd_dash.analysis.assembly import Assembly
 from dmmd_dash.analysis.further.fairness import Sweep
 from dmmd_dash.analysis.further.tests import PairTest
+from dmmd_dash.analysis.inputs.assembly import Assembly
 from dmmd_dash.analysis.pipeline import Analysis, Request
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.analysis.vectors import Description
+from dmmd_dash.analysis.vectors.stage import Description
 from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Array, Indices
 from dmmd_dash.stats.two_sample.interface import METHODS

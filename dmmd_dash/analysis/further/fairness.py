@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from dmmd_dash.analysis.atlas import Atlas
-from dmmd_dash.analysis.features import positions_of
 from dmmd_dash.analysis.further.units import units
-from dmmd_dash.analysis.metadata import LABEL_COLUMNS
+from dmmd_dash.analysis.inputs.metadata import LABEL_COLUMNS
 from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.vectors.features import positions_of
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.tables.table import column_key, named_like_id
 from dmmd_dash.progress import Progress

@@ -7,10 +7,10 @@ import numpy as np
 from dmmd_dash.analysis.atlas import Atlas
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.kernel import GaussianKernel
+from dmmd_dash.stats.kernels.gaussian import GaussianKernel
+from dmmd_dash.stats.kernels.space import KernelSpace
 from dmmd_dash.stats.projection import project
 from dmmd_dash.stats.rows import Array, Indices, sample, slices
-from dmmd_dash.stats.space import KernelSpace
 
 MOST_POINTS = 20_000
 SIDE = 1_000

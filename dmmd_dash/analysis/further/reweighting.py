@@ -8,8 +8,8 @@ from dmmd_dash.analysis.sampling import Testable
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.importance import Importance, importance_weights
-from dmmd_dash.stats.kernel import GaussianKernel
-from dmmd_dash.stats.space import KernelSpace
+from dmmd_dash.stats.kernels.gaussian import GaussianKernel
+from dmmd_dash.stats.kernels.space import KernelSpace
 
 _LEAST_UNITS = 20
 

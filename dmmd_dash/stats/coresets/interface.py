@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from dmmd_dash.errors import InputError
 from dmmd_dash.stats.coresets.solve import Coreset, check_algorithm, solve
-from dmmd_dash.stats.kernel import GaussianKernel, median_kernel
-from dmmd_dash.stats.means import EXACT_ROWS, choose_candidates, kernel_means
+from dmmd_dash.stats.kernels.gaussian import GaussianKernel, median_kernel
+from dmmd_dash.stats.kernels.means import EXACT_ROWS, choose_candidates, kernel_means
+from dmmd_dash.stats.kernels.space import KernelSpace
 from dmmd_dash.stats.rows import Indices, check_whole_number, checked_alike
-from dmmd_dash.stats.space import KernelSpace
 
 
 def coreset(

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dmmd_dash.stats.kernels.space import KernelSpace
 from dmmd_dash.stats.rows import Array, Indices
-from dmmd_dash.stats.space import KernelSpace
 
 
 @dataclass(frozen=True)

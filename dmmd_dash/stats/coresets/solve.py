@@ -11,11 +11,11 @@ from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.coresets.greedy import RULES, Solution, grow
 from dmmd_dash.stats.coresets.problem import Problem
 from dmmd_dash.stats.coresets.swaps import thin
-from dmmd_dash.stats.kernel import GaussianKernel
-from dmmd_dash.stats.means import KernelMeans
+from dmmd_dash.stats.kernels.gaussian import GaussianKernel
+from dmmd_dash.stats.kernels.means import KernelMeans
+from dmmd_dash.stats.kernels.space import KernelSpace
 from dmmd_dash.stats.parallel import single_threaded_blas
 from dmmd_dash.stats.rows import Array, Indices, take
-from dmmd_dash.stats.space import KernelSpace
 
 ALGORITHMS = tuple(RULES)
 Stop = Literal["satisfied", "limit", "no gain"]

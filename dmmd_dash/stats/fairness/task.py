@@ -34,7 +34,7 @@ class Task:
         return self.target if self.equalised_odds else np.zeros_like(self.target)
 
     def steps(self, most: int, batch: int) -> int:
-        """A small table is not gone through more than 60 times, or it would be learnt by heart."""
+        """Fewer for a small table, which would be learnt by heart: 60 for every `batch` rows, but at least 200."""
         return min(most, max(200, 60 * len(self.rows) // batch))
 
 

@@ -31,7 +31,6 @@ class Schedule:
     """Rows a side."""
     aside: float = 0.2
     """The share of rows that is not trained on, but says when to stop."""
-    decay: float = 0
 
     def split(self, rows: Array) -> list[Array]:
         """The rows to train on, and those set aside. Fewer than four would say nothing."""
@@ -54,7 +53,7 @@ def train(
     """
     (x, x_aside), (y, y_aside) = schedule.split(x), schedule.split(y)
     checks, judge = len(x_aside) and len(y_aside), merit or (lambda x, y: model.criterion(x, y)[0])
-    optimiser, every = Adam(model.parameters, schedule.rate, schedule.decay), max(schedule.steps // _CHECKS, 1)
+    optimiser, every = Adam(model.parameters, schedule.rate), max(schedule.steps // _CHECKS, 1)
     curve: Curve = []
     best, kept = -np.inf, None
     with np.errstate(all="ignore"):  # What is not finite is caught below, with a message.
@@ -68,10 +67,7 @@ def train(
                 checked = judge(x_aside, y_aside) if checks else None
                 curve.append((step, judge(x[: len(x_aside)], y[: len(y_aside)]) if checks else value, checked))
                 if checked is not None and checked > best:
-                    best, kept = (
-                        checked,
-                        [each.copy() for each in model.parameters],
-                    )
+                    best, kept = checked, [each.copy() for each in model.parameters]
             optimiser.ascend(gradients)
     for values, then in zip(model.parameters, kept or (), strict=False):
         values[...] = then

@@ -27,6 +27,10 @@ def squared_distances(x: Array, y: Array) -> Array:
     return np.maximum(squared, 0, out=squared)
 
 
+def doubly_centred(matrix: Array) -> Array:
+    return matrix - matrix.mean(axis=0) - matrix.mean(axis=1)[:, None] + matrix.mean()
+
+
 def decays(distances: Array, scales: Sequence[float]) -> Iterator[Array]:
     for scale in scales:
         exponents = np.maximum(distances / -scale, _SMALLEST_EXPONENT)
@@ -54,7 +58,7 @@ def bin_sums(pool: Pool) -> Grams:
     pairs = [(i, j) for first, i in enumerate(parts) for j in parts[first:]]
 
     def summed(pair: tuple[slice, slice]) -> Array:
-        down, across = (_starts(pool.unit[part]) for part in pair)
+        down, across = (unit_starts(pool.unit[part]) for part in pair)
         tiles = decays(squared_distances(rows[pair[0]], rows[pair[1]]), BIN_SCALES)
         return np.array([np.add.reduceat(np.add.reduceat(tile, across, axis=1), down) for tile in tiles])
 
@@ -88,5 +92,5 @@ def bin_features(pool: Pool, rng: np.random.Generator, progress: Progress) -> Gr
     return of_matrices(totals @ totals.transpose(0, 2, 1) / _FREQUENCIES)
 
 
-def _starts(unit: Indices) -> Indices:
+def unit_starts(unit: Indices) -> Indices:
     return np.flatnonzero(np.diff(unit, prepend=-1))

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from dmmd_dash.stats.space import KernelSpace
+from dmmd_dash.stats.kernels.space import KernelSpace
 from dmmd_dash.stats.two_sample import grams
 from dmmd_dash.stats.two_sample.permutation import Grams, relabellings, sums, unbiased_mmd2
 from dmmd_dash.stats.two_sample.samples import Sample

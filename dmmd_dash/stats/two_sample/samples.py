@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dmmd_dash.errors import InputError
-from dmmd_dash.stats.kernel import median_squared_distance
+from dmmd_dash.stats.kernels.gaussian import median_squared_distance
 from dmmd_dash.stats.rows import Array, Indices, sample, take
 
 _BANDWIDTH_ROWS = 1000

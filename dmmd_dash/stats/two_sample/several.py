@@ -66,14 +66,14 @@ def hsic_test(
         raise InputError(f"HSIC takes at most {_MOST_PAIRED_ROWS:,} rows, not {len(x):,}. Test a random sample.")
     labels = None if groups is None else [checked_labels(groups, len(x), "X")]
     (sample,) = checked_samples({"X": x}, labels, least=4)
-    starts = np.flatnonzero(np.diff(sample.unit, prepend=-1))
+    starts = grams.unit_starts(sample.unit)
     if (y[sample.rows] != y[sample.rows[starts]][sample.unit]).any():
         raise InputError("With groups, Y must be the same for all the rows of a group.")
 
     sizes = np.bincount(sample.unit)
     of_x = np.add.reduceat(np.add.reduceat(_gram(x[sample.rows], rng), starts), starts, axis=1) / np.outer(sizes, sizes)
     of_y = _gram(y[sample.rows[starts]], rng)
-    centred = of_x - of_x.mean(axis=0) - of_x.mean(axis=1)[:, None] + of_x.mean()
+    centred = grams.doubly_centred(of_x)
     orders = relabellings(np.arange(sample.units), permutations, rng).T
     products = in_parallel(lambda order: np.vdot(centred, of_y.take(order, 0).take(order, 1)), orders)
     statistics = with_ties(np.fromiter(products, float) / sample.units**2, 1)

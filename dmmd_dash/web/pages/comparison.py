@@ -14,13 +14,12 @@ from dmmd_dash.web.cache import cached
 from dmmd_dash.web.markup import components, fragment
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import chosen_view, views_of
-from dmmd_dash.web.views.base import scene_of
 from dmmd_dash.web.wiring import callback
 
 
 def layout(path: str, query: Query) -> list[Component]:
     visit = access.visit(path)
-    job = visit.store.jobs.latest(visit.comparison.id, COMPARE)
+    job = visit.job(COMPARE)
     masthead = fragment("masthead.html", viewer=not visit.as_owner)
     if job is None or job.state != "done":
         buttons = fragment("job_buttons.html", visit=visit, job=job, kind=COMPARE)
@@ -52,7 +51,7 @@ def show_toolbar(text: str, path: str) -> list[Component]:
 @callback(Output("view", "children"), Input("query", "data"), State("path", "data"))
 def show_view(text: str, path: str) -> list[Component]:
     visit, query = access.visit(path), Query(text)
-    view, scene = chosen_view(visit.result, query), scene_of(visit)
+    view, scene = chosen_view(visit.result, query), visit.scene
     # Image addresses hold the share token, so each address has drawings of its own.
     key = [
         visit.address,
@@ -71,7 +70,7 @@ def show_detail(text: str, path: str) -> Component | None:
     visit, query = access.visit(path), Query(text)
     if not query.values:
         return None
-    scene, pick = scene_of(visit), query.values.get("pick", "")
+    scene, pick = visit.scene, query.values.get("pick", "")
     exemplars = [scene.exemplar_numbers[i] for i in query.positions("exemplar", len(scene.result.exemplars))]
     number = exemplars[0] if exemplars else int(query.number("item", -1, 0, len(scene.atlas) - 1))
     leafing = detail.Leafing(

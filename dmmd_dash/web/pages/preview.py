@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dmmd_dash.analysis.assembly import Source, assemble, interpreted
-from dmmd_dash.analysis.features import choose_features
+from dmmd_dash.analysis.inputs.assembly import Source, assemble, interpreted
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.analysis.vectors.features import choose_features
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.dates import UNITS
 from dmmd_dash.ingest.paths import distinct_names

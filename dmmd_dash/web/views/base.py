@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 from dash.development.base_component import Component
 
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures.scene import Block, Scene
-from dmmd_dash.web import urls
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
 
@@ -27,9 +25,3 @@ class View:
     """Its tab stands apart, so that a newcomer meets the few that answer the first questions."""
     offer_first: Callable[[Visit, Query], bool] = lambda visit, query: False
     """Whether the offer comes right after the drawing's first block."""
-
-
-def scene_of(visit: Visit) -> Scene:
-    names = visit.store.comparisons.exemplar_names(visit.comparison.id)
-    atlas = partial(visit.store.results.atlas, visit.comparison.id)
-    return Scene(visit.result, partial(urls.image, visit.address), names, visit.attached, atlas, visit.attachment)

@@ -1,7 +1,7 @@
 from dash import html
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.further.regions import label_next
+from dmmd_dash.analysis.further.models.regions import label_next
 from dmmd_dash.analysis.kinds import IMPORTANCE
 from dmmd_dash.figures.scene import Block, Scene
 from dmmd_dash.stats.importance import Importance
@@ -11,7 +11,7 @@ from dmmd_dash.web.access import Visit
 from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import controls
-from dmmd_dash.web.views.base import View, scene_of
+from dmmd_dash.web.views.base import View
 
 _USUAL_COUNT, _MOST = 50, 100_000
 
@@ -34,7 +34,7 @@ def _count(query: Query) -> int:
 
 def _controls(visit: Visit, query: Query) -> list[Component]:
     pair = controls.pair(visit.result, query, ("Trained on", "Used on")) if visit.result.pairs else []
-    return [*pair, *controls.model(scene_of(visit), query)]
+    return [*pair, *controls.model(visit.scene, query)]
 
 
 def _draw(scene: Scene, query: Query) -> list[Block]:
@@ -42,7 +42,7 @@ def _draw(scene: Scene, query: Query) -> list[Block]:
 
 
 def _offer(visit: Visit, query: Query) -> list[Component]:
-    scene, (a, b) = scene_of(visit), controls.chosen_pair(visit.result, query)
+    scene, (a, b) = visit.scene, controls.chosen_pair(visit.result, query)
 
     kept = {"a": str(a), "b": str(b), "model": str(controls.chosen_model(scene, query) or 0)}
 

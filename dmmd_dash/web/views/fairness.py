@@ -3,8 +3,8 @@ from dataclasses import dataclass
 from dash.development.base_component import Component
 
 from dmmd_dash.analysis.further.fairness import MULTIPLES, Sweep, variables
+from dmmd_dash.analysis.inputs.metadata import LABEL_COLUMNS
 from dmmd_dash.analysis.kinds import FAIRNESS
-from dmmd_dash.analysis.metadata import LABEL_COLUMNS
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.reviving import revived
 from dmmd_dash.figures import fairness
@@ -15,7 +15,7 @@ from dmmd_dash.web.access import Visit
 from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import controls
-from dmmd_dash.web.views.base import View, scene_of
+from dmmd_dash.web.views.base import View
 
 _CRITERIA = {"parity": "Parity", "equalised-odds": "Equalised odds"}
 _OFTEN_SENSITIVE = ("sex", "gender", "race", "ethnicity")
@@ -65,7 +65,7 @@ def _controls(visit: Visit, query: Query) -> list[Component]:
         controls.select("method", "Method", {name: each.title for name, each in METHODS.items()}, choice.method),
         controls.switch("criterion", "Aim for", _CRITERIA, query),
     ]
-    if sweep := choice.sweep(scene_of(visit)):
+    if sweep := choice.sweep(visit.scene):
         weights = {str(level): f"{each.weight:g}" for level, each in enumerate(sweep.representations)}
         found.append(controls.switch("level", "Fairness weight", weights, Query(f"level={choice.level(sweep)}")))
     return found
@@ -79,9 +79,9 @@ def _draw(scene: Scene, query: Query) -> list[Block]:
 
 def _offer(visit: Visit, query: Query) -> list[Component]:
     choice = Choice.of(visit.result, query)
-    job = visit.store.jobs.latest(visit.comparison.id, FAIRNESS, **choice.parameters)
+    job = visit.job(FAIRNESS, **choice.parameters)
     if job and job.state == "done":
-        level = choice.level(choice.sweep(scene_of(visit)))
+        level = choice.level(choice.sweep(visit.scene))
         csv = urls.with_query(f"{visit.address}/features.csv", level=str(level), **choice.parameters)
         return [fragment("use_features.html", visit=visit, job=job, level=level, csv=csv)]
     return job_status.offer(visit, FAIRNESS, "Learn the features", **choice.parameters) if choice.sensitive else []

@@ -7,7 +7,7 @@ from dmmd_dash.web import job_status
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import controls
-from dmmd_dash.web.views.base import View, scene_of
+from dmmd_dash.web.views.base import View
 
 _PINS = {"shown": "Shown", "hidden": "Hidden"}
 
@@ -17,7 +17,7 @@ def _colourings(scene: Scene, query: Query) -> dict[str, str]:
 
 
 def _controls(visit: Visit, query: Query) -> list[Component]:
-    scene = scene_of(visit)
+    scene = visit.scene
     colour = query.choice("colour", colourings := _colourings(scene, query))
     return [
         *[controls.switch("colour", "Colour by", colourings, query)] * (len(colourings) > 1),

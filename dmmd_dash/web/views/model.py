@@ -1,7 +1,7 @@
 from dash import html
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.further.classifiers import can_train
+from dmmd_dash.analysis.further.models.classifiers import can_train
 from dmmd_dash.analysis.kinds import MODELS
 from dmmd_dash.figures import model
 from dmmd_dash.figures.scene import Block, Scene
@@ -10,11 +10,11 @@ from dmmd_dash.web.access import Visit
 from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import controls
-from dmmd_dash.web.views.base import View, scene_of
+from dmmd_dash.web.views.base import View
 
 
 def _controls(visit: Visit, query: Query) -> list[Component]:
-    return [*controls.pair(visit.result, query, ("Trained on", "Used on")), *controls.model(scene_of(visit), query)]
+    return [*controls.pair(visit.result, query, ("Trained on", "Used on")), *controls.model(visit.scene, query)]
 
 
 def _draw(scene: Scene, query: Query) -> list[Block]:
@@ -22,11 +22,11 @@ def _draw(scene: Scene, query: Query) -> list[Block]:
 
 
 def _has_none(visit: Visit, query: Query) -> bool:
-    return controls.chosen_model(scene_of(visit), query) is None
+    return controls.chosen_model(visit.scene, query) is None
 
 
 def _offer(visit: Visit, query: Query) -> list[Component]:
-    scene, (a, b) = scene_of(visit), controls.chosen_pair(visit.result, query)
+    scene, (a, b) = visit.scene, controls.chosen_pair(visit.result, query)
     if not visit.as_owner:
         return job_status.offer(visit, MODELS, "", a=str(a)) if _has_none(visit, query) else []
     ways = [html.Div(fragment("attach_predictions.html", visit=visit, scene=scene, b=b), className="card")]

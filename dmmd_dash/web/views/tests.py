@@ -55,7 +55,7 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
     if question.tasks and not _kinds_of_task(visit.result):
         return [fragment("empty.html", message="This method needs related tasks: labels, or two more datasets.")]
     job, found = (
-        visit.store.jobs.latest(visit.comparison.id, TEST, **question.parameters),
+        visit.job(TEST, **question.parameters),
         visit.attachment(TEST, **question.parameters),
     )
     if found and found["learned"] and found["learned"]["kernel"] and visit.as_owner:

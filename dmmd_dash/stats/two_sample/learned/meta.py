@@ -14,7 +14,7 @@ from dmmd_dash.progress import Progress
 from dmmd_dash.stats.learning.frame import Frame
 from dmmd_dash.stats.learning.kernels import SCALES, DeepKernel, bandwidth_powers
 from dmmd_dash.stats.learning.network import Adam, clipped, summed
-from dmmd_dash.stats.learning.power import distances_of, gaussian, typical
+from dmmd_dash.stats.learning.power import distances_of, gaussian, mmd_terms, typical
 from dmmd_dash.stats.learning.training import Curve, Schedule, batch, train
 from dmmd_dash.stats.parallel import single_threaded_blas
 from dmmd_dash.stats.rows import Array, equal_means_copied, fingerprints, sample
@@ -136,23 +136,8 @@ def _one_for_each(
 def best_mixture(matrices: Sequence[Array], m: int, shrinkage: float = 0) -> Array:
     """The shares, from 0 up and adding to 1, of the kernels whose sum has the largest J between m rows and the rest."""
     n = len(matrices[0]) - m
-    w = np.repeat([1 / m, -1 / n], [m, n])
-    witnesses = np.array([each @ w for each in matrices])
-    mmd2 = np.array(
-        [
-            (each[:m, :m].sum() - each[:m, :m].trace()) / (m * (m - 1))
-            + (each[m:, m:].sum() - each[m:, m:].trace()) / (n * (n - 1))
-            - 2 * each[:m, m:].mean()
-            for each in matrices
-        ]
-    )
-    spread = (
-        8
-        * m
-        * n
-        / (m + n)
-        * np.atleast_2d(np.cov(witnesses[:, :m], bias=True) / m + np.cov(witnesses[:, m:], bias=True) / n)
-    )
+    mmd2, deviations = map(np.array, zip(*(mmd_terms(each, m) for each in matrices), strict=True))
+    spread = 8 * m * n / (m + n) * (deviations / np.repeat([m, n], [m, n]) ** 2) @ deviations.T
     factor = cholesky(spread + np.diag(shrinkage * spread.diagonal() + 1e-8))
     shares = nnls(factor, solve_triangular(factor, mmd2, trans="T"), maxiter=100 * len(mmd2))[0]
     return shares / shares.sum() if shares.any() else np.full(len(shares), 1 / len(shares))

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from dmmd_dash.analysis.grouping import regrouped
-from dmmd_dash.analysis.metadata import Attached, joined, table_dataset
+from dmmd_dash.analysis.inputs.grouping import regrouped
+from dmmd_dash.analysis.inputs.metadata import Attached, joined, table_dataset
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.items import Dataset

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from dmmd_dash import limits
-from dmmd_dash.analysis.matching import examples
+from dmmd_dash.analysis.inputs.matching import examples
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.dates import UNITS, Period, dataset_period, parse_period, period_of_value, rounded
 from dmmd_dash.ingest.images import UnreadableError, date_taken

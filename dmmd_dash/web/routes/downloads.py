@@ -8,15 +8,14 @@ from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
-from dmmd_dash.figures import spreadsheets
-from dmmd_dash.figures.report import report
+from dmmd_dash.figures.exports import spreadsheets
+from dmmd_dash.figures.exports.report import report
+from dmmd_dash.figures.exports.spreadsheets import Rows, as_csv
 from dmmd_dash.figures.selections import select
-from dmmd_dash.figures.spreadsheets import Rows, as_csv
 from dmmd_dash.web import access, urls
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import export, fairness
-from dmmd_dash.web.views.base import scene_of
 from dmmd_dash.web.views.controls import chosen_pair
 
 blueprint = Blueprint("downloads", __name__, url_prefix="/<any(c,s):kind>/<key>")
@@ -25,14 +24,14 @@ blueprint = Blueprint("downloads", __name__, url_prefix="/<any(c,s):kind>/<key>"
 @blueprint.get("/result.json")
 def result(kind: str, key: str) -> ResponseReturnValue:
     visit, _ = _finished(kind, key)
-    content, names = visit.result.to_dict(), scene_of(visit).exemplar_names
+    content, names = visit.result.to_dict(), visit.scene.exemplar_names
     content["exemplars"] = [each | {"name": names.get(i)} for i, each in enumerate(content["exemplars"])]
     return Response(json.dumps(content), mimetype="application/json")
 
 
 @blueprint.get("/items/<int:number>")
 def item(kind: str, key: str, number: int) -> ResponseReturnValue:
-    scene = scene_of(_finished(kind, key)[0])
+    scene = _finished(kind, key)[0].scene
     if number >= len(scene.atlas):
         raise NotFound
     found = scene.atlas.item(number)
@@ -46,7 +45,7 @@ def whole_report(kind: str, key: str) -> Response:
     def read(digest: str) -> bytes:
         return visit.store.files.thumbnail(digest, "small").read_bytes()
 
-    page = report(scene_of(visit), visit.comparison.title, visit.comparison.credit, read, _pair(visit, query))
+    page = report(visit.scene, visit.comparison.title, visit.comparison.credit, read, _pair(visit, query))
     return _attachment(visit, "report.html", Response(page, mimetype="text/html"))
 
 
@@ -57,7 +56,7 @@ def table(kind: str, key: str, name: str) -> Response:
 
 
 def _rows(name: str, visit: Visit, query: Query) -> Rows:
-    scene = scene_of(visit)
+    scene = visit.scene
     if name == "exemplars":
         return spreadsheets.exemplars(scene, _pair(visit, query))
     if name == "criticisms":

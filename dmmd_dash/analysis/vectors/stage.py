@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.analysis.embedding import choose_encoding, embed
-from dmmd_dash.analysis.features import choose_features, encoded
 from dmmd_dash.analysis.result import Feature, Method
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
+from dmmd_dash.analysis.vectors.features import choose_features, encoded
 from dmmd_dash.encoders import find_encoder
 from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.errors import InputError

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from dmmd_dash.progress import Progress, silent
+from dmmd_dash.stats.kernels.space import KernelSpace
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Array, Indices, sample, slices, take
-from dmmd_dash.stats.space import KernelSpace
 
 EXACT_ROWS = 50_000
 """Up to this many rows, every row is a candidate and every figure is exact."""

@@ -20,7 +20,6 @@ from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.store.catalogue import is_full
 from dmmd_dash.web import access, urls
 from dmmd_dash.web.replies import DISK_FULL
-from dmmd_dash.web.views.base import scene_of
 
 blueprint = Blueprint("uploads", __name__)
 
@@ -79,7 +78,7 @@ def attach_predictions(id_: str) -> ResponseReturnValue:
         raise InputError(f"{name} is {TOO_LARGE}.")
     models = Launcher(visit.store).attach_predictions(id_, read_table(name, request.get_data()))
     latest = next(
-        i for i, each in enumerate(scene_of(visit).models) if (each.name, each.trained_on) == (models[0].name, None)
+        i for i, each in enumerate(visit.scene.models) if (each.name, each.trained_on) == (models[0].name, None)
     )
     return {"model": latest}
 

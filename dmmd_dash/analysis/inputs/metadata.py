@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dmmd_dash.analysis.matching import Match, examples, match
+from dmmd_dash.analysis.inputs.matching import Match, examples, match
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.dates import dataset_period, period_of_value
 from dmmd_dash.ingest.items import Dataset, Item, Skipped

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from dmmd_dash.stats.kernel import GaussianKernel
+from dmmd_dash.stats.kernels.gaussian import GaussianKernel
+from dmmd_dash.stats.kernels.quadrature import fewest_terms
 from dmmd_dash.stats.parallel import in_parallel
-from dmmd_dash.stats.quadrature import fewest_terms
 from dmmd_dash.stats.rows import Array, slices
 
 # A distance taken from products is off by about (machine epsilon × squared norm). These are the largest

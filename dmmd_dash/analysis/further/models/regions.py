@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dmmd_dash.analysis.atlas import Atlas
-from dmmd_dash.analysis.further.predictions import Predictions
+from dmmd_dash.analysis.further.models.predictions import Predictions
 from dmmd_dash.stats.rows import Array, Indices
 
 LEAST_SUPPORT = 5

@@ -8,9 +8,9 @@ import numpy as np
 
 from dmmd_dash import limits
 from dmmd_dash.analysis.atlas import Atlas
-from dmmd_dash.analysis.further.locating import key_column, locate
-from dmmd_dash.analysis.further.predictions import GUESSES, Predictions
-from dmmd_dash.analysis.matching import examples
+from dmmd_dash.analysis.further.models.locating import key_column, locate
+from dmmd_dash.analysis.further.models.predictions import GUESSES, Predictions
+from dmmd_dash.analysis.inputs.matching import examples
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.paths import natural_order
 from dmmd_dash.ingest.tables import cells

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from dmmd_dash.analysis.atlas import Atlas
-from dmmd_dash.analysis.matching import NAMES_A_FILE
+from dmmd_dash.analysis.inputs.matching import NAMES_A_FILE
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.items import Item
 from dmmd_dash.ingest.joining import PathIndex

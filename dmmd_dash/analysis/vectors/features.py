@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from dmmd_dash.analysis.grouping import parse_group_by
+from dmmd_dash.analysis.inputs.grouping import parse_group_by
 from dmmd_dash.analysis.result import Feature
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.errors import InputError

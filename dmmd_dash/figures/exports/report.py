@@ -8,8 +8,9 @@ import numpy as np
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from dmmd_dash.figures import bubbles, criticisms, differences, model, overview, text, timeline
+from dmmd_dash.figures import bubbles, criticisms, differences, model, overview, timeline
 from dmmd_dash.figures.evidence import featured_pair
+from dmmd_dash.figures.exports import text
 from dmmd_dash.figures.scene import Block, Scene
 from dmmd_dash.ingest.images import UnreadableError
 from dmmd_dash.ingest.items import Read

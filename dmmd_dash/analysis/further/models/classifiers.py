@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from dmmd_dash.analysis.atlas import Atlas
-from dmmd_dash.analysis.features import positions_of
-from dmmd_dash.analysis.further.predictions import GUESSES, Predictions
+from dmmd_dash.analysis.further.models.predictions import GUESSES, Predictions
 from dmmd_dash.analysis.further.units import units
-from dmmd_dash.analysis.metadata import LABEL_COLUMNS
+from dmmd_dash.analysis.inputs.metadata import LABEL_COLUMNS
 from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.vectors.features import positions_of
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel

@@ -1,0 +1,1 @@
+"""A model’s predictions: reading them, making them, and finding where they fail."""

@@ -1,0 +1,30 @@
+"""Logging in and out."""
+
+import re
+
+from flask import Blueprint, redirect, request, session
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import TooManyRequests
+
+from dmmd_dash.web import access, urls
+from dmmd_dash.web.markup import render
+
+blueprint = Blueprint("login", __name__)
+
+
+@blueprint.route("/login", methods=["GET", "POST"])
+def login() -> ResponseReturnValue:
+    tried = request.method == "POST"
+    try:
+        if access.policy().password is None or (tried and access.log_in(request.form.get("password", ""))):
+            then = request.args.get("next", "")
+            return redirect(then if re.fullmatch(r"/\w[!-~]*", then) else urls.at(urls.HOME))  # Never to another site.
+    except TooManyRequests as refusal:
+        return render("login.html", problem=refusal.description), 429, {"Retry-After": str(refusal.retry_after)}
+    return render("login.html", problem="That is not the password." * tried), 401 if tried else 200
+
+
+@blueprint.post("/logout")
+def logout() -> ResponseReturnValue:
+    session.clear()
+    return redirect(urls.at(urls.HOME))
