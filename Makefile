@@ -12,7 +12,7 @@ setup: .venv/installed
 
 test: .venv/installed-for-tests
 	$(BIN)/python scripts/ensure_chromium.py
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

@@ -47,8 +47,11 @@
       button.focus();
     }
     if (!copied) return;
-    button.querySelector("span").textContent = "Copied";
-    setTimeout(() => (button.querySelector("span").textContent = "Copy link"), 4000);
+    const label = button.querySelector("span");
+    label.dataset.idle ??= label.textContent;
+    button.style.minWidth = `${button.offsetWidth}px`;
+    label.textContent = "Copied";
+    setTimeout(() => (label.textContent = label.dataset.idle), 4000);
   }
 
   dmmd.on("click", "[data-copy]", copy);

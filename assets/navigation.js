@@ -35,8 +35,9 @@
   dmmd.go = (address, options = {}) => {
     const url = new URL(address, location);
     const elsewhere = url.pathname !== location.pathname;
+    const otherView = (url.searchParams.get("view") ?? "overview") !== (new URLSearchParams(location.search).get("view") ?? "overview");
     if (url.href !== location.href) history[options.replace ? "replaceState" : "pushState"](null, "", url);
-    if (elsewhere) scrollTo(0, 0);
+    if (elsewhere || otherView) scrollTo(0, 0);
     follow(options);
   };
 
@@ -81,6 +82,12 @@
     if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
     dmmd.go(link.href);
+  });
+
+  // On a phone, the row of tabs scrolls.
+  dmmd.on("drawn", "#toolbar", (toolbar) => {
+    const tab = toolbar.querySelector(".tabs [aria-current]");
+    tab.parentElement.scrollLeft = tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2;
   });
 
   dmmd.on("drawn", "#page", (page, { target }) => {

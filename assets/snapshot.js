@@ -14,6 +14,7 @@
   async function slide() {
     const copy = Object.assign(document.createElement("div"), { className: "slide" });
     for (const part of [".finding", ".panels, .curves:has(li)"]) copy.append(document.querySelector(`#view :is(${part})`)?.cloneNode(true) ?? "");
+    for (const heading of copy.querySelectorAll(".peak")) heading.remove();
     for (const extra of copy.querySelectorAll(`.curves > :nth-child(n + ${CURVES + 1}), .readout, .hint`)) extra.remove();
     for (const marked of copy.querySelectorAll("*")) marked.classList.remove("is-lit", "is-selected", "has-lit");
     const sources = new Map();

@@ -7,6 +7,7 @@ import secrets
 import subprocess
 import sys
 import time
+import zipfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,6 +16,9 @@ import psycopg
 import pytest
 from PIL import Image, ImageDraw
 from sqlalchemy import make_url
+
+from dmmd_dash.store import Store
+from dmmd_dash.store.opening import FORMAT
 
 ROOT = Path(__file__).parents[1]
 
@@ -176,3 +180,10 @@ def has_reader(pipe):
         return os.open(pipe, os.O_WRONLY | os.O_NONBLOCK)
     except OSError:
         return None
+
+
+def released_store(folder, version=FORMAT):
+    """A data folder that `scripts/write_fixture.py` wrote, with every kind of job done."""
+    with zipfile.ZipFile(ROOT / f"tests/web/released/format-{version}.zip") as archive:
+        archive.extractall(folder)
+    return Store(folder)

@@ -1,11 +1,15 @@
 import json
+import shlex
 
 import numpy as np
 import pytest
 
 import dmmd_dash as dmmd
+from dmmd_dash.analysis.result import Result
 from dmmd_dash.cli import main
 from dmmd_dash.encoders import BUILT_IN
+from dmmd_dash.figures.exports.command import drift_check
+from tests.helpers import write_discs
 
 
 def test_compare_prints_a_summary_and_writes_what_python_returns(decades, tmp_path, capsys):
@@ -57,3 +61,16 @@ def test_further_tests_are_adjusted_and_a_meta_test_reuses_its_kernels(tmp_path,
         comparison.test("meta-mkl", ["a.npy", other], tasks="datasets", related=["d.npy", "e.npy"])
     assert [each.reused for each in comparison._tests] == [False, True]
     assert "Meta-MKL finds a difference between a.npy and c.npy" in str(comparison)
+
+
+@pytest.mark.parametrize("group_by", [None, "date:year"])
+def test_the_drift_check_that_the_dashboard_offers_repeats_the_verdict(tmp_path, monkeypatch, capsys, group_by):
+    odd = "-it's $(a) b"
+    parent = tmp_path / "path/to" / ("data" if group_by else "")
+    for year, (name, colour) in enumerate({odd: "red", "live": "blue"}.items(), 1990):
+        write_discs(parent / name, {colour: 12}, prefix=f"{year}_")
+    earlier = dmmd.compare(parent, encoder="pixels", alpha=0.01, group_by=group_by).to_dict()
+    program, *arguments = shlex.split(drift_check(Result.from_dict(earlier), 0, 1))
+    monkeypatch.chdir(tmp_path)
+    assert (program, main([*arguments, "--json", "-"])) == ("dmmd", 1)
+    assert json.loads(capsys.readouterr().out)["pairs"] == earlier["pairs"]

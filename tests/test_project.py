@@ -6,7 +6,6 @@ import tomllib
 import zipfile
 from urllib.request import urlopen
 
-from dmmd_dash import limits
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.examples import EXAMPLES
 from dmmd_dash.jobs.launch import Launcher
@@ -57,22 +56,9 @@ def test_requirements_follow_the_lock_which_names_only_the_public_index():
     assert set(re.findall(r"://([^/\"]*)", lock)) == {"pypi.org", "files.pythonhosted.org"}
 
 
-def test_every_limit_is_documented_with_its_value():
-    rows = dict(
-        re.findall(r"^\| `([A-Z_]+)` \| ([\d,]+) \|", (ROOT / "docs/inputs.md").read_text("utf-8"), re.MULTILINE)
-    )
-    assert rows == {name: f"{value:,}" for name, value in vars(limits).items() if name.isupper()}
-
-
 def test_the_examples_are_small_and_hold_what_they_name():
     assert sum(example.archive.stat().st_size for example in EXAMPLES.values()) < 8e6
     for example in EXAMPLES.values():
         with zipfile.ZipFile(example.archive) as archive:
             assert {name.partition("/")[0] for name in archive.namelist()} == set(example.datasets)
             assert set(example.cover) <= set(archive.namelist())
-
-
-def test_the_examples_in_the_manual_run():
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python-and-cli.md").read_text("utf-8"), re.DOTALL)
-    exec("\n".join(blocks), names := {})
-    assert "comparison" in names

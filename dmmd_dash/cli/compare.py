@@ -11,6 +11,7 @@ from typing import Any, get_args
 
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.api import compare
+from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.dates import UNITS
 from dmmd_dash.ingest.tables.columns import Kind
@@ -58,7 +59,7 @@ def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> 
         help="for a meta-test, what to pair into related tasks (default: labels)",
     )
     add("--related", action="append", metavar="NAME", help="for a meta-test, a dataset that the tasks come from")
-    add("--encoder", help="resnet18 (default), dinov2, pixels, or an .onnx file")
+    add("--encoder", help=f"{', '.join(BUILT_IN)}, or an .onnx file (default: {Settings.encoder})")
     add("--fast", action="store_true", help="look at the images at the smallest size")
     size = parser.add_mutually_exclusive_group().add_argument
     size("--eps2", type=float, metavar="E", help=f"how close the summary must be (default: {Settings.eps2})")
@@ -95,7 +96,7 @@ def _run(
     if predictions and not (report or save):
         raise InputError("--predictions goes with --report or --save, which show them.")
     for table in predictions:
-        read_table_file(Path(table))
+        read_table_file(Path(table))  # A mistyped name should not wait for the comparison.
     if not min_effect >= 0 or (min_effect and not fail_on_drift):
         raise InputError("--min-effect takes a number from 0 up, and goes with --fail-on-drift.")
     if "types" in options:

@@ -1,17 +1,16 @@
-"""Images become vectors. To add an encoder, write its module and name it in `BUILT_IN`."""
+"""Images become vectors. To add an encoder, write its module and name it in `_MODULES`."""
 
+from importlib import import_module
 from pathlib import Path
 
 from dmmd_dash.encoders.base import Encoder
-from dmmd_dash.encoders.dinov2 import DINOV2
 from dmmd_dash.encoders.own_model import own_model
-from dmmd_dash.encoders.pixels import PIXELS
-from dmmd_dash.encoders.resnet18 import RESNET18
 from dmmd_dash.errors import InputError
 
 __all__ = ["BUILT_IN", "Encoder", "find_encoder"]
 
-BUILT_IN = {encoder.name: encoder for encoder in (RESNET18, DINOV2, PIXELS)}
+_MODULES = ("resnet18", "dinov2", "pixels")
+BUILT_IN: dict[str, Encoder] = {name: import_module(f".{name}", __package__).ENCODER for name in _MODULES}
 
 
 def find_encoder(name: str) -> Encoder:

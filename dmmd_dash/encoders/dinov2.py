@@ -59,4 +59,4 @@ def _load(size: int) -> Embed:
     return graph.embedder(norm(graph.add("Gather", x, np.array(0, np.int64), axis=1), "layernorm"), size)
 
 
-DINOV2 = Encoder("dinov2", "DINOv2", "better at subject matter; slower", _WEIGHTS.revision, NETWORK_SIZES, _load)
+ENCODER = Encoder("dinov2", "DINOv2", "better at subject matter; slower", _WEIGHTS.revision, NETWORK_SIZES, _load)

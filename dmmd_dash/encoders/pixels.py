@@ -10,4 +10,4 @@ def _embed(pixels: Array) -> Array:
     return pixels.reshape(len(pixels), -1) / np.float32(255)
 
 
-PIXELS = Encoder("pixels", "Pixels", "colour and layout only; no download", "1", (16,), lambda size: _embed)
+ENCODER = Encoder("pixels", "Pixels", "colour and layout only; no download", "1", (16,), lambda size: _embed)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.figures.evidence import STEADY, confirmations
+from dmmd_dash.figures.evidence import Standout, standouts
 from dmmd_dash.figures.scene import Block, Scene
 from dmmd_dash.stats.packing import radii
 from dmmd_dash.stats.rows import Array
@@ -22,14 +22,6 @@ class Bubble:
     width: float
     weight: float
     largest_here: bool
-
-
-@dataclass(frozen=True)
-class Standout:
-    dataset: int
-    exemplar: int
-    here: float
-    elsewhere: float
 
 
 def draw(scene: Scene, shown: Sequence[int], large: bool) -> list[Block]:
@@ -81,14 +73,7 @@ def lay_out(result: Result, shown: Sequence[int], extent: Array) -> dict[int, li
 
 
 def standout(result: Result, shown: Sequence[int]) -> Standout | None:
-    """The exemplar that most sets one dataset apart from the others, among the confirmed."""
-    if len(shown) < 2:
-        return None
-    weights = result.weights[list(shown)]
-    elsewhere = np.maximum(weights.sum(axis=0) - weights, 0) / (len(shown) - 1)
-    trust = np.sqrt([[min(result.datasets[t].size, STEADY)] for t in shown])
-    score = (weights - elsewhere) * trust * confirmations(result)[np.ix_(shown, shown)].any(axis=0)
-    if any(added := [result.datasets[t].new for t in shown]):
-        score[np.logical_not(added)] = 0  # Whoever adds a dataset wants to hear about that one.
-    t, i = np.unravel_index(score.argmax(), score.shape)
-    return Standout(shown[t], int(i), float(weights[t, i]), float(elsewhere[t, i])) if score[t, i] > 0 else None
+    found = standouts(result, shown)
+    if any(result.datasets[t].new for t in shown):  # Whoever adds a dataset wants to hear about that one.
+        found = [each for each in found if result.datasets[each.dataset].new]
+    return max(found, key=lambda each: each.weightiness, default=None)

@@ -47,8 +47,8 @@ def draw(scene: Scene, colour: str, a: int, b: int, model: int | None, pinned: b
         "side": SIDE,
     }
     width = min(0.04, 0.3 / len(scene.exemplar_numbers) ** 0.5)
-    places = _spread(layout.places[np.searchsorted(layout.numbers, scene.exemplar_numbers)] / SIDE, width)
-    pins = (100 * places).round(2).tolist() if pinned else []
+    places = layout.places[np.searchsorted(layout.numbers, scene.exemplar_numbers)] / SIDE
+    pins = (100 * _spread(places, width)).round(2).tolist() if pinned else []
     values = {"pins": pins, "width": 100 * width, "aspect": _ASPECT, "colour": colour}
     return [scene.html("map.html", points=points, key=colouring.key, **values)]
 

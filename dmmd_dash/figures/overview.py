@@ -3,7 +3,7 @@
 from dmmd_dash.analysis.verdicts import LEAST_UNITS
 from dmmd_dash.figures import causes
 from dmmd_dash.figures.differences import galleries, side
-from dmmd_dash.figures.evidence import replaced_share
+from dmmd_dash.figures.evidence import replaced_share, standouts
 from dmmd_dash.figures.scene import Block, Scene
 
 _SHOWN = 4
@@ -30,6 +30,7 @@ def draw(scene: Scene, a: int, b: int) -> list[Block]:
             largest=max((shift.reach for shift in common[: 2 * _SHOWN] or grew + shrank), default=1),
             share=replaced_share(result, pair),
             tiny=tiny,
+            standouts=standouts(result, range(len(result.datasets))),
             duplicates=causes.duplicate_cards(scene, causes.notable_duplicates(result, [a, b])),
             shifted=causes.shift_cards(scene, a, b),
             farthest=max(1e-12, 0, *(each.mmd2 for each in result.pairs if not tiny & {each.a, each.b})),

@@ -12,8 +12,8 @@ from dmmd_dash.stats.learning.training import Curve
 from dmmd_dash.stats.two_sample.interface import METHODS
 
 FAMILIES = {
-    "fixed": ("Ready to use", "Start here. They use every item, and on image features they are hard to beat."),
-    "learned": ("Learned", "For large datasets whose difference is of an unusual kind. Half the items go to learning."),
+    "fixed": ("Ready to use", "Start here. They need no training, and on image features they are hard to beat."),
+    "learned": ("Learned", "For large datasets whose difference is of an unusual kind. Try MMD-D first."),
     "meta": (
         "Learned from related tasks",
         "For small datasets, when there are labels or other datasets to learn from.",

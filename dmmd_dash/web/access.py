@@ -28,6 +28,7 @@ from dmmd_dash.web.policy import Policy, is_loopback
 
 log = logging.getLogger(__name__)
 
+_SILENCE = 5
 _FORWARDING_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto", "X-Real-IP", "Via")
 # These hold no data, or check access themselves. Anything else, a route added later included, is the owner's.
 _OPEN_PATHS = ("/healthz", "/login", "/_dash-layout", "/_dash-dependencies", "/_dash-update-component")
@@ -135,6 +136,11 @@ def log_in(attempt: str) -> bool:
 
 def workers_alive() -> int:
     return _store().workers.alive()
+
+
+def is_stranded(job: Job) -> bool:
+    """A worker that has only just started, or cannot write, has no heartbeat either; so the job must be silent too."""
+    return job.active and _store().catalogue.now() - job.heartbeat > _SILENCE and not workers_alive()
 
 
 def _store() -> Store:

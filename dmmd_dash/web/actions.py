@@ -186,7 +186,8 @@ def _list_links(store: Store, id_: str, query: str, origin: str, copy: bool = Fa
     """`origin` is the browser's, since behind a proxy we may not know our own."""
     site = access.policy().origin or origin or request.host_url.rstrip("/")
     links = {site + urls.shared(link.token) + query: link for link in store.shares.links(id_)}
-    dialog("Share this view", "share.html", id_=id_, links=links, copy=copy, local=is_loopback(urlsplit(site).hostname))
+    local = is_loopback(urlsplit(site).hostname)
+    dialog("Share this view", "share.html", id_=id_, links=links, query=query, copy=copy, local=local)
 
 
 def _comparison(id_: str) -> Comparison:

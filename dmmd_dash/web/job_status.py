@@ -30,7 +30,7 @@ def offer(visit: Visit, kind: str, label: str, **parameters: str) -> list[Compon
 
 
 def _progress(job: Job | None) -> Component:
-    stranded = job is not None and job.active and not access.workers_alive()
+    stranded = job is not None and access.is_stranded(job)
     return fragment("progress.html", job=job, time_left=time_left, stranded=stranded)
 
 

@@ -14,7 +14,13 @@ from dmmd_dash.web.query import Query
 from dmmd_dash.web.wiring import callback, in_browser
 
 _PAGES: dict[str, Callable[[Query], list[Component]]] = {urls.HOME: home.layout, urls.SETUP: setup.layout}
-_THEME = {"fontFamily": "var(--sans)", "primaryColor": "gray", "primaryShade": 7, "defaultRadius": "md"}
+_THEME = {
+    "fontFamily": "var(--sans)",
+    "primaryColor": "gray",
+    "primaryShade": 7,
+    "defaultRadius": "md",
+    "respectReducedMotion": True,
+}
 
 
 def layout() -> Component:

@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from dmmd_dash.analysis.kinds import MAP
 from scripts.ensure_chromium import chromium_on_path
 from tests.helpers import serving
 
@@ -10,11 +11,13 @@ expect.set_options(timeout=40_000)
 @pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium_on_path())
+        yield playwright.chromium.launch(executable_path=chromium_on_path(), args=["--disable-gpu"])
 
 
 @pytest.fixture
 def site(store):
+    for comparison in store.comparisons.newest(9):  # A map takes seconds, so a test that needs one draws it.
+        store.jobs.cancel(store.jobs.latest(comparison.id, MAP).id)
     with serving(store.folder, DMMD_PASSWORD="sesame") as address:
         yield address
 

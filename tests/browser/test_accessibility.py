@@ -1,41 +1,114 @@
+import re
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from dmmd_dash.ingest.tables.files import read_table
-from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.web.views import VIEWS
-from tests.helpers import predictions_for
+from tests.browser.steps import drop
+from tests.helpers import released_store
+
+FURTHER_STATES = [
+    "view=bubbles&exemplars=apart",
+    "view=criticisms&kind=duplicates",
+    "view=tests&method=me",
+    "view=tests&method=c2st-l",
+]
 
 
 def faults(page):
-    page.wait_for_load_state("networkidle")
-    page.wait_for_function("() => document.getAnimations().every(each => each.playState !== 'running')")
-    found = [each for each in Axe().run(page).response["violations"] if each["impact"] in ("serious", "critical")]
-    too_wide = page.evaluate("document.documentElement.scrollWidth > innerWidth")
-    return [(page.url, each["id"], each["nodes"][0]["html"][:150]) for each in found] + [(page.url, "wide")] * too_wide
+    expect(page.locator("[data-dash-is-loading], .chart:not(:has(svg))")).to_have_count(0)
+    found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
+    serious = [
+        (page.url, each["id"], each["nodes"][0]["html"][:150])
+        for each in found
+        if each["impact"] in ("serious", "critical")
+    ]
+    return serious + [(page.url, "wide")] * page.evaluate("document.documentElement.scrollWidth > innerWidth")
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
-def test_no_page_has_a_serious_fault_or_scrolls_sideways(store, finished, labelled, shop, page, scheme, width):
-    Launcher(store).attach_predictions(labelled, read_table("net.csv", predictions_for(shop).encode()))
-    page.emulate_media(color_scheme=scheme)
-    page.set_viewport_size({"width": width, "height": 900})
-    found = faults(page)
-    page.goto(f"/new?datasets={store.datasets.newest(1)[0].id}")
-    page.get_by_text("Settings", exact=True).click()
-    found += faults(page)
-    for view in VIEWS:
-        page.evaluate(
-            "address => dmmd.go(address)",
-            f"/c/{labelled if view.name in ('model', 'fairness') else finished}?view={view.name}",
-        )
-        expect(page.locator(f"#after-{view.name}")).to_be_attached()
+def show(page, address):
+    """Returns once the view has been drawn anew."""
+    page.evaluate(
+        """address => new Promise(drawn => {
+          document.addEventListener("drawn", ({ target }) => target.closest("#view") && drawn());
+          dmmd.go(address);
+        })""",
+        address,
+    )
+
+
+def tab_to(page, control):
+    for _ in range(150):
+        if control.evaluate("control => control === document.activeElement"):
+            return
+        page.keyboard.press("Tab")
+    pytest.fail(f"The keyboard does not reach {control}")
+
+
+def press(page, control):
+    tab_to(page, control)
+    page.keyboard.press("Enter")
+
+
+class TestWithEverythingComputed:
+    @pytest.fixture
+    def store(self, tmp_path):
+        return released_store(tmp_path / "data")
+
+    @pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
+    def test_no_page_has_a_serious_fault_or_scrolls_sideways(self, store, finished, page, scheme, width):
+        ids = {each.title: each.id for each in store.comparisons.newest(9)}
+        images, table = ids["train vs live"], ids["after.csv vs before.csv"]
+        # Text that is still fading in would be judged by its passing colour.
+        page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+        page.set_viewport_size({"width": width, "height": 900})
+        expect(page.locator(".kept")).to_be_visible()
+        found = faults(page)
+        page.goto("/new?datasets=" + ",".join(each.id for each in store.datasets.newest(9)))
+        expect(page.locator(".column-types")).to_be_visible()
+        page.get_by_text("Settings", exact=True).click()
         found += faults(page)
-    page.locator("#view .tile").first.press("Enter")
-    expect(page.locator("#detail .members")).to_be_visible()
-    found += faults(page)
+        for address in [
+            f"/c/{table}",
+            f"/c/{table}?view=fairness&method=cfair",
+            *(f"/c/{images}?view={view.name}" for view in VIEWS if view.name != "timeline"),
+            *(f"/c/{images}?{query}" for query in FURTHER_STATES),
+            f"/c/{finished}",
+            f"/c/{finished}?view=timeline",
+        ]:
+            show(page, address)
+            found += faults(page)
+        page.locator("#view .curve").first.press("Enter")
+        expect(page.locator("#detail .members")).to_be_visible()
+        found += faults(page)
+        page.keyboard.press("Escape")
+        page.get_by_role("button", name="Share").press("Enter")
+        expect(page.get_by_label("Share link")).to_be_visible()
+        expect(page.get_by_role("dialog")).to_have_css("opacity", "1")
+        assert found + faults(page) == []
+
+
+def test_the_keyboard_alone_leads_to_a_link_and_keeps_its_place(page, decades):
+    drop(page, decades)
+    press(page, rename := page.get_by_label("Rename 1970s"))
+    expect(page.get_by_label("Name", exact=True)).to_be_focused()
+    page.keyboard.press("Control+a")
+    page.keyboard.type("early\n")
+    expect(rename).to_have_count(0)
+    expect(page.get_by_label("Rename early")).to_be_focused()
+    press(page, page.get_by_label("Leave out 1980s"))
+    expect(page.locator("#chosen-datasets")).to_be_focused()
+    press(page, page.get_by_role("button", name="Compare", exact=True))
+
+    press(page, tile := page.locator(".movers .tile").first)
+    expect(page.locator("#detail").get_by_label("Close")).to_be_focused()
     page.keyboard.press("Escape")
-    page.get_by_role("button", name="Share").press("Enter")
-    expect(page.get_by_label("Share link")).to_be_visible()
-    assert found + faults(page) == []
+    expect(tile).to_be_focused()
+    press(page, page.get_by_role("link", name="What is more common where?"))
+    expect(page).to_have_url(re.compile("view=differences"))
+    press(page, page.locator("#tab-bubbles"))
+    expect(page.locator(".panel")).to_have_count(2)
+    expect(page.locator("#tab-bubbles")).to_be_focused()
+    press(page, page.get_by_role("button", name="Share"))
+    expect(page.get_by_role("button", name="Copied")).to_be_focused()

@@ -42,6 +42,7 @@ def test_from_predictions_to_a_list_of_files(labelled, shop, page):
 
 def test_the_map_shows_what_is_pointed_at_and_opens_a_lasso(finished, page):
     page.goto(f"/c/{finished}?view=map&pins=hidden")
+    page.get_by_role("button", name="Draw the map").click()
     canvas = page.locator(".map canvas")
     canvas.scroll_into_view_if_needed()
     box, frame = page.locator(".map").bounding_box(), canvas.bounding_box()

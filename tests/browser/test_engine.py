@@ -32,6 +32,9 @@ def test_contrasts_are_computed_on_request_and_a_viewer_cannot_ask(finished, sto
     expect(page.locator(".panel")).to_have_count(3)
     expect(page.locator(".panel").first.locator("img:not([alt^='1973_'])")).to_have_count(0)
 
+    bubble = page.locator(".panel").last.locator(".bubble").first
+    bubble.click()
+    expect(page.locator("#detail")).to_contain_text(f"From 1990s: {bubble.locator('img').get_attribute('alt')}")
     fewer = 2 * len(store.results.load(finished).exemplars) // 3
     page.get_by_role("button", name="Fewer exemplars").click()
     expect(page.locator(".title")).to_contain_text(f"by {fewer} exemplars")

@@ -1,14 +1,10 @@
 """Data that a released version stored opens whole. `scripts/write_fixture.py` wrote these folders."""
 
-import zipfile
-from pathlib import Path
-
 import pytest
 
 from dmmd_dash.jobs.launch import Launcher
-from dmmd_dash.store import Store
 from dmmd_dash.store.opening import FORMAT
-from tests.helpers import upload, work_off, write_discs
+from tests.helpers import released_store, upload, work_off, write_discs
 
 SEEN = {
     "train vs live": {
@@ -33,9 +29,7 @@ SEEN = {
 
 @pytest.fixture(params=range(1, FORMAT + 1))
 def store(request, tmp_path):
-    with zipfile.ZipFile(Path(__file__).parent / "released" / f"format-{request.param}.zip") as archive:
-        archive.extractall(tmp_path / "data")
-    return Store(tmp_path / "data")
+    return released_store(tmp_path / "data", request.param)
 
 
 def test_its_share_links_show_all_that_was_computed_and_work_goes_on(server, call, store, tmp_path):

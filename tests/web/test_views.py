@@ -1,10 +1,18 @@
+import re
+from dataclasses import replace
+
 import pytest
 
 from dmmd_dash import InputError
+from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.figures import differences
+from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.stats.two_sample.interface import METHODS
+from dmmd_dash.store import schema
 from dmmd_dash.web import urls
 from dmmd_dash.web.pages import settings_form
 from dmmd_dash.web.views import VIEWS
+from tests.helpers import upload
 
 
 def test_a_view_is_drawn_once_per_address(owner, call, store, finished, monkeypatch):
@@ -31,3 +39,28 @@ def test_a_mangled_query_falls_back_to_the_defaults(owner, call, finished, view)
 def test_a_browser_cannot_name_a_model_file():
     with pytest.raises(InputError, match="encoders"):
         settings_form.read({"encoder": "model.onnx"}, [])
+
+
+def test_a_missing_worker_is_only_reported_once_a_job_has_waited(owner, call, store, decades):
+    path = urls.comparison(Launcher(store).compare(upload(store, decades), Settings(encoder="pixels")))
+    location = {"path": path, "query": "", "selection": ""}
+    assert "Waiting for the worker" in call(owner, "page", location=location)
+    store.catalogue.change(schema.jobs.update().values(heartbeat=0))
+    assert "No worker is running" in call(owner, "page", location=location)
+    store.workers.beat("here")
+    assert "Waiting for the worker" in call(owner, "page", location=location)
+
+
+def test_the_overview_shows_what_sets_each_dataset_apart(owner, call, finished):
+    strip = (
+        call(owner, "view", path=urls.comparison(finished), query="").partition("standouts")[2].partition("</ul>")[0]
+    )
+    colours = dict(re.findall(r"<bdi>(\d+s)</bdi>.*?alt=.{7}([a-z]+)", strip))
+    assert (colours["1970s"], colours["1990s"]) == ("red", "blue")
+
+
+def test_a_pair_too_large_for_the_usual_test_is_offered_one_that_fits(owner, call, finished, monkeypatch):
+    monkeypatch.setitem(METHODS, "fuse", replace(METHODS["fuse"], most_rows=50))
+    path = urls.comparison(finished)
+    assert "Linear-time test: " in call(owner, "view", path=path, query="view=tests")
+    assert "takes 50 images, drawn at random" in call(owner, "view", path=path, query="view=tests&method=fuse")

@@ -8,10 +8,9 @@ from functools import partial
 import numpy as np
 
 from dmmd_dash.analysis.atlas import Atlas
-from dmmd_dash.analysis.further.units import units
+from dmmd_dash.analysis.further.leaks import inputs_without, units
 from dmmd_dash.analysis.inputs.metadata import LABEL_COLUMNS
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.analysis.vectors.features import positions_of
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.tables.table import column_key, named_like_id
 from dmmd_dash.progress import Progress
@@ -73,11 +72,7 @@ def sweep(
         raise InputError("No item has a value in all of these columns.")
     unit = units(atlas, result.settings.test_groups, range(count))
     trains = (rng.permutation(unit.max() + 1) % 2 == 0)[unit[numbers]]
-    inputs = np.ones(atlas.sources[0].rows.shape[1], bool)
-    if result.method.features and not result.method.derivation:
-        inputs = ~positions_of(result.method.features, [target])  # It would give itself away.
-    if not inputs.any():
-        raise InputError("There is no column to learn from besides the target.")
+    inputs = inputs_without(result, atlas, [target])
     named = [
         (f"“{names[key]}”", _typed(each[numbers])) for key, each in zip([target, *sensitive], columns, strict=True)
     ]

@@ -78,23 +78,22 @@ def examine(
         Testable.of(pair[0], settings.test_groups), Testable.of(pair[1], settings.test_groups), settings.seed
     )
     least = max(LEAST_UNITS, find_method(question.method).least_units)
-    for dataset, each in zip(pair, (both.a, both.b), strict=True):
+    x, y = _within_reach(both.a, both.b, find_method(question.method).most_rows, settings.seed)
+    for dataset, each in zip(pair, (x, y), strict=True):
         if each.units < least:
             raise InputError(
                 f"This test needs at least {least} distinct {'groups' if settings.test_groups else 'items'} that the "
                 f"other dataset lacks, but “{dataset.name}” has {each.units}."
             )
     kept = _kept_kernels(atlas, question, earlier)
-    outcome = run_test(
-        question.method, both.a, both.b, settings.seed, progress=progress, related=kept or _tasks(atlas, question)
-    )
+    outcome = run_test(question.method, x, y, settings.seed, progress=progress, related=kept or _tasks(atlas, question))
     if found := outcome.learned:
         typical = [
             rows[np.argsort(sign * scores)[:_TYPICAL]]
             for rows, scores, sign in zip(found.held_out, found.witness, (-1, 1), strict=True)
         ]
     else:
-        typical = list(most_typical(both.a, both.b, _TYPICAL, np.random.default_rng(settings.seed)))
+        typical = list(most_typical(x, y, _TYPICAL, np.random.default_rng(settings.seed)))
     counts, edges = np.histogram(outcome.null, _BARS)
     return PairTest(
         question=question,
@@ -117,6 +116,15 @@ def adjusted(result: Result, tests: Sequence[PairTest], a: int, b: int) -> dict[
     found: dict[Question | None, float] = {None: verdict.p_value} if verdict.p_value and not verdict.problem else {}
     found |= {each.question: each.p_value for each in tests if {each.question.a, each.question.b} == {a, b}}
     return dict(zip(found, zip(found.values(), holm(list(found.values())), strict=True), strict=True))
+
+
+def _within_reach(x: Sample, y: Sample, most: int | None, seed: int) -> list[Sample]:
+    """Whole units at random, up to `most` rows in all and as evenly as can be."""
+    if most is None or len(x.rows) + len(y.rows) <= most:
+        return [x, y]
+    rng, room = np.random.default_rng(seed), most - min(len(x.rows), len(y.rows), most // 2)
+    shuffled = (each.shuffled(rng) for each in (x, y))
+    return [each if len(each.rows) <= room else each.part(0, each.unit[room]) for each in shuffled]
 
 
 def _kept_kernels(atlas: Atlas, question: Question, earlier: Sequence[PairTest]) -> Prior | None:

@@ -20,7 +20,7 @@ _SHOWN, _SHOWN_PAIRS = 3, 10
 def summary(result: Result, tests: Sequence[PairTest] = ()) -> str:
     noun = "image" if result.has_images else "row"
     total = counted(sum(dataset.size for dataset in result.datasets), noun)
-    heading = f"{total} in {counted(len(result.datasets), 'dataset')}, summarised by "
+    heading = f"{total} in {counted(len(result.datasets), 'dataset')}, summed up by "
     added = sum(exemplar.new for exemplar in result.exemplars)
     sections = [
         [

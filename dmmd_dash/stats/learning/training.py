@@ -31,6 +31,7 @@ class Schedule:
     """Rows a side."""
     aside: float = 0.2
     """The share of rows that is not trained on, but says when to stop."""
+    decay: float = 0
 
     def split(self, rows: Array) -> list[Array]:
         """The rows to train on, and those set aside. Fewer than four would say nothing."""
@@ -53,7 +54,7 @@ def train(
     """
     (x, x_aside), (y, y_aside) = schedule.split(x), schedule.split(y)
     checks, judge = len(x_aside) and len(y_aside), merit or (lambda x, y: model.criterion(x, y)[0])
-    optimiser, every = Adam(model.parameters, schedule.rate), max(schedule.steps // _CHECKS, 1)
+    optimiser, every = Adam(model.parameters, schedule.rate, schedule.decay), max(schedule.steps // _CHECKS, 1)
     curve: Curve = []
     best, kept = -np.inf, None
     with np.errstate(all="ignore"):  # What is not finite is caught below, with a message.

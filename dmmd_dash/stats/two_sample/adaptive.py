@@ -47,5 +47,7 @@ def _distances(pool: Pool) -> list[Array]:
     return [each[each > 0] if each.any() else np.ones(1) for each in (pdist(rows), pdist(rows, "cityblock"))]
 
 
-FUSE = Method("MMD-FUSE", "twenty scales at once; the best all-rounder", _fuse, 1999, _MOST_ROWS)
-AGG = Method("MMDAgg", "twenty scales, by their smallest p-value", _aggregate, 1999, _MOST_ROWS)
+METHODS = {
+    "fuse": Method("MMD-FUSE", "twenty scales at once; the best all-rounder", _fuse, 1999, _MOST_ROWS),
+    "agg": Method("MMDAgg", "twenty scales, by their smallest p-value", _aggregate, 1999, _MOST_ROWS),
+}

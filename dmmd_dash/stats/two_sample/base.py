@@ -98,3 +98,6 @@ class Method:
     """In both samples together."""
     least_units: int = 2
     family: Literal["fixed", "learned", "meta"] = "fixed"
+
+    def is_outgrown(self, rows: int) -> bool:
+        return self.most_rows is not None and rows > self.most_rows

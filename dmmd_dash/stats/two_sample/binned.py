@@ -47,5 +47,7 @@ def _combined(run: Run, pool: Pool, matrices: Grams) -> Outcome:
     return Outcome.of((standardised(mmd2) - _HANDICAP).max(axis=0), mmd2[0, 0], pool)
 
 
-QUICK = Method("Quick test", "three scales; it gives the verdicts on the Overview", _quick)
-LINEAR = Method("Linear-time test", "random features, for very large samples", _linear)
+METHODS = {
+    "linear": Method("Linear-time test", "random features, for very large samples", _linear),
+    "quick": Method("Quick test", "three scales; it gives the verdicts on the Overview", _quick),
+}

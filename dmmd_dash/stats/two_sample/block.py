@@ -37,4 +37,6 @@ def _test(run: Run) -> Outcome:
     return replace(outcome, p_value=p_value, null=error * ndtri((np.arange(999) + 0.5) / 999))
 
 
-BLOCK = Method("Block test", "quick on large samples, but less sensitive", _test)
+METHODS = {
+    "block": Method("Block test", "quick on large samples, but less sensitive", _test),
+}

@@ -1,6 +1,7 @@
-"""`dmmd.two_sample_test`. To add a method, write its module and name it in `METHODS`."""
+"""`dmmd.two_sample_test`. To add a method, write its module and name it in `_MODULES`."""
 
 from collections.abc import Sequence
+from importlib import import_module
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,35 +9,21 @@ from numpy.typing import ArrayLike
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.rows import Array, check_whole_number, checked_alike
-from dmmd_dash.stats.two_sample.adaptive import AGG, FUSE
 from dmmd_dash.stats.two_sample.base import Method, Outcome, Prior, Related, Run
-from dmmd_dash.stats.two_sample.binned import LINEAR, QUICK
-from dmmd_dash.stats.two_sample.block import BLOCK
-from dmmd_dash.stats.two_sample.learned.classifier_tests import C2ST_D, C2ST_L, C2ST_S
-from dmmd_dash.stats.two_sample.learned.kernel_tests import MMD_D, MMD_L, MMD_O
-from dmmd_dash.stats.two_sample.learned.locations import ME, SCF
-from dmmd_dash.stats.two_sample.learned.meta import AGT_KL, META_KL, META_MKL
-from dmmd_dash.stats.two_sample.mmd import MMD
 from dmmd_dash.stats.two_sample.samples import Sample, checked_samples
 
-METHODS = {
-    "fuse": FUSE,
-    "agg": AGG,
-    "mmd": MMD,
-    "block": BLOCK,
-    "linear": LINEAR,
-    "quick": QUICK,
-    "mmd-o": MMD_O,
-    "mmd-d": MMD_D,
-    "mmd-l": MMD_L,
-    "me": ME,
-    "scf": SCF,
-    "c2st-s": C2ST_S,
-    "c2st-l": C2ST_L,
-    "c2st-d": C2ST_D,
-    "agt-kl": AGT_KL,
-    "meta-kl": META_KL,
-    "meta-mkl": META_MKL,
+_MODULES = (
+    "adaptive",
+    "mmd",
+    "block",
+    "binned",
+    "learned.kernel_tests",
+    "learned.locations",
+    "learned.classifier_tests",
+    "learned.meta",
+)
+METHODS: dict[str, Method] = {
+    name: method for module in _MODULES for name, method in import_module(f".{module}", __package__).METHODS.items()
 }
 
 
@@ -105,10 +92,10 @@ def run_test(
     related: Related = None,
 ) -> Outcome:
     method, rows = find_method(name), len(x.rows) + len(y.rows)
-    if method.most_rows and rows > method.most_rows:
+    if method.is_outgrown(rows):
         raise InputError(
             f"{method.title} takes at most {method.most_rows:,} rows in both samples together, not {rows:,}. "
-            f"The {LINEAR.title.lower()} (method 'linear') takes any number."
+            "The linear-time test (method 'linear') takes any number."
         )
     rng = np.random.default_rng(seed)
     return method.run(Run(x, y, permutations or method.permutations, rng, progress, training, related))

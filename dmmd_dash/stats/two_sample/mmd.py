@@ -11,4 +11,6 @@ def _test(run: Run) -> Outcome:
     return Outcome.of(statistics, statistics[0], pool)
 
 
-MMD = Method("MMD", "the classic test, at one scale", _test, most_rows=30_000)
+METHODS = {
+    "mmd": Method("MMD", "the classic test, at one scale", _test, most_rows=30_000),
+}

@@ -62,7 +62,8 @@ def show_view(text: str, path: str) -> list[Component]:
     drawing = components(cached(key, lambda: view.draw(scene, query)), view.name)
     offer = html.Div(view.offer(visit, query), id=f"after-{view.name}", className="offer")
     drawing.insert(1 if view.offer_first(visit, query) else len(drawing), offer)
-    return drawing
+    first, *others = views_of(visit.result)
+    return [*drawing, fragment("questions.html", views=others, path=path)] if view is first else drawing
 
 
 @callback(Output("detail", "children"), Input("selection", "data"), State("path", "data"))

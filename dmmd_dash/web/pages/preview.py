@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from dmmd_dash import limits
 from dmmd_dash.analysis.inputs.assembly import Source, assemble, interpreted
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors.features import choose_features
@@ -46,7 +47,7 @@ class Preview:
             if column.kind in DATES or key in ("year", "date"):
                 units = UNITS if column.kind in DATES or key == "date" else UNITS[:2]
                 options |= {f"{column.name}:{unit}": f"{column.name}, by {unit}" for unit in units}
-            elif column.kind != "path":
+            elif column.kind != "path" and len(set(column.values)) <= limits.DATASETS_PER_COMPARISON:
                 options[column.name] = column.name
         if self.has_images:
             options = options | {f"date:{unit}": f"date of the image, by {unit}" for unit in UNITS} | options

@@ -19,6 +19,7 @@ from dmmd_dash.ingest.tables.table import Table
 from dmmd_dash.store.datasets import StoredDataset
 from dmmd_dash.web import access
 from dmmd_dash.web.query import Query
+from dmmd_dash.web.views.controls import listed
 from dmmd_dash.web.wiring import callback
 
 
@@ -58,7 +59,7 @@ def layout(like: Settings) -> Component:
 @callback(Output({"setting": "candidates"}, "data"), Output({"setting": "pool"}, "data"), Input("query", "data"))
 def offer_datasets(query: str) -> tuple[list[dict[str, str]], ...]:
     chosen = access.owner_store().datasets.get(Query(query).words("datasets"))
-    return ([{"value": dataset.id, "label": dataset.name} for dataset in chosen if dataset.size],) * 2
+    return (listed({dataset.id: dataset.name for dataset in chosen if dataset.size}),) * 2
 
 
 def read(form: dict[str, Any], chosen: Sequence[StoredDataset]) -> tuple[Settings, str | None]:
@@ -80,9 +81,8 @@ def _field(name: str, label: str, hint: str) -> dict[str, Any]:
 
 
 def _select_field(like: Settings, name: str, label: str, hint: str, options: dict[str, str]) -> Component:
-    data = [{"value": value, "label": text} for value, text in options.items()]
     return dmc.Select(
-        **_field(name, label, hint), data=data, value=str(getattr(like, name)).lower(), allowDeselect=False
+        **_field(name, label, hint), data=listed(options), value=str(getattr(like, name)).lower(), allowDeselect=False
     )
 
 
@@ -100,4 +100,4 @@ def offer_columns(query: str) -> list[dict[str, str]]:
         with suppress(InputError):  # The preview says what is wrong.
             if isinstance(table := store.datasets.source(dataset, dataset.name), Table):
                 options |= {name: f"Those with the same {name}" for name in list(table.columns)[:100]}
-    return [{"value": value, "label": label} for value, label in options.items()]
+    return listed(options)

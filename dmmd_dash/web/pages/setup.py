@@ -10,6 +10,7 @@ from dash.development.base_component import Component
 
 from dmmd_dash.analysis.settings import Settings, checked_settings
 from dmmd_dash.figures.scene import dataset_colours
+from dmmd_dash.ingest.dates import parse_period
 from dmmd_dash.ingest.items import Skipped
 from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.store import Store
@@ -149,4 +150,9 @@ def _siblings(chosen: list[StoredDataset]) -> list[list[StoredDataset]]:
     groups: dict[tuple[str, str], list[StoredDataset]] = {}
     for dataset in (each for each in chosen if not each.is_table):
         groups.setdefault((dataset.origin, dataset.parent_folder), []).append(dataset)
-    return [group for (_, parent), group in groups.items() if parent and len(group) > 1]
+    return [group for (_, parent), group in groups.items() if parent and len(group) > 1 and not _dated(group)]
+
+
+def _dated(group: list[StoredDataset]) -> bool:
+    """As 1990s and 2024-W10 are. A bare 1909 could be the number of a class."""
+    return 2 * sum(not each.name.isdigit() and parse_period(each.name) is not None for each in group) > len(group)

@@ -1,26 +1,25 @@
-"""The views of a comparison. To add one, write its module and name it in `VIEWS`."""
+"""The views of a comparison. To add one, write its module and name it in `_MODULES`."""
+
+from importlib import import_module
 
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.web.query import Query
-from dmmd_dash.web.views import (
-    bubbles,
-    criticisms,
-    differences,
-    export,
-    fairness,
-    fit,
-    map,
-    model,
-    overview,
-    tests,
-    timeline,
-)
 from dmmd_dash.web.views.base import View
 
-VIEWS: list[View] = [
-    module.VIEW
-    for module in (overview, bubbles, timeline, differences, criticisms, model, map, tests, fairness, fit, export)
-]
+_MODULES = (
+    "overview",
+    "bubbles",
+    "timeline",
+    "differences",
+    "criticisms",
+    "model",
+    "map",
+    "tests",
+    "fairness",
+    "fit",
+    "export",
+)
+VIEWS: list[View] = [import_module(f".{name}", __package__).VIEW for name in _MODULES]
 
 
 def views_of(result: Result) -> list[View]:

@@ -11,13 +11,15 @@ from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class View:
     name: str
     """As in `?view=name`. Share links hold it, and the names of its controls, so neither may change."""
     title: str
-    controls: Callable[[Visit, Query], list[Component]]
+    question: str
+    """What it answers, in a newcomer's words."""
     draw: Callable[[Scene, Query], list[Block]]
+    controls: Callable[[Visit, Query], list[Component]] = lambda visit, query: []
     applies: Callable[[Result], bool] = lambda result: True
     offer: Callable[[Visit, Query], list[Component]] = lambda visit, query: []
     """Follows the drawing and is never cached: work that can be asked for, and how far it is."""

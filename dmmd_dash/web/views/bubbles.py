@@ -16,15 +16,9 @@ _KINDS = {"shared": "Shared", "apart": "Per dataset"}
 
 def _controls(visit: Visit, query: Query) -> list[Component]:
     count = len(visit.result.datasets)
-    size = [controls.switch("panels", "Panels", _SIZES, query)] * (count > 2)
+    size = [controls.switch("panels", "Panels", _SIZES, query, "not-on-phones")] * (count > 2)
     kind = [controls.switch("exemplars", "Exemplars", _KINDS, query)] * (count > 1)
-    return [
-        *controls.dataset_filter(visit.result, query),
-        *size,
-        *kind,
-        *controls.resize(visit),
-        controls.save_image("bubbles"),
-    ]
+    return [*controls.dataset_filter(visit.result, query), *size, *kind, controls.save_image("bubbles")]
 
 
 def _draw(scene: Scene, query: Query) -> list[Block]:
@@ -37,7 +31,15 @@ def _draw(scene: Scene, query: Query) -> list[Block]:
 
 def _offer(visit: Visit, query: Query) -> list[Component]:
     wanted = query.choice("exemplars", _KINDS) == "apart"
-    return job_status.offer(visit, APART, "Summarise each dataset alone") if wanted else []
+    asking = job_status.offer(visit, APART, "Summarise each dataset alone") if wanted else []
+    return asking or controls.resize(visit)
 
 
-VIEW = View("bubbles", "Bubbles", _controls, _draw, offer=_offer)
+VIEW = View(
+    name="bubbles",
+    title="Bubbles",
+    question="What does each look like?",
+    draw=_draw,
+    controls=_controls,
+    offer=_offer,
+)

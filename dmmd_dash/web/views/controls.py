@@ -7,7 +7,6 @@ import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 
-from dmmd_dash import limits
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures.evidence import featured_pair
 from dmmd_dash.figures.scene import Scene
@@ -16,20 +15,30 @@ from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.query import Query
 
 
-def switch(name: str, label: str, options: Mapping[str, str], query: Query) -> Component:
-    data = [{"value": value, "label": text} for value, text in options.items()]
+def switch(name: str, label: str, options: Mapping[str, str], query: Query, kind: str = "") -> Component:
     named: dict[str, Any] = {"aria-label": label}
+    value = query.choice(name, options)
     return labelled(
-        label, dmc.SegmentedControl(id={"parameter": name}, data=data, value=query.choice(name, options), **named)
+        label, dmc.SegmentedControl(id={"parameter": name}, data=listed(options), value=value, **named), kind
     )
 
 
 def select(name: str, label: str, options: Mapping[str, str], value: str) -> Component:
-    data = [{"value": option, "label": text} for option, text in options.items()]
-    return html.Div(
-        dmc.Select(id={"parameter": name}, label=label, data=data, value=value, allowDeselect=False),
-        className="control one",
-    )
+    return _select(name, label, listed(options), value)
+
+
+def grouped_select(name: str, label: str, groups: Mapping[str, Mapping[str, str]], value: str) -> Component:
+    return _select(name, label, [{"group": title, "items": listed(own)} for title, own in groups.items()], value)
+
+
+def _select(name: str, label: str, data: list[Any], value: str) -> Component:
+    field = dmc.Select(id={"parameter": name}, label=label, data=data, value=value, allowDeselect=False)
+    return html.Div(field, className="control one")
+
+
+def listed(options: Mapping[Any, str]) -> list[dict[str, str]]:
+    """As Mantine takes them."""
+    return [{"value": str(value), "label": text} for value, text in options.items()]
 
 
 def chosen_pair(result: Result, query: Query) -> tuple[int, int]:
@@ -60,7 +69,7 @@ def several(
         dmc.MultiSelect(
             id={"parameter": name},
             label=label,
-            data=[{"value": str(position), "label": text} for position, text in options.items()],
+            data=listed(options),
             value=[str(position) for position in chosen],
             placeholder=placeholder,
         ),
@@ -83,10 +92,7 @@ def filtered_datasets(result: Result, query: Query) -> list[int]:
 
 
 def resize(visit: Visit) -> list[Component]:
-    now = len(visit.result.exemplars)
-    counts = {"Fewer exemplars": 2 * now // 3, "More exemplars": min(3 * now // 2 + 1, limits.EXEMPLARS)}
-    possible = {label: count for label, count in counts.items() if count not in (0, now)}
-    return [fragment("resize.html", id_=visit.comparison.id, counts=possible)] if visit.as_owner else []
+    return [fragment("resize.html", visit=visit)] if visit.as_owner else []
 
 
 def save_image(name: str) -> Component:

@@ -21,4 +21,11 @@ def _draw(scene: Scene, query: Query) -> list[Block]:
     )
 
 
-VIEW = View("criticisms", "Criticisms", _controls, _draw, lambda result: result.settings.criticisms > 0)
+VIEW = View(
+    name="criticisms",
+    title="Criticisms",
+    question="What is odd or missed?",
+    draw=_draw,
+    controls=_controls,
+    applies=lambda result: result.settings.criticisms > 0,
+)

@@ -38,4 +38,11 @@ def _draw(scene: Scene, query: Query) -> list[Block]:
     return differences.draw(scene, *_state(scene.result, query))
 
 
-VIEW = View("differences", "Differences", _controls, _draw, lambda result: len(result.datasets) > 1)
+VIEW = View(
+    name="differences",
+    title="Differences",
+    question="What is more common where?",
+    draw=_draw,
+    controls=_controls,
+    applies=lambda result: len(result.datasets) > 1,
+)

@@ -3,6 +3,7 @@ from dash.development.base_component import Component
 
 from dmmd_dash.analysis.further.models.regions import label_next
 from dmmd_dash.analysis.kinds import IMPORTANCE
+from dmmd_dash.figures.exports.command import drift_check
 from dmmd_dash.figures.scene import Block, Scene
 from dmmd_dash.stats.importance import Importance
 from dmmd_dash.stats.rows import Indices
@@ -50,15 +51,30 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
         return urls.with_query(f"{visit.address}/{name}", **kept)
 
     values = {"scene": scene, "a": a, "b": b, "download": download, "kept": kept}
+    numbers = to_label(scene, query)
+    all_labelled = len(numbers) > 0 and scene.label(numbers[0]) is not None
+    labels = fragment(
+        "export_labels.html", numbers=numbers, all_labelled=all_labelled, count=_count(query), most=_MOST, **values
+    )
     cards: list[list[Component]] = [
-        [fragment("export_labels.html", numbers=to_label(scene, query), count=_count(query), most=_MOST, **values)],
+        [labels],
         [fragment("export_report.html", **values)],
         [fragment("export_tables.html", **values)],
     ]
     if a != b:
         asking = job_status.offer(visit, IMPORTANCE, "Compute the weights", a=str(a), b=str(b))
         cards.insert(1, [fragment("export_weights.html", found=importance(visit, query), **values), *asking])
+    if a != b and not visit.result.method.derivation:
+        cards.append([fragment("export_check.html", command=drift_check(visit.result, a, b), **values)])
     return [html.Div([html.Div(card, className="card") for card in cards], className="cards ways")]
 
 
-VIEW = View("export", "Export", _controls, _draw, offer=_offer, advanced=True)
+VIEW = View(
+    name="export",
+    title="Export",
+    question="What can I take away?",
+    draw=_draw,
+    controls=_controls,
+    offer=_offer,
+    advanced=True,
+)

@@ -9,6 +9,7 @@ from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.reviving import revived
 from dmmd_dash.figures import fairness
 from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.ingest.tables.cells import looks_numeric
 from dmmd_dash.stats.fairness.interface import METHODS
 from dmmd_dash.web import job_status, urls
 from dmmd_dash.web.access import Visit
@@ -34,10 +35,9 @@ class Choice:
     @staticmethod
     def of(result: Result, query: Query) -> "Choice":
         keys = list(variables(result))
-        usual = next((keys.index(key) for key in LABEL_COLUMNS if key in keys), 0)
+        usual = keys.index(_usual_target(result, keys))
         target = query.positions("target", len(keys), [usual])[0] if query.values.get("target") else usual
-        others = [i for i in range(len(keys)) if i != target]
-        hidden = next((keys.index(key) for key in _OFTEN_SENSITIVE if key in keys and key != keys[target]), others[0])
+        hidden = next(keys.index(key) for key in (*_OFTEN_SENSITIVE, *keys) if key in keys and key != keys[target])
         sensitive = [i for i in query.positions("sensitive", len(keys), [hidden]) if i != target]
         level = next(iter(query.positions("level", len(MULTIPLES))), None)
         return Choice(target, sensitive, query.choice("method", METHODS), query.choice("criterion", _CRITERIA), level)
@@ -53,6 +53,17 @@ class Choice:
     def sweep(self, scene: Scene) -> Sweep | None:
         found = scene.attachment(FAIRNESS, **self.parameters)
         return None if found is None else revived(Sweep, found)
+
+
+def _usual_target(result: Result, keys: list[str]) -> str:
+    """The label; or else a column of words that is more than another name for the datasets."""
+
+    def is_telling(key: str) -> bool:
+        cells = {(each.dataset, each.fields[key]) for each in result.exemplars if key in each.fields}
+        return len(cells) > len(dict(cells)) and not any(looks_numeric(value) for _, value in cells)
+
+    telling = (key for key in keys if key not in _OFTEN_SENSITIVE and is_telling(key))
+    return next(key for key in (*LABEL_COLUMNS, *telling, *keys) if key in keys)
 
 
 def _controls(visit: Visit, query: Query) -> list[Component]:
@@ -87,13 +98,19 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
     return job_status.offer(visit, FAIRNESS, "Learn the features", **choice.parameters) if choice.sensitive else []
 
 
+def _applies(result: Result) -> bool:
+    """What was learnt from a table's columns cannot be rid of the target."""
+    return len(variables(result)) > 1 and not (result.method.features and result.method.derivation)
+
+
 VIEW = View(
-    "fairness",
-    "Fairness",
-    _controls,
-    _draw,
-    lambda result: len(variables(result)) > 1,
-    _offer,
+    name="fairness",
+    title="Fairness",
+    question="Can a difference be hidden?",
+    draw=_draw,
+    controls=_controls,
+    applies=_applies,
+    offer=_offer,
     advanced=True,
     offer_first=lambda visit, query: True,
 )

@@ -19,4 +19,12 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
     return job_status.offer(visit, ALGORITHMS, "Try all four")
 
 
-VIEW = View("fit", "Fit", lambda visit, query: controls.resize(visit), _draw, offer=_offer, advanced=True)
+VIEW = View(
+    name="fit",
+    title="Fit",
+    question="How good is the summary?",
+    draw=_draw,
+    controls=lambda visit, query: controls.resize(visit),
+    offer=_offer,
+    advanced=True,
+)

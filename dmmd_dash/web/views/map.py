@@ -33,4 +33,11 @@ def _draw(scene: Scene, query: Query) -> list[Block]:
     return figure.draw(scene, colour, a, b, controls.chosen_model(scene, query), pinned)
 
 
-VIEW = View("map", "Map", _controls, _draw, offer=lambda visit, query: job_status.offer(visit, MAP, "Draw the map"))
+VIEW = View(
+    name="map",
+    title="Map",
+    question="Where does everything lie?",
+    draw=_draw,
+    controls=_controls,
+    offer=lambda visit, query: job_status.offer(visit, MAP, "Draw the map"),
+)

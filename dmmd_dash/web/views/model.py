@@ -35,4 +35,13 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
     return [html.Div(ways, className="cards ways")]
 
 
-VIEW = View("model", "Model", _controls, _draw, lambda result: bool(result.pairs), _offer, offer_first=_has_none)
+VIEW = View(
+    name="model",
+    title="Model",
+    question="Where will my model fail?",
+    draw=_draw,
+    controls=_controls,
+    applies=lambda result: bool(result.pairs),
+    offer=_offer,
+    offer_first=_has_none,
+)

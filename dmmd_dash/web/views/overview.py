@@ -27,4 +27,11 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
     return job_status.offer(visit, PAIR, "Test this pair", a=str(a), b=str(b)) if untested else []
 
 
-VIEW = View("overview", "Overview", lambda visit, query: [], _draw, lambda result: bool(result.pairs), _offer)
+VIEW = View(
+    name="overview",
+    title="Overview",
+    question="Do they differ?",
+    draw=_draw,
+    applies=lambda result: bool(result.pairs),
+    offer=_offer,
+)

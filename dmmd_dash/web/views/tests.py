@@ -21,19 +21,24 @@ def _kinds_of_task(result: Result) -> dict[str, str]:
 
 
 def _question(result: Result, query: Query) -> Question:
-    tasks, related = (
+    (a, b), related = controls.chosen_pair(result, query), query.positions("related", len(result.datasets))
+    usual = "linear" if METHODS["fuse"].is_outgrown(result.datasets[a].size + result.datasets[b].size) else "fuse"
+    method, tasks = (
+        query.choice("method", [usual, *METHODS]),
         query.choice("tasks", _kinds_of_task(result) or ["labels"]),
-        query.positions("related", len(result.datasets)),
     )
-    return Question.of(result, *controls.chosen_pair(result, query), query.choice("method", METHODS), tasks, related)
+    return Question.of(result, a, b, method, tasks, related)
 
 
 def _controls(visit: Visit, query: Query) -> list[Component]:
     result, question = visit.result, _question(visit.result, query)
-    titles = {name: method.title for name, method in METHODS.items()}
+    titles = {
+        heading: {name: method.title for name, method in METHODS.items() if method.family == family}
+        for family, (heading, _) in tests.FAMILIES.items()
+    }
     found = [
         *controls.pair(result, query) * (len(result.datasets) > 2),
-        controls.select("method", "Method", titles, question.method),
+        controls.grouped_select("method", "Method", titles, question.method),
     ]
     if question.tasks and len(kinds := _kinds_of_task(result)) > 1:
         found.append(controls.switch("tasks", "Related tasks", kinds, query))
@@ -54,22 +59,20 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
         return []
     if question.tasks and not _kinds_of_task(visit.result):
         return [fragment("empty.html", message="This method needs related tasks: labels, or two more datasets.")]
-    job, found = (
-        visit.job(TEST, **question.parameters),
-        visit.attachment(TEST, **question.parameters),
-    )
+    job, found = visit.job(TEST, **question.parameters), visit.attachment(TEST, **question.parameters)
     if found and found["learned"] and found["learned"]["kernel"] and visit.as_owner:
         return [fragment("use_kernel.html", visit=visit, job=job)]
     return job_status.offer(visit, TEST, "Run the test", **question.parameters)
 
 
 VIEW = View(
-    "tests",
-    "Tests",
-    _controls,
-    _draw,
-    lambda result: bool(result.pairs),
-    _offer,
+    name="tests",
+    title="Tests",
+    question="What does another test find?",
+    draw=_draw,
+    controls=_controls,
+    applies=lambda result: bool(result.pairs),
+    offer=_offer,
     advanced=True,
     offer_first=lambda visit, query: True,
 )

@@ -17,4 +17,11 @@ def _draw(scene: Scene, query: Query) -> list[Block]:
     return timeline.draw(scene, axis, query.choice("sort", timeline.SORTS)) if axis else []
 
 
-VIEW = View("timeline", "Timeline", _controls, _draw, lambda result: timeline.time_axis(result) is not None)
+VIEW = View(
+    name="timeline",
+    title="Timeline",
+    question="What rose and fell?",
+    draw=_draw,
+    controls=_controls,
+    applies=lambda result: timeline.time_axis(result) is not None,
+)

@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 
 from dmmd_dash.analysis.atlas import Atlas
+from dmmd_dash.analysis.further.leaks import inputs_without, units
 from dmmd_dash.analysis.further.models.predictions import GUESSES, Predictions
-from dmmd_dash.analysis.further.units import units
 from dmmd_dash.analysis.inputs.metadata import LABEL_COLUMNS
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.analysis.vectors.features import positions_of
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel
-from dmmd_dash.stats.rows import Array, Indices, sample, slices
+from dmmd_dash.stats.rows import Indices, sample, slices
 
 _NAMES = ("Neural network", "Random forest", "Decision tree")
 _FOLDS = 5
@@ -35,7 +34,7 @@ def train_classifiers(result: Result, atlas: Atlas, dataset: int, progress: Prog
     rng = np.random.default_rng(result.settings.seed)
     labelled = atlas.numbers(dataset)[atlas.labels[atlas.span(dataset)] >= 0]
     labelled = labelled[sample(len(labelled), _MOST_ROWS, rng)]
-    fold, columns = _folds(result, atlas, dataset, rng), _without_the_label(result, atlas)
+    fold, columns = _folds(result, atlas, dataset, rng), inputs_without(result, atlas, LABEL_COLUMNS)
     if len(np.unique(fold[labelled])) < 2:
         raise InputError("The labelled items are all copies of one picture, or of one group, so none can be held out.")
     known = atlas.vectors(labelled)[:, columns].astype(float)
@@ -81,16 +80,3 @@ def _folds(result: Result, atlas: Atlas, dataset: int, rng: np.random.Generator)
     fold, own = rng.integers(_FOLDS, size=unit.max() + 1), np.unique(unit[atlas.span(dataset)])
     fold[rng.permutation(own)] = np.arange(len(own)) % _FOLDS
     return fold[unit]
-
-
-def _without_the_label(result: Result, atlas: Atlas) -> Array:
-    """In a plain table, the label is one of the compared columns, and would give the answer away."""
-    everything = np.ones(atlas.sources[0].rows.shape[1], bool)
-    kept = ~positions_of(result.method.features, LABEL_COLUMNS) if result.method.features else everything
-    if result.method.derivation and not kept.all():
-        raise InputError("These features were learnt from the label too. Train on the comparison that they came from.")
-    if kept.all():
-        return everything
-    if not kept.any():
-        raise InputError("There is no column to train on besides the label.")
-    return kept

@@ -85,10 +85,14 @@ def _by_kernel(lesson: Lesson) -> Fit:
     return kernel_fit(kernel, lesson, curve)
 
 
-C2ST_S = learned(
-    "C2ST-S", "a classifier’s accuracy; the easiest to explain, and the weakest", partial(_by_scores, signs=True)
-)
-C2ST_L = learned(
-    "C2ST-L", "a classifier’s confidence; good when whole kinds of item have moved", partial(_by_scores, signs=False)
-)
-C2ST_D = learned("C2ST-D", "a deep kernel on a classifier’s features", _by_kernel)
+METHODS = {
+    "c2st-s": learned(
+        "C2ST-S", "a classifier’s accuracy; the easiest to explain, and the weakest", partial(_by_scores, signs=True)
+    ),
+    "c2st-l": learned(
+        "C2ST-L",
+        "a classifier’s confidence; good when whole kinds of item have moved",
+        partial(_by_scores, signs=False),
+    ),
+    "c2st-d": learned("C2ST-D", "a deep kernel on a classifier’s features", _by_kernel),
+}

@@ -14,13 +14,18 @@ from dmmd_dash.stats.two_sample.learned.splitting import Fit, Lesson, kernel_fit
 _GRID_ROWS = 1_000
 _CLEAR_GAIN = 0.7
 """In √n·J, this is about the standard error."""
-DEEP = Schedule(steps=350, rate=5e-3, batch=500, aside=0), Schedule(steps=300, rate=1e-3)
+DEEP = Schedule(steps=900, rate=3e-3, batch=160, aside=0, decay=3), Schedule(steps=300, rate=1e-3)
 LINEAR = Schedule(steps=1500, rate=3e-3, batch=192), Schedule(steps=400, rate=3e-4)
 """Each for narrow rows, and then for wide ones."""
 
 
 def feature_network(dimensions: int, rng: np.random.Generator) -> Network:
     return Network.random([dimensions, 48, 48, 48, 24], rng, "softplus")
+
+
+def _sharp_network(lesson: Lesson) -> Network:
+    """Softplus starts out nearly linear, and is slow to find how coordinates interact."""
+    return Network.random([lesson.x.shape[1], 64, 64, 64, 16], lesson.rng)
 
 
 def best_breadth(x: Array, y: Array) -> tuple[float, float, Curve]:
@@ -43,7 +48,11 @@ def _deep(lesson: Lesson) -> Fit:
     schedule = DEEP[lesson.is_wide]
     (x, x_aside), (y, y_aside) = schedule.split(lesson.x), schedule.split(lesson.y)
     median, breadth, _ = best_breadth(x, y)
-    kernel = DeepKernel.around(feature_network(x.shape[1], lesson.rng), lesson.rows, breadth)
+    if lesson.is_wide:
+        kernel = DeepKernel.around(feature_network(x.shape[1], lesson.rng), lesson.rows, breadth)
+    else:
+        kernel = DeepKernel.around(_sharp_network(lesson), lesson.rows, breadth)
+        kernel.settings[1] += np.log(8)  # A broad q leaves it to the network to say what is near.
     curve = train(kernel, lesson.x, lesson.y, schedule, lesson.rng, lesson.progress)
     if aside := min(len(x_aside), len(y_aside)):
         plain = gaussian(distances_of(np.vstack([x_aside, y_aside])), median * breadth)
@@ -53,12 +62,16 @@ def _deep(lesson: Lesson) -> Fit:
 
 
 def _linear(lesson: Lesson) -> Fit:
-    kernel = LinearKernel(Network.random([lesson.x.shape[1], 64, 64, 64, 16], lesson.rng))
+    kernel = LinearKernel(_sharp_network(lesson))
     return kernel_fit(
         kernel, lesson, train(kernel, lesson.x, lesson.y, LINEAR[lesson.is_wide], lesson.rng, lesson.progress)
     )
 
 
-MMD_O = learned("MMD-O", "learns one scale; for differences in fine detail, in few dimensions", _optimised)
-MMD_D = learned("MMD-D", "learns a deep kernel; for subtle differences, given a thousand items a side or more", _deep)
-MMD_L = learned("MMD-L", "learns features for power, and compares only their means", _linear)
+METHODS = {
+    "mmd-o": learned("MMD-O", "learns one scale; for differences in fine detail, in few dimensions", _optimised),
+    "mmd-d": learned(
+        "MMD-D", "learns a deep kernel; for subtle differences, given a thousand items a side or more", _deep
+    ),
+    "mmd-l": learned("MMD-L", "learns features for power, and compares only their means", _linear),
+}

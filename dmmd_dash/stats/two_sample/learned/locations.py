@@ -114,7 +114,11 @@ def _learn(lesson: Lesson, features: Features) -> Fit:
     )
 
 
-ME = learned("ME", "learns five places where the datasets differ, and shows them", partial(_learn, features=bumps))
-SCF = learned(
-    "SCF", "learns five frequencies; for changes of spread, in few dimensions", partial(_learn, features=waves)
-)
+METHODS = {
+    "me": learned(
+        "ME", "learns five places where the datasets differ, and shows them", partial(_learn, features=bumps)
+    ),
+    "scf": learned(
+        "SCF", "learns five frequencies; for changes of spread, in few dimensions", partial(_learn, features=waves)
+    ),
+}

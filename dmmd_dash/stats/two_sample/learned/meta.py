@@ -153,18 +153,20 @@ def _mixed(prior: Prior, lesson: Lesson) -> Kernel:
     return lambda x, y: sum((share * each(x, y) for share, each in used), np.zeros(()))
 
 
-AGT_KL = _meta(
-    "AGT-KL",
-    "one kernel for all the related tasks, used as it is; for the smallest samples",
-    partial(_one_for_all, adapts=False),
-    lambda prior, lesson: prior.kernels[0],
-)
-META_KL = _meta(
-    "Meta-KL",
-    "learns from the related tasks how to adapt a kernel quickly",
-    partial(_one_for_all, adapts=True),
-    lambda prior, lesson: _adapted(prior.kernels[0], lesson.x, lesson.y),
-)
-META_MKL = _meta(
-    "Meta-MKL", "mixes a kernel from each related task; the first choice for small samples", _one_for_each, _mixed
-)
+METHODS = {
+    "agt-kl": _meta(
+        "AGT-KL",
+        "one kernel for all the related tasks, used as it is; for the smallest samples",
+        partial(_one_for_all, adapts=False),
+        lambda prior, lesson: prior.kernels[0],
+    ),
+    "meta-kl": _meta(
+        "Meta-KL",
+        "learns from the related tasks how to adapt a kernel quickly",
+        partial(_one_for_all, adapts=True),
+        lambda prior, lesson: _adapted(prior.kernels[0], lesson.x, lesson.y),
+    ),
+    "meta-mkl": _meta(
+        "Meta-MKL", "mixes a kernel from each related task; the first choice for small samples", _one_for_each, _mixed
+    ),
+}

@@ -1,4 +1,4 @@
-"""Items that must not be parted when some are trained on and others held out."""
+"""Keeping training honest: related items stay together, and what is to be predicted stays out of the inputs."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,10 @@ import numpy as np
 
 from dmmd_dash.analysis.atlas import Atlas
 from dmmd_dash.analysis.causes.duplicates import linked
+from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.sampling import groups_of
+from dmmd_dash.analysis.vectors.features import positions_of
+from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Array, Indices, equal_means_copied, fingerprints
 
 
@@ -21,6 +24,18 @@ def units(atlas: Atlas, column: str | None, datasets: Sequence[int]) -> Indices:
         groups = np.concatenate([groups_of(atlas.sources[t], column) for t in datasets])
         ties.append(_ties(np.concatenate([atlas.numbers(t) for t in datasets]), groups))
     return linked(np.hstack(ties), len(atlas))
+
+
+def inputs_without(result: Result, atlas: Atlas, answers: Sequence[str]) -> Array:
+    """Which entries of the vectors may be read. In a plain table, the `answers` are among the compared columns."""
+    features = result.method.features
+    if not features or not (telling := positions_of(features, answers)).any():
+        return np.ones(atlas.sources[0].rows.shape[1], bool)
+    if result.method.derivation:
+        raise InputError("These features were learnt from the column to predict. Use the comparison they came from.")
+    if telling.all():
+        raise InputError("There is no column to learn from besides the one to predict.")
+    return ~telling
 
 
 def _ties(numbers: Indices, kinds: Array) -> Indices:

@@ -1,0 +1,79 @@
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import fields
+
+import pytest
+
+from dmmd_dash import limits
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.cli import main
+from tests.helpers import ROOT, write_discs
+
+PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_python_reference_runs():
+    exec("\n".join(blocks("docs/python-and-cli.md", "python")), names := {})
+    assert "comparison" in names
+
+
+def test_the_readme_examples_run(tmp_path, monkeypatch, capsys):
+    write_discs(tmp_path / "photos/train", {"red": 10})
+    write_discs(tmp_path / "photos/live", {"blue": 10})
+    (command,), (script,) = (
+        [each for each in blocks("README.md", "sh") if each.startswith("dmmd")],
+        blocks("README.md", "python"),
+    )
+    monkeypatch.chdir(tmp_path)
+    assert main(shlex.split(command)[1:]) == 1
+    exec(script, {})
+    assert capsys.readouterr().out.count("train and live differ") == 2
+
+
+def test_a_view_an_encoder_and_a_test_each_take_one_file_and_one_name(decades, tmp_path):
+    shutil.copytree(ROOT / "dmmd_dash", tmp_path / "dmmd_dash")
+    for source in blocks("docs/architecture.md", "python"):
+        file = tmp_path / source.splitlines()[0].removeprefix("# ")
+        file.write_text(source, "utf-8")
+        listing = file.with_name("interface.py" if "two_sample" in file.parts else "__init__.py")
+        listing.write_text(listing.read_text("utf-8").replace("_MODULES = (", f'_MODULES = ("{file.stem}", '), "utf-8")
+    script = f"""
+import dmmd_dash as dmmd
+from dmmd_dash.web.views import VIEWS
+found = dmmd.compare({str(decades)!r}, encoder="colour")
+print(found.test("narrow", ["1970s", "1990s"])["p_value"], *VIEWS[0].draw(found._scene(), None))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert re.match(r"0.001 .*The largest has 42", printed)
+
+
+def test_every_limit_is_documented_with_its_value():
+    rows = dict(
+        re.findall(r"^\| `([A-Z_]+)` \| ([\d,]+) \|", (ROOT / "docs/inputs.md").read_text("utf-8"), re.MULTILINE)
+    )
+    assert rows == {name: f"{value:,}" for name, value in vars(limits).items() if name.isupper()}
+
+
+def test_every_flag_and_setting_is_documented(capsys):
+    with pytest.raises(SystemExit):
+        main(["compare", "--help"])
+    reference = (ROOT / "docs/python-and-cli.md").read_text("utf-8").replace("_", "-")
+    flags = re.findall(r"^  --([a-z][\w-]+)", capsys.readouterr().out, re.MULTILINE)
+    names = [*flags, *(each.name.replace("_", "-") for each in fields(Settings))]
+    assert len(flags) > 30
+    assert [name for name in names if not re.search(rf"`(--)?{name}[` (]", reference)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in file.read_text("utf-8").lower(), anchor
