@@ -47,8 +47,22 @@
     entering = query !== "" && !(within && document.activeElement.closest("nav"));
     if (query === "") opener?.focus({ preventScroll: true });
     else if (!within) opener = document.activeElement;
+    if (dmmd.hasSelection() !== (query !== "")) holdStill(opener);
     dmmd.setSelection(query);
   };
+
+  // The panel takes a column, and the view reflows. What was clicked should stay at its height.
+  let held = null;
+  function holdStill(element) {
+    const top = element?.getBoundingClientRect().top;
+    held = top >= 0 && top < innerHeight ? { element, top } : null;
+  }
+  new ResizeObserver(() => {
+    if (held?.element.isConnected) scrollBy(0, held.element.getBoundingClientRect().top - held.top);
+    held = null;
+  }).observe(document.body);
+  document.addEventListener("scroll", () => (held = null));
+
 
   dmmd.on("drawn", "#detail aside", (panel) => {
     if (entering) {

@@ -9,7 +9,6 @@ import numpy as np
 from dmmd_dash import limits
 from dmmd_dash.analysis.atlas import Atlas, coded_labels
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.analysis.causes.profiles import find_shifts
 from dmmd_dash.analysis.causes.survey import survey
 from dmmd_dash.analysis.inputs.assembly import Assembly
 from dmmd_dash.analysis.measures import Measured, choose_kernel, measure
@@ -101,7 +100,7 @@ def analyse(request: Request, cache: Cache, progress: Progress) -> Analysis:
         datasets=datasets,
         exemplars=describe_exemplars(measured, fit, judge.intervals(), base),
         pairs=judge.pairs(progress),
-        shifts=find_shifts(causes.profiles, [dataset.name for dataset in datasets]),
+        shifts=causes.shifts([dataset.name for dataset in datasets]),
         duplicates=causes.duplicates,
         warnings=[*request.data.notes, *stop_warnings(fit, datasets, settings)],
     )

@@ -160,6 +160,12 @@ class Result:
     def shifts_between(self, a: int, b: int) -> list[Shift]:
         return [shift for shift in self.shifts if {shift.a, shift.b} == {self.names[a], self.names[b]}]
 
+    @cached_property
+    def telling_values(self) -> set[tuple[str, float | str]]:
+        """The name and value of each pair's largest shift."""
+        largest = {(shift.a, shift.b): shift for shift in reversed(self.shifts)}
+        return {(shift.name, shift.value) for shift in largest.values()}
+
     def with_pairs(self, later: Sequence[Pair]) -> "Result":
         """As it reads once pairs that were tested afterwards are filled in."""
         tested = {(pair.a, pair.b): pair for pair in later}

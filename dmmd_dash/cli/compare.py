@@ -120,7 +120,11 @@ def _run(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every console has ε or the user's script.
     print(content if json_file == "-" else comparison)
-    return int(fail_on_drift and comparison.drifted(min_effect))
+    if not fail_on_drift:
+        return 0
+    drifted, least = comparison.drifted(min_effect), f" with an MMD² of {min_effect:g} or more" * bool(min_effect)
+    print(f"Drift check {'failed: a' if drifted else 'passed: no'} difference was found{least}.", file=sys.stderr)
+    return int(drifted)
 
 
 def _kernel(text: str) -> str | list[str]:

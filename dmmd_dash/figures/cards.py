@@ -22,11 +22,11 @@ class Trait:
 
 
 def traits(result: Result, item: Item) -> list[Trait]:
-    """The most unusual first. A bare vector has only its metadata to show."""
+    """What sets the datasets apart first, then the most unusual. A bare vector has only its metadata to show."""
     if result.method.features is None:
         return [Trait(result.method.columns.get(column, column), value) for column, value in item.fields.items()]
     found = [_trait(feature, item.column(feature.name)) for feature in result.method.features if not feature.left_out]
-    return sorted(found, key=lambda trait: -trait.surprise)
+    return sorted(found, key=lambda trait: ((trait.column, trait.value) not in result.telling_values, -trait.surprise))
 
 
 def description(result: Result, item: Item) -> str:
@@ -35,8 +35,11 @@ def description(result: Result, item: Item) -> str:
 
 
 def gist(result: Result, item: Item) -> str:
-    words = (f"{each.column} {each.value}" if len(each.value) < 8 else each.value for each in traits(result, item)[:2])
-    return ", ".join(word[:40] for word in words) or (f"row {item.path}" if item.path.isdigit() else item.path)
+    found = traits(result, item)
+    words = [(f"{each.column} {each.value}" if len(each.value) < 7 else each.value)[:40] for each in found[:_TRAITS]]
+    return ", ".join(words + ["…"] * (len(found) > _TRAITS)) or (
+        f"row {item.path}" if item.path.isdigit() else item.path
+    )
 
 
 def card_url(result: Result, item: Item) -> str:

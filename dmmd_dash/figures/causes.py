@@ -31,7 +31,8 @@ class ShiftCard:
     shift: Shift
     more: int
     fewer: int
-    what: str
+    of_column: bool
+    claim: str
     bars: list[tuple[str, float, float]]
     """Each bin's name, and its shares of `more` and of `fewer`."""
     ends: tuple[str, str] | None
@@ -91,7 +92,7 @@ def copies(atlas: Atlas, a: int, b: int) -> Indices:
 
 def affected(atlas: Atlas, shift: Shift) -> Indices:
     """The images on the named side of a shift, the most extreme first."""
-    if atlas.properties is None:
+    if atlas.properties is None or shift.in_metadata:
         raise LookupError
     values = atlas.properties[:, list(PROPERTIES).index(shift.name)]
     if isinstance(categories := PROPERTIES[shift.name], Sequence):
@@ -100,11 +101,16 @@ def affected(atlas: Atlas, shift: Shift) -> Indices:
     return numbers[np.argsort(values[numbers] * (1 if shift.relation == "below" else -1), kind="stable")]
 
 
-def kind_of_item(shift: Shift, of_images: bool = True) -> str:
+def is_column(result: Result, shift: Shift) -> bool:
+    return shift.in_metadata or not result.has_images
+
+
+def kind_of_item(result: Result, shift: Shift) -> str:
     """Such as “darker images”, or “rows where age is below 30”."""
-    if not of_images:
+    if is_column(result, shift):
         value = shift.value if isinstance(shift.value, str) else _number(shift.value)
-        return f"rows where {shift.name} is {'' if shift.relation == 'is' else f'{shift.relation} '}{value}"
+        relation = "" if shift.relation == "is" else f"{shift.relation} "
+        return f"{'images' if result.has_images else 'rows'} where {shift.name} is {relation}{value}"
     if shift.name in _ADJECTIVES:
         return f"{_ADJECTIVES[shift.name][shift.relation != 'below']} images"
     return f"{shift.value} {'images' if shift.name == 'colour' else 'files'}"
@@ -112,24 +118,33 @@ def kind_of_item(shift: Shift, of_images: bool = True) -> str:
 
 def sentence(result: Result, shift: Shift) -> str:
     (fewer, _), (more, name) = sorted(zip(shift.shares, (shift.a, shift.b), strict=True))
-    verb = "has" if result.has_images and shift.name in _ADJECTIVES else "has more"
-    return f"{name} {verb} {kind_of_item(shift, result.has_images)} ({more:.0%} against {fewer:.0%})"
+    beyond = " lie beyond a cut," * _is_by_degree(result, shift)
+    return f"{name} {_claim(result, shift)} ({more:.0%}{beyond} against {fewer:.0%})"
+
+
+def _is_by_degree(result: Result, shift: Shift) -> bool:
+    return not is_column(result, shift) and shift.name in _ADJECTIVES
+
+
+def _claim(result: Result, shift: Shift) -> str:
+    return f"has {'' if _is_by_degree(result, shift) else 'a larger share of '}{kind_of_item(result, shift)}"
 
 
 def _shift_card(scene: Scene, shift: Shift) -> ShiftCard:
-    result, atlas = scene.result, scene.atlas
+    result, atlas, of_column = scene.result, scene.atlas, is_column(scene.result, shift)
     fewer, more = (result.names.index(name) for _, name in sorted(zip(shift.shares, (shift.a, shift.b), strict=True)))
-    profile = next(p for p in atlas.profiles if p.name == shift.name and (p.edges is None) == (shift.relation == "is"))
+    wanted = shift.name, shift.in_metadata, shift.relation == "is"
+    profile = next(each for each in atlas.profiles if (each.name, each.in_metadata, each.edges is None) == wanted)
     counts = np.array(profile.counts)[[more, fewer]]
     shares, examples = counts / counts.sum(axis=1, keepdims=True), []
-    if result.has_images:
+    if not of_column:
         numbers = affected(atlas, shift)
         numbers = numbers[atlas.owners(numbers) == more]
         # From the more extreme half, but spread over it: the very extremes are seldom typical.
         examples = numbers[:: max(1, len(numbers) // (2 * _EXAMPLES))][:_EXAMPLES].tolist()
-    bars, ends, cut = _plot(profile, shares, shift, result.has_images)
-    what = kind_of_item(shift, result.has_images)
-    return ShiftCard(result.shifts.index(shift), shift, more, fewer, what, bars, ends, cut, examples)
+    bars, ends, cut = _plot(profile, shares, shift, not of_column)
+    position = result.shifts.index(shift)
+    return ShiftCard(position, shift, more, fewer, of_column, _claim(result, shift), bars, ends, cut, examples)
 
 
 def _plot(

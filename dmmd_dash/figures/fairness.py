@@ -5,7 +5,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from dmmd_dash.analysis.further.fairness import Sweep
+from dmmd_dash.analysis.further.fairness import WELL_HIDDEN, Sweep
 from dmmd_dash.figures.charts import chart
 from dmmd_dash.figures.scene import Block, Chart, Scene
 from dmmd_dash.stats.fairness.interface import METHODS, FairRepresentation
@@ -16,10 +16,9 @@ def draw(
 ) -> list[Block]:
     if not sensitive:
         return [scene.html("empty.html", message="Choose at least one column to hide, other than the one to keep.")]
-    found = sweep.representations[level] if sweep else None
-    blocks: list[Block] = [
-        scene.html("fairness.html", target=target, sensitive=sensitive, method=METHODS[method], found=found)
-    ]
+    found, unhidden = (sweep.representations[level], sweep.representations[0]) if sweep else (None, None)
+    values = {"method": METHODS[method], "found": found, "unhidden": unhidden, "faint": WELL_HIDDEN}
+    blocks: list[Block] = [scene.html("fairness.html", target=target, sensitive=sensitive, **values)]
     if sweep:
         blocks += [
             scene.html("fairness_trade.html", target=target, several=len(sensitive) > 1),
@@ -39,7 +38,7 @@ def _trade_off(found: Sequence[FairRepresentation]) -> list[Chart]:
             for name, (values, colour) in series.items()
         ]
         axes: dict[str, Any] = {
-            "xaxis": {"title": "Fairness weight", "type": "category"},
+            "xaxis": {"title": "Strength", "type": "category"},
             "yaxis": {"tickformat": ".0%", "range": [0, 1.02]},
         }
         return chart(traces, description, height=300, in_row=True, **axes)
@@ -50,8 +49,8 @@ def _trade_off(found: Sequence[FairRepresentation]) -> list[Chart]:
         "Odds gap": (worst("odds_gap"), "#e69f00"),
     }
     powers = {
-        "Target found": ([each.target.after for each in found], "#0072b2"),
+        "Kept column found": ([each.target.after for each in found], "#0072b2"),
         "Hidden column found": (worst("after"), "#d55e00"),
         "By the auditor": (worst("fine_tuned"), "#b0179a"),
     }
-    return [lines("Accuracy and gaps by fairness weight", cost), lines("Test power by fairness weight", powers)]
+    return [lines("Accuracy and gaps by strength", cost), lines("Test power by strength", powers)]

@@ -1,11 +1,12 @@
 """Model: where will it fail on the new data? (The paper's Figures 13, 14 and 17 to 19.)"""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from dmmd_dash.analysis.further.models.predictions import Predictions
-from dmmd_dash.analysis.further.models.regions import LEAST_SUPPORT, regions
+from dmmd_dash.analysis.further.models.regions import LEAST_SUPPORT, Region, regions
 from dmmd_dash.figures.differences import galleries
 from dmmd_dash.figures.scene import Block, Scene
 
@@ -67,6 +68,7 @@ def _diagnosis(scene: Scene, a: int, b: int, chosen: int) -> str:
         [shift.exemplar for shift in sorted(each, key=lambda shift: not shift.confirmed)[:_PROBES]]
         for each in (leaning.more_in_b, leaning.more_in_a)
     ]
+    failing = [region for region in found if region.wrong][:_REGIONS]
     unknown = [region for region in found if region.judged_on is None]
     return scene.html(
         "model.html",
@@ -76,7 +78,9 @@ def _diagnosis(scene: Scene, a: int, b: int, chosen: int) -> str:
         model=model,
         models=models,
         scores={i: [score(scene, each, t) for t in range(len(scene.result.datasets))] for i, each in models.items()},
-        failing=[region for region in found if region.wrong][:_REGIONS],
+        failing=failing,
+        mistakes=[_commonest_mistake(scene, model, region) for region in failing],
+        has_chances=any((each.probabilities[:, 0] >= 0).any() for each in models.values()),
         unknown=unknown[:_REGIONS],
         unknown_share=sum(region.share for region in unknown),
         least=LEAST_SUPPORT,
@@ -84,6 +88,16 @@ def _diagnosis(scene: Scene, a: int, b: int, chosen: int) -> str:
         criticisms=[scene.number(b, each.row) for each in scene.result.datasets[b].criticisms[:_PROBES]],
         confusions=_confusions(scene, model, a, b),
     )
+
+
+def _commonest_mistake(scene: Scene, model: Predictions, region: Region) -> tuple[str, str, int]:
+    """The true class, what it is taken for, and how often."""
+    span = scene.atlas.span(region.judged_on or 0)
+    wrong = model.wrong[span] & (scene.atlas.nearest[span] == region.exemplar)
+    ((truth, guess), count), *_ = Counter(
+        zip(model.truth[span][wrong], model.guesses[span, 0][wrong], strict=True)
+    ).most_common(1)
+    return model.classes[truth], model.classes[guess], count
 
 
 def _confusions(scene: Scene, model: Predictions, a: int, b: int) -> tuple[list[int], dict[int, list[list[int]]]]:

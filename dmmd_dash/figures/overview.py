@@ -5,13 +5,14 @@ from dmmd_dash.figures import causes
 from dmmd_dash.figures.differences import galleries, side
 from dmmd_dash.figures.evidence import replaced_share, standouts
 from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.figures.timeline import time_axis
 
-_SHOWN = 4
+_SHOWN, _NOTICEABLE = 4, 1.1
 
 
 def draw(scene: Scene, a: int, b: int) -> list[Block]:
     result, pair = scene.result, scene.result.pair(a, b)
-    found = galleries(result, [a], [b], ratio=1)
+    found, cards = galleries(result, [a], [b], ratio=_NOTICEABLE), causes.shift_cards(scene, a, b)
     # Sorting is stable, so within the confirmed and the rest, the largest gaps stay first.
     grew, shrank = (sorted(each, key=lambda s: not s.confirmed)[:_SHOWN] for each in (found.more_in_b, found.more_in_a))
     common = galleries(result, [a], [b], ratio=2).alike if pair.noise is not None and not pair.differs else []
@@ -32,7 +33,9 @@ def draw(scene: Scene, a: int, b: int) -> list[Block]:
             tiny=tiny,
             standouts=standouts(result, range(len(result.datasets))),
             duplicates=causes.duplicate_cards(scene, causes.notable_duplicates(result, [a, b])),
-            shifted=causes.shift_cards(scene, a, b),
+            shifted=[card for card in cards if not card.of_column],
+            columns=[card for card in cards if card.of_column],
+            has_timeline=time_axis(result) is not None,
             farthest=max(1e-12, 0, *(each.mmd2 for each in result.pairs if not tiny & {each.a, each.b})),
         )
     ]

@@ -60,7 +60,7 @@ def _copies(scene: Scene, a: int, b: int) -> Selection:
 
 def _shifted(scene: Scene, position: int) -> Selection:
     shift = scene.result.shifts[position]
-    return Selection(causes.kind_of_item(shift).capitalize(), causes.affected(scene.atlas, shift))
+    return Selection(causes.kind_of_item(scene.result, shift).capitalize(), causes.affected(scene.atlas, shift))
 
 
 _KINDS: dict[str, Callable[..., Selection]] = {

@@ -12,7 +12,7 @@ from dmmd_dash.stats.learning.training import Curve
 from dmmd_dash.stats.two_sample.interface import METHODS
 
 FAMILIES = {
-    "fixed": ("Ready to use", "Start here. They need no training, and on image features they are hard to beat."),
+    "fixed": ("Ready to use", "Start here. They need no training, and are hard to beat."),
     "learned": ("Learned", "For large datasets whose difference is of an unusual kind. Try MMD-D first."),
     "meta": (
         "Learned from related tasks",

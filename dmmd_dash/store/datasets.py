@@ -33,6 +33,10 @@ class StoredDataset:
     def parent_folder(self) -> str:
         return self.folder.rpartition("/")[0]
 
+    @property
+    def parent_name(self) -> str:
+        return self.parent_folder.rpartition("/")[2]
+
 
 class Datasets:
     def __init__(self, catalogue: Catalogue, files: Files) -> None:

@@ -67,9 +67,11 @@ def choose_datasets(store: Store, chosen: str = "") -> None:
 
 @action
 def merge_datasets(store: Store, ids: str, query: str) -> None:
-    parts, page = ids.split(","), Query(query)
-    whole = store.datasets.merge(parts)
-    chosen = dict.fromkeys(whole if id_ in parts else id_ for id_ in page.words("datasets"))
+    """`ids` holds groups, with commas within each and spaces between them."""
+    page, wholes = Query(query), dict[str, str]()
+    for parts in (group.split(",") for group in ids.split()):
+        wholes |= dict.fromkeys(parts, store.datasets.merge(parts))
+    chosen = dict.fromkeys(wholes.get(id_, id_) for id_ in page.words("datasets"))
     go(urls.setup(chosen, page.values.get("extends")), replace=True)
 
 

@@ -83,3 +83,14 @@ def test_a_pixel_more_is_no_cause():
     found = find_shifts([of_numbers("size", sizes, owners, 3, 0.1)], "abc")
     found += find_shifts([of_numbers("size", sizes[:100], owners[:100], 2, 0.1)], "ab")
     assert [(each.a, each.b) for each in found] == [("a", "c"), ("b", "c")]
+
+
+def test_metadata_that_moved_is_told_apart_from_a_property_of_the_same_name(decades, tmp_path):
+    rows = (f"{file},{file.stem[5:].rstrip('0123456789')},{file.parent.name}" for file in decades.glob("*/*.png"))
+    (tmp_path / "table.csv").write_text("\n".join(["file,colour,era", *rows]))
+    plain, described = (dmmd.compare(decades, encoder="pixels", metadata=each) for each in ((), tmp_path / "table.csv"))
+    shifts = described.to_dict()["shifts"]
+    assert [each for each in shifts if not each["in_metadata"]] == plain.to_dict()["shifts"]
+    assert {each["name"] for each in shifts if each["in_metadata"]} == {"colour"}
+    described.report(tmp_path / "report.html")
+    assert "larger share of images where colour is" in (tmp_path / "report.html").read_text("utf-8")

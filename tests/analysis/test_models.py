@@ -38,6 +38,13 @@ def test_predictions_join_the_items_and_rank_the_failing_region_first(shop, atla
     assert {atlas.item(n).label for n in np.flatnonzero(atlas.nearest == worst.exemplar)} == {"blue"}
 
 
+def test_where_everything_has_a_label_the_errors_are_checked_first(shop, atlas):
+    (model,) = read(predictions_for(shop), atlas)
+    wrong = model.wrong[label_next(atlas, model, 0, 1, 50)].tolist()
+    assert wrong == sorted(wrong, reverse=True)
+    assert 25 < sum(wrong) < len(wrong)
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -22,6 +22,7 @@ def test_from_predictions_to_a_list_of_files(labelled, shop, page):
         expect(page.locator("#view")).to_contain_text("40% of live" if text == good else "“pink”")
     assert "status of 400" in page.problems.pop()
     expect(page.locator(".finding")).to_contain_text("diagnosis, not a bound")
+    expect(page.locator(".regions li").first).to_contain_text("blue taken for green")
     page.get_by_role("button", name="Train them").click()
     expect(page.locator(".probes")).not_to_have_count(0)
     expect(page.locator(".probes").first).to_contain_text("Random forest")

@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 from scipy.spatial.distance import pdist
 
@@ -78,12 +79,30 @@ def test_dropped_folders_can_be_renamed_reordered_left_out_reused_and_deleted(pa
     expect(names).to_have_text(["1980s", "1990s"])
 
 
-def test_class_folders_can_be_kept_as_one_dataset(page, decades):
-    drop(page, decades)
+def test_class_folders_can_be_kept_as_one_dataset(page, shop):
+    drop(page, shop / "train")
     page.get_by_role("button", name="Make them one dataset").click()
-    expect(page.locator(".chosen h2")).to_have_text(["discs"])
+    expect(page.locator(".chosen h2")).to_have_text(["train"])
     compare_by_pixels(page)
     expect(page.get_by_role("link", name="Differences")).to_have_count(0)
+
+
+def test_two_folders_of_the_same_classes_picked_in_turn_become_two_datasets(page, shop):
+    for count, name in ((3, "train"), (6, "live")):
+        page.locator("[webkitdirectory]").set_input_files(shop / name)
+        expect(page.locator(".chosen h2")).to_have_count(count)
+    page.get_by_role("button", name="Make them 2 datasets").click()
+    expect(page.locator(".chosen h2")).to_have_text(["train", "live"])
+
+
+def test_a_picture_keeps_its_height_when_the_panel_opens_beside_it(finished, page):
+    page.goto(f"/c/{finished}?view=criticisms")
+    tile = page.locator("#view .tile").last
+    tile.hover()
+    before = tile.bounding_box()["y"]
+    tile.click()
+    expect(page.locator("#detail .members")).to_be_visible()
+    assert tile.bounding_box()["y"] == pytest.approx(before, abs=2)
 
 
 def test_back_forward_and_reload_restore_the_view(finished, page):

@@ -18,6 +18,8 @@ def test_a_learned_kernel_drives_a_comparison_of_held_out_items(labelled, page):
     page.get_by_role("button", name="Choose exemplars by this kernel").click()
     expect(page.locator(".title")).to_contain_text("55 images in 2 datasets")
     expect(page.locator(".movers img").first).to_be_visible()
+    page.get_by_role("link", name="back to the comparison it came from").click()
+    expect(page.locator("h1")).to_have_text("train vs live")
 
 
 def test_fair_features_are_audited_exported_and_compared_by(store, page, tmp_path):
@@ -31,6 +33,7 @@ def test_fair_features_are_audited_exported_and_compared_by(store, page, tmp_pat
     expect(page.locator(".finding h2")).to_have_text("Can features keep “class” and hide “sex”?")
     page.get_by_role("button", name="Learn the features").click()
     expect(page.locator(".finding")).to_contain_text("against 100% before; a trained auditor")
+    expect(page.locator(".finding h2")).to_contain_text("“sex” is")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the features").click()
     assert len(download.value.path().read_text().splitlines()) == 401

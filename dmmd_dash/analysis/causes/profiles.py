@@ -26,6 +26,7 @@ class Profile:
     categories: list[str] | None = None
     noticeable: float = 0
     """Values that move by less than this have not shifted, however many do."""
+    in_metadata: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +40,8 @@ class Shift:
     value: float | str
     shares: tuple[float, float]
     """Of such items, in `a` and in `b`."""
+    in_metadata: bool = False
+    """Whether `name` is a column that describes images, and no property of the images themselves."""
 
 
 def of_numbers(name: str, values: Array, owners: Indices, datasets: int, noticeable: float = 0) -> Profile:
@@ -95,6 +98,7 @@ def _shifts(profile: Profile, names: Sequence[str], least: float) -> Iterator[Sh
             a=names[a[pair]],
             b=names[b[pair]],
             name=profile.name,
+            in_metadata=profile.in_metadata,
             relation="is" if profile.edges is None else "at least" if flipped[pair, cut] else "below",
             value=profile.edges[cut + 1] if profile.edges else (profile.categories or [])[cut],
             shares=(float(shares[0, pair, cut]), float(shares[1, pair, cut])),

@@ -1,18 +1,18 @@
 """The search for dull causes, over all the datasets of a comparison."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.causes.duplicates import Duplicates, count_duplicates, families
-from dmmd_dash.analysis.causes.profiles import Profile, of_categories, of_numbers
+from dmmd_dash.analysis.causes.profiles import Profile, Shift, find_shifts, of_categories, of_numbers
 from dmmd_dash.analysis.causes.properties import PROPERTIES, look_at
 from dmmd_dash.analysis.result import Feature
 from dmmd_dash.analysis.sampling import groups_of
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.analysis.vectors.features import as_codes, as_numbers
+from dmmd_dash.analysis.vectors.features import as_codes, as_numbers, categories_of
 from dmmd_dash.ingest.items import Dataset
 from dmmd_dash.ingest.tables.table import column_key
 from dmmd_dash.progress import Progress
@@ -28,6 +28,11 @@ class Survey:
     duplicates: list[Duplicates] = field(default_factory=list)
     family: Indices | None = None
     properties: Array | None = None
+
+    def shifts(self, names: Sequence[str]) -> list[Shift]:
+        """The metadata is judged apart, so that attaching some never hides a dull cause."""
+        families = ([each for each in self.profiles if each.in_metadata == kind] for kind in (False, True))
+        return [shift for profiles in families for shift in find_shifts(profiles, names)]
 
 
 def survey(
@@ -52,6 +57,9 @@ def survey(
         else of_categories(name, values, kind, owners[rows], len(datasets))
         for (name, kind), values in zip(PROPERTIES.items(), looks.properties[rows].T, strict=True)
     ]
+    for profile in _of_columns(datasets, categories_of(datasets, settings), owners, rows):
+        if np.count_nonzero(profile.counts, axis=1).max() > 1:  # Or it merely names the datasets.
+            profiles.append(replace(profile, in_metadata=True))
     names = [dataset.name for dataset in datasets]
     return Survey(profiles, count_duplicates(names, owners, files, family), family, looks.properties)
 

@@ -19,7 +19,7 @@ from dmmd_dash.stats.rows import Array, Indices, sample, slices
 
 MULTIPLES = (0, 0.5, 1, 2.5, 10)
 """Of a method's usual weight."""
-_WELL_HIDDEN = 0.2
+WELL_HIDDEN = 0.2
 # No column's key holds a space.
 DATASET = "the dataset"
 
@@ -35,7 +35,7 @@ class Sweep:
     @property
     def suggested(self) -> int:
         """The level of the least weight that hides the attributes well, or else of the one that hides them best."""
-        powers = [max(_WELL_HIDDEN, *(each.after for each in found.sensitive)) for found in self.representations]
+        powers = [max(WELL_HIDDEN, *(each.after for each in found.sensitive)) for found in self.representations]
         return powers.index(min(powers))
 
     def features(self, atlas: Atlas, level: int, numbers: Indices) -> Array:

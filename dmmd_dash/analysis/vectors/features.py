@@ -1,7 +1,7 @@
 """The rows of plain tables as vectors: numbers standardised on the pooled rows, and categories one-hot."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -19,11 +19,25 @@ _MOST_CATEGORIES = 50
 
 def choose_features(datasets: Sequence[Dataset], settings: Settings) -> list[Feature]:
     """Every column, with how it is encoded or why it is left out."""
+    features = _features(datasets, shared_columns(datasets), settings)
+    if all(feature.left_out for feature in features):
+        why = "; ".join(f"{feature.name}: {feature.left_out}" for feature in features[:8])
+        raise InputError(f"No column is left to compare ({why}). The tables need columns of the same names.")
+    return features
+
+
+def categories_of(datasets: Sequence[Dataset], settings: Settings) -> list[Feature]:
+    """The same for the columns of words alone, of which there may be none."""
+    columns = {key: column for key, column in shared_columns(datasets).items() if column.kind == "category"}
+    return _features(datasets, columns, settings)
+
+
+def _features(datasets: Sequence[Dataset], columns: Mapping[str, Column], settings: Settings) -> list[Feature]:
     wanted = set(map(column_key, settings.columns))
     # Groups differ in the column that made them by construction.
     used_up = {column_key(each) for each in (parse_group_by(settings.group_by or "")[0], settings.test_groups) if each}
     features = []
-    for key, column in shared_columns(datasets).items():
+    for key, column in columns.items():
         values = [item.fields.get(key, "") for dataset in datasets for item in dataset.items]
         if (wanted and key not in wanted) or column.kind == "ignore":
             reason: str | None = "not chosen"
@@ -34,9 +48,6 @@ def choose_features(datasets: Sequence[Dataset], settings: Settings) -> list[Fea
         else:
             reason = _unfit(column, values, insisted=column.chosen or key in wanted)
         features.append(Feature(name=column.name, left_out=reason) if reason else _feature(column.settled(), values))
-    if all(feature.left_out for feature in features):
-        why = "; ".join(f"{feature.name}: {feature.left_out}" for feature in features[:8])
-        raise InputError(f"No column is left to compare ({why}). The tables need columns of the same names.")
     return features
 
 

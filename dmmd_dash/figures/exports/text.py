@@ -122,7 +122,7 @@ def _highlights(result: Result, t: int) -> Iterator[str]:
         shares = percent(own[i]) + (f" here, {percent(others[i])} elsewhere" if several else "")
         yield f"  {'more of' if several else 'typical'}  {exemplar.dataset}/{_named(result, exemplar)}  ({shares})"
     for criticism in dataset.criticisms[:1]:
-        yield f"  lacks an exemplar: {dataset.name}/{_named(result, criticism)}"
+        yield f"  missed   {dataset.name}/{_named(result, criticism)}  (no exemplar covers its kind)"
     for skipped in dataset.skipped[:_SHOWN]:
         yield f"  skipped  {skipped.path}: {skipped.reason}"
     if len(dataset.skipped) > _SHOWN:

@@ -46,11 +46,11 @@ class Preview:
         for key, column in self.columns.items():
             if column.kind in DATES or key in ("year", "date"):
                 units = UNITS if column.kind in DATES or key == "date" else UNITS[:2]
-                options |= {f"{column.name}:{unit}": f"{column.name}, by {unit}" for unit in units}
+                options |= {f"{column.name}:{unit}": f"{unit} (from the column {column.name})" for unit in units}
             elif column.kind != "path" and len(set(column.values)) <= limits.DATASETS_PER_COMPARISON:
                 options[column.name] = column.name
         if self.has_images:
-            options = options | {f"date:{unit}": f"date of the image, by {unit}" for unit in UNITS} | options
+            options = options | {f"date:{unit}": f"{unit} (from the image’s date)" for unit in UNITS} | options
         return options
 
 

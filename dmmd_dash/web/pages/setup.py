@@ -44,10 +44,10 @@ class Row:
 def layout(query: Query) -> list[Component]:
     like = access.owner_store().comparisons.get(query.values.get("like", ""))
     base = _base(query)
-    start = html.Button("Compare", id="start", className="button primary large")
+    start = html.Button("Compare", id="start", className="button primary large", disabled=True)
     main = [
         fragment("setup.html", base=base),
-        html.Div(id="chosen-datasets"),
+        html.Div(fragment("reading.html"), id="chosen-datasets"),
         fragment("dropzone.html", more=True, import_roots=access.policy().import_roots),
         html.Div(id="other-datasets"),
         html.Div(id="preview"),
@@ -85,7 +85,8 @@ def list_datasets(query: str) -> tuple[Component, Component, Component, Componen
             "chosen.html",
             tables=seen.tables,
             rows=_rows(store, chosen, address, len(taken)),
-            siblings=_siblings(chosen),
+            siblings=(siblings := _siblings(chosen)),
+            alike=_share_their_names(siblings),
         ),
         fragment("others.html", others=others),
         fragment("preview.html", preview=seen, kinds=KINDS, group_by=settings.group_by, can_group=usable and not base),
@@ -151,6 +152,12 @@ def _siblings(chosen: list[StoredDataset]) -> list[list[StoredDataset]]:
     for dataset in (each for each in chosen if not each.is_table):
         groups.setdefault((dataset.origin, dataset.parent_folder), []).append(dataset)
     return [group for (_, parent), group in groups.items() if parent and len(group) > 1 and not _dated(group)]
+
+
+def _share_their_names(groups: list[list[StoredDataset]]) -> bool:
+    """Several folders with mostly the same sub-folders are nearly always labelled datasets."""
+    names = [{each.name for each in group} for group in groups]
+    return len(names) > 1 and 2 * len(set.intersection(*names)) >= len(set.union(*names))
 
 
 def _dated(group: list[StoredDataset]) -> bool:

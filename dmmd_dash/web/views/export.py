@@ -1,7 +1,8 @@
 from dash import html
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.further.models.regions import label_next
+from dmmd_dash.analysis.further.models.predictions import Predictions
+from dmmd_dash.analysis.further.models.regions import has_label, label_next
 from dmmd_dash.analysis.kinds import IMPORTANCE
 from dmmd_dash.figures.exports.command import drift_check
 from dmmd_dash.figures.scene import Block, Scene
@@ -18,15 +19,18 @@ _USUAL_COUNT, _MOST = 50, 100_000
 
 
 def to_label(scene: Scene, query: Query) -> Indices:
-    chosen = controls.chosen_model(scene, query)
-    model = None if chosen is None else scene.models[chosen]
-    return label_next(scene.atlas, model, *controls.chosen_pair(scene.result, query), _count(query))
+    return label_next(scene.atlas, _model(scene, query), *controls.chosen_pair(scene.result, query), _count(query))
 
 
 def importance(visit: Visit, query: Query) -> Importance | None:
     a, b = controls.chosen_pair(visit.result, query)
     found = visit.attachment(IMPORTANCE, a=str(a), b=str(b))
     return None if found is None else Importance(**found)
+
+
+def _model(scene: Scene, query: Query) -> Predictions | None:
+    chosen = controls.chosen_model(scene, query)
+    return None if chosen is None else scene.models[chosen]
 
 
 def _count(query: Query) -> int:
@@ -52,7 +56,7 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
 
     values = {"scene": scene, "a": a, "b": b, "download": download, "kept": kept}
     numbers = to_label(scene, query)
-    all_labelled = len(numbers) > 0 and scene.label(numbers[0]) is not None
+    all_labelled = has_label(scene.atlas, _model(scene, query))[scene.atlas.span(b)].all()
     labels = fragment(
         "export_labels.html", numbers=numbers, all_labelled=all_labelled, count=_count(query), most=_MOST, **values
     )

@@ -78,7 +78,7 @@ def _controls(visit: Visit, query: Query) -> list[Component]:
     ]
     if sweep := choice.sweep(visit.scene):
         weights = {str(level): f"{each.weight:g}" for level, each in enumerate(sweep.representations)}
-        found.append(controls.switch("level", "Fairness weight", weights, Query(f"level={choice.level(sweep)}")))
+        found.append(controls.switch("level", "Strength", weights, Query(f"level={choice.level(sweep)}")))
     return found
 
 

@@ -29,9 +29,18 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
     scene, (a, b) = visit.scene, controls.chosen_pair(visit.result, query)
     if not visit.as_owner:
         return job_status.offer(visit, MODELS, "", a=str(a)) if _has_none(visit, query) else []
-    ways = [html.Div(fragment("attach_predictions.html", visit=visit, scene=scene, b=b), className="card")]
+    has_model = not _has_none(visit, query)
+    ways = [
+        html.Div(
+            fragment("attach_predictions.html", visit=visit, scene=scene, b=b, has_model=has_model), className="card"
+        )
+    ]
     if can_train(scene.atlas, a) and (training := job_status.offer(visit, MODELS, "Train them", a=str(a))):
-        ways.append(html.Div([fragment("train.html", name=visit.result.names[a]), *training], className="card"))
+        ways.append(
+            html.Div(
+                [fragment("train.html", name=visit.result.names[a], has_model=has_model), *training], className="card"
+            )
+        )
     return [html.Div(ways, className="cards ways")]
 
 

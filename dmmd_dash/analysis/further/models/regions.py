@@ -44,13 +44,17 @@ def regions(atlas: Atlas, model: Predictions, a: int, b: int) -> list[Region]:
     return sorted(found, key=lambda region: (region.judged_on is None, -region.cost, -region.share))
 
 
+def has_label(atlas: Atlas, model: Predictions | None) -> Array:
+    return (atlas.labels if model is None else model.truth) >= 0
+
+
 def label_next(atlas: Atlas, model: Predictions | None, a: int, b: int, count: int) -> Indices:
-    """Unlabelled items of B, most useful first; if all have labels, any of B.
+    """Unlabelled items of B, most useful first; if all have labels, any of B, and the model's errors first.
 
     Each goes to the region where one more label most lowers the variance of B's estimated error rate: one that is large
     in B, has few labels, and where the model errs. Within a region, the model's least sure come first.
     """
-    labelled = (atlas.labels if model is None else model.truth) >= 0
+    labelled = has_label(atlas, model)
     in_b = atlas.numbers(b)
     if labelled[in_b].all():
         labelled[in_b] = False
@@ -58,24 +62,26 @@ def label_next(atlas: Atlas, model: Predictions | None, a: int, b: int, count: i
     if atlas.family is not None:
         open_ = open_[~np.isin(atlas.family[open_], atlas.family[labelled[: len(atlas.family)]])]
         open_ = open_[np.sort(np.unique(atlas.family[open_], return_index=True)[1])]
+    wrong = model.wrong if model else np.zeros_like(labelled)
     if model is not None:
-        open_ = open_[np.argsort(model.probabilities[open_, 0], kind="stable")]
+        open_ = open_[np.lexsort([model.probabilities[open_, 0], ~wrong[open_]])]
 
     def in_both(chosen: Array) -> Array:
         return sum((_per_region(atlas, t, chosen) for t in {a, b}), np.zeros(()))
 
     support = in_both(labelled)
-    error = (
-        (in_both(model.wrong & labelled) + 1) / (in_both(model.scored & labelled) + 2) if model else support * 0 + 0.5
-    )
+    error = (in_both(wrong) + 1) / (in_both(model.scored if model else wrong) + 2)
     error = np.minimum(error, 0.5)  # A region that is nearly always wrong needs labels no less.
     stakes = _per_region(atlas, b) ** 2 * error * (1 - error)
     queues = [
-        [(-stakes[i] / ((n + 1) * (n + 2)), number) for n, number in enumerate(own[:count].tolist(), int(support[i]))]
+        [
+            (not wrong[number], -stakes[i] / ((n + 1) * (n + 2)), number)
+            for n, number in enumerate(own[:count].tolist(), int(support[i]))
+        ]
         for i in range(len(stakes))
         if len(own := open_[atlas.nearest[open_] == i])
     ]
-    return np.array([number for _, number in heapq.merge(*queues)][:count], np.intp)
+    return np.array([number for *_, number in heapq.merge(*queues)][:count], np.intp)
 
 
 def _per_region(atlas: Atlas, dataset: int, chosen: Array | None = None) -> Array:

@@ -52,7 +52,7 @@ def _deep(lesson: Lesson) -> Fit:
         kernel = DeepKernel.around(feature_network(x.shape[1], lesson.rng), lesson.rows, breadth)
     else:
         kernel = DeepKernel.around(_sharp_network(lesson), lesson.rows, breadth)
-        kernel.settings[1] += np.log(8)  # A broad q leaves it to the network to say what is near.
+        kernel.settings[1] += np.log(2)  # A broader q leaves it to the network to say what is near.
     curve = train(kernel, lesson.x, lesson.y, schedule, lesson.rng, lesson.progress)
     if aside := min(len(x_aside), len(y_aside)):
         plain = gaussian(distances_of(np.vstack([x_aside, y_aside])), median * breadth)
