@@ -1,24 +1,26 @@
 // A redraw replaces the focused control. Its successor gets the focus, or failing that the part of the page that held it.
 (() => {
-  let last = null;
-  let holders = [];
+  const last = { dialog: null, page: null };
+  const IDENTITIES = [({ id }) => id, ({ ariaLabel }) => ariaLabel, ({ dataset }) => dataset.action && dataset.action + dataset.id_];
 
-  const identity = ({ id, dataset, ariaLabel }) => id || (dataset.action ? dataset.action + dataset.id_ : ariaLabel);
-
-  function restore() {
-    if (!last || last.isConnected || document.activeElement !== document.body) return;
+  function handOver({ control, holders }) {
     const holder = holders.map((id) => document.getElementById(id)).find(Boolean);
-    const controls = identity(last) && holder ? [...holder.querySelectorAll("a, button, input, select")] : [];
-    const successor = controls.find((control) => identity(control) === identity(last));
-    if (holder && !successor) holder.tabIndex = -1;
-    (successor ?? holder)?.focus({ preventScroll: true });
+    if (!holder) return;
+    const controls = [...holder.querySelectorAll("a, button, input, select")];
+    const successor = IDENTITIES.map((of) => of(control) && controls.find((each) => of(each) === of(control))).find(Boolean);
+    if (!successor) holder.tabIndex = -1;
+    (successor ?? holder).focus({ preventScroll: true });
   }
 
   document.addEventListener("focusin", ({ target }) => {
-    if (target.closest("[role=dialog]")) return;
-    [last, holders] = [target, []];
-    for (let each = target; (each = each.parentElement?.closest("[id]")); ) holders.push(each.id);
+    const dialog = target.closest("[role=dialog]");
+    const holders = [];
+    for (let each = target; (each = each.parentElement?.closest("[id]")) && (dialog ?? document).contains(each); ) holders.push(each.id);
+    last[dialog ? "dialog" : "page"] = { control: target, holders };
   });
-  document.addEventListener("pointerdown", ({ target }) => target.closest("[role=dialog]") || (last = null));
-  new MutationObserver(restore).observe(document.body, { childList: true, subtree: true });
+  document.addEventListener("pointerdown", ({ target }) => (last[target.closest("[role=dialog]") ? "dialog" : "page"] = null));
+  new MutationObserver(() => {
+    const lost = last[document.querySelector("[role=dialog]") ? "dialog" : "page"];
+    if (lost && !lost.control.isConnected && document.activeElement === document.body) handOver(lost);
+  }).observe(document.body, { childList: true, subtree: true });
 })();

@@ -74,3 +74,17 @@ def test_the_drift_check_that_the_dashboard_offers_repeats_the_verdict(tmp_path,
     monkeypatch.chdir(tmp_path)
     assert (program, main([*arguments, "--json", "-"])) == ("dmmd", 1)
     assert json.loads(capsys.readouterr().out)["pairs"] == earlier["pairs"]
+
+
+def test_the_drift_check_asks_for_the_tables_that_the_comparison_had(decades, tmp_path):
+    files = sorted(decades.glob("*/*.png"))
+    rows = (f"{file},{i // 3},{i % 7 / 2},{i % 5 / 2}" for i, file in enumerate(files))
+    (tmp_path / "own.csv").write_text("\n".join(["file,patient,e0,e1", *rows]))
+    found = dmmd.compare(decades, vectors=tmp_path / "own.csv", test_groups="patient", kernel=[2, 3])
+    assert set(drift_check(Result.from_dict(found.to_dict()), 0, 1).split()[4:]) == {
+        "--test-groups=patient",
+        "--kernel=2.0,3.0",
+        "--metadata=path/to/table",
+        "--vectors=path/to/vectors",
+        "--fail-on-drift",
+    }

@@ -16,6 +16,7 @@ from dmmd_dash.analysis.result import Method, Result
 from dmmd_dash.analysis.sampling import groups_of
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.summary import describe_datasets, describe_exemplars, stop_warnings
+from dmmd_dash.analysis.vectors.features import categories_of
 from dmmd_dash.analysis.vectors.stage import Description, as_vectors
 from dmmd_dash.analysis.verdicts import Judge
 from dmmd_dash.errors import InputError
@@ -81,12 +82,14 @@ def analyse(request: Request, cache: Cache, progress: Progress) -> Analysis:
         replace(each, copies=side.copies, new=base is not None and each.name not in kept)
         for each, side in zip(datasets, judge.sides, strict=True)
     ]
-    causes = survey(measured.datasets, features, settings, cache, progress)
+    categories = described.categories or categories_of(measured.datasets, settings)
+    causes = survey(measured.datasets, features, categories, settings, cache, progress)
     columns = {key: column.name for key, column in shared_columns(measured.datasets).items()}
     method = Method(
         encoding=encoding,
         features=features,
         columns=described.columns | columns,
+        categories=categories,
         derivation=described.derivation,
         kernel_scales=fit.kernel.scales,
         candidates=len(measured.means.candidates),

@@ -109,6 +109,8 @@ class Method:
     features: list[Feature] | None = None
     columns: dict[str, str] = field(default_factory=dict)
     """The names, as they were written, of the keys in items' `fields`."""
+    categories: list[Feature] = field(default_factory=list)
+    """The columns of images' metadata in which shifts were looked for."""
     derivation: str | None = None
     """How the vectors were made from those of an earlier comparison, if they were."""
     kernel_scales: tuple[float, ...]

@@ -119,7 +119,7 @@ def _run(
             print(f"Saved. `dmmd serve` shows it at {comparison.save(title)}", file=sys.stderr)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every console has ε or the user's script.
-    print(content if json_file == "-" else comparison)
+    print(content if json_file == "-" else comparison, flush=True)
     if not fail_on_drift:
         return 0
     drifted, least = comparison.drifted(min_effect), f" with an MMD² of {min_effect:g} or more" * bool(min_effect)

@@ -8,7 +8,10 @@ import plotly.graph_objects as go
 from dmmd_dash.analysis.further.fairness import WELL_HIDDEN, Sweep
 from dmmd_dash.figures.charts import chart
 from dmmd_dash.figures.scene import Block, Chart, Scene
-from dmmd_dash.stats.fairness.interface import METHODS, FairRepresentation
+from dmmd_dash.stats.fairness.interface import METHODS, FairRepresentation, Finding
+
+_CHANGE = 0.1
+"""A power from 60 batches moves by this much on its own."""
 
 
 def draw(
@@ -17,7 +20,10 @@ def draw(
     if not sensitive:
         return [scene.html("empty.html", message="Choose at least one column to hide, other than the one to keep.")]
     found, unhidden = (sweep.representations[level], sweep.representations[0]) if sweep else (None, None)
-    values = {"method": METHODS[method], "found": found, "unhidden": unhidden, "faint": WELL_HIDDEN}
+    values: dict[str, Any] = {"method": METHODS[method], "found": found, "unhidden": unhidden}
+    if found:
+        worst = max(found.sensitive, key=lambda each: (max(each.after, each.fine_tuned or 0), each.after))
+        values |= {"worst": worst, "verdict": verdict(worst)}
     blocks: list[Block] = [scene.html("fairness.html", target=target, sensitive=sensitive, **values)]
     if sweep:
         blocks += [
@@ -25,6 +31,16 @@ def draw(
             *_trade_off(sweep.representations),
         ]
     return blocks
+
+
+def verdict(found: Finding) -> str:
+    is_recovered = (found.fine_tuned or 0) > max(WELL_HIDDEN, found.after + _CHANGE)
+    caveat = ", but can be recovered by someone who tries" * is_recovered
+    if max(found.before, found.after) <= WELL_HIDDEN:
+        return f"was hard to find to begin with{caveat}"
+    if found.after < found.before - _CHANGE:
+        return f"is harder to find in these features{caveat}"
+    return f"is {'easier' if found.after > found.before + _CHANGE else 'no harder'} to find in these features"
 
 
 def _trade_off(found: Sequence[FairRepresentation]) -> list[Chart]:

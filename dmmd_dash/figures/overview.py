@@ -2,7 +2,7 @@
 
 from dmmd_dash.analysis.verdicts import LEAST_UNITS
 from dmmd_dash.figures import causes
-from dmmd_dash.figures.differences import galleries, side
+from dmmd_dash.figures.differences import Shift, galleries, side
 from dmmd_dash.figures.evidence import replaced_share, standouts
 from dmmd_dash.figures.scene import Block, Scene
 from dmmd_dash.figures.timeline import time_axis
@@ -12,9 +12,8 @@ _SHOWN, _NOTICEABLE = 4, 1.1
 
 def draw(scene: Scene, a: int, b: int) -> list[Block]:
     result, pair = scene.result, scene.result.pair(a, b)
-    found, cards = galleries(result, [a], [b], ratio=_NOTICEABLE), causes.shift_cards(scene, a, b)
-    # Sorting is stable, so within the confirmed and the rest, the largest gaps stay first.
-    grew, shrank = (sorted(each, key=lambda s: not s.confirmed)[:_SHOWN] for each in (found.more_in_b, found.more_in_a))
+    found, cards = galleries(result, [a], [b], ratio=1), causes.shift_cards(scene, a, b)
+    grew, shrank = _movers(found.more_in_b), _movers(found.more_in_a)
     common = galleries(result, [a], [b], ratio=2).alike if pair.noise is not None and not pair.differs else []
     # The distance to a handful of items is mostly chance, and would outshine every real one.
     tiny = {dataset.name for dataset in result.datasets if dataset.size < LEAST_UNITS}
@@ -39,3 +38,9 @@ def draw(scene: Scene, a: int, b: int) -> list[Block]:
             farthest=max(1e-12, 0, *(each.mmd2 for each in result.pairs if not tiny & {each.a, each.b})),
         )
     ]
+
+
+def _movers(shifts: list[Shift]) -> list[Shift]:
+    """The confirmed first. Sorting is stable, so within each kind the largest gaps stay first."""
+    worthwhile = (each for each in shifts if each.confirmed or each.ratio is None or each.ratio >= _NOTICEABLE)
+    return sorted(worthwhile, key=lambda each: not each.confirmed)[:_SHOWN]

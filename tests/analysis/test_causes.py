@@ -6,7 +6,10 @@ from PIL import Image, ImageEnhance, ImageFilter
 
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.causes.profiles import find_shifts, of_categories, of_numbers
-from tests.helpers import real_data, write_people
+from dmmd_dash.analysis.kinds import MAP
+from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.store import Store
+from tests.helpers import real_data, work_off, write_people
 
 
 @pytest.fixture
@@ -94,3 +97,17 @@ def test_metadata_that_moved_is_told_apart_from_a_property_of_the_same_name(deca
     assert {each["name"] for each in shifts if each["in_metadata"]} == {"colour"}
     described.report(tmp_path / "report.html")
     assert "larger share of images where colour is" in (tmp_path / "report.html").read_text("utf-8")
+    path = described.save()
+    store = Store()
+    resized = Launcher(store).resize(store.comparisons.get(path.removeprefix("/c/")), 3)
+    store.jobs.cancel(store.jobs.latest(path.removeprefix("/c/"), MAP).id)
+    work_off(store)
+    assert store.results.load(resized).to_dict()["shifts"] == shifts
+
+
+def test_metadata_for_one_dataset_alone_is_no_shift(decades, tmp_path):
+    rows = (f"{file},{'xy'[i % 2]}" for i, file in enumerate(decades.glob("1970s/*.png")))
+    (tmp_path / "table.csv").write_text("\n".join(["file,camera", *rows]))
+    found = dmmd.compare(decades, encoder="pixels", metadata=tmp_path / "table.csv").to_dict()
+    assert [each["name"] for each in found["method"]["categories"]] == ["camera"]
+    assert not any(each["in_metadata"] for each in found["shifts"])

@@ -48,10 +48,13 @@ def new_page(browser, site):
 
 @pytest.fixture
 def page(new_page):
-    """The owner's browser, on the home page."""
+    """The owner's browser, with nothing loaded yet."""
     page = new_page()
-    page.goto("/")
-    page.get_by_label("Password").fill("sesame")
-    page.keyboard.press("Enter")
-    expect(page.locator(".dropzone")).to_be_visible()
+    page.request.post("/login", form={"password": "sesame"}, max_redirects=0)
     return page
+
+
+@pytest.fixture
+def home(page):
+    page.goto("/")
+    expect(page.locator(".dropzone")).to_be_visible()

@@ -18,7 +18,9 @@ FURTHER_STATES = [
 
 def faults(page):
     expect(page.locator("[data-dash-is-loading], .chart:not(:has(svg))")).to_have_count(0)
-    found = Axe().run(page, options={"resultTypes": ["violations"]}).response["violations"]
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    found = page.evaluate("async () => (await axe.run({ resultTypes: ['violations'], preload: false })).violations")
     serious = [
         (page.url, each["id"], each["nodes"][0]["html"][:150])
         for each in found
@@ -39,8 +41,9 @@ def show(page, address):
 
 
 def tab_to(page, control):
+    element = control.element_handle()
     for _ in range(150):
-        if control.evaluate("control => control === document.activeElement"):
+        if element.evaluate("control => control === document.activeElement"):
             return
         page.keyboard.press("Tab")
     pytest.fail(f"The keyboard does not reach {control}")
@@ -57,7 +60,7 @@ class TestWithEverythingComputed:
         return released_store(tmp_path / "data")
 
     @pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
-    def test_no_page_has_a_serious_fault_or_scrolls_sideways(self, store, finished, page, scheme, width):
+    def test_no_page_has_a_serious_fault_or_scrolls_sideways(self, store, finished, page, scheme, width, home):
         ids = {each.title: each.id for each in store.comparisons.newest(9)}
         images, table = ids["train vs live"], ids["after.csv vs before.csv"]
         # Text that is still fading in would be judged by its passing colour.
@@ -71,7 +74,7 @@ class TestWithEverythingComputed:
         found += faults(page)
         for address in [
             f"/c/{table}",
-            f"/c/{table}?view=fairness&method=cfair",
+            f"/c/{table}?view=fairness&target=0&sensitive=1&method=cfair",
             *(f"/c/{images}?view={view.name}" for view in VIEWS if view.name != "timeline"),
             *(f"/c/{images}?{query}" for query in FURTHER_STATES),
             f"/c/{finished}",
@@ -89,7 +92,7 @@ class TestWithEverythingComputed:
         assert found + faults(page) == []
 
 
-def test_the_keyboard_alone_leads_to_a_link_and_keeps_its_place(page, decades):
+def test_the_keyboard_alone_leads_to_a_link_and_keeps_its_place(page, decades, home):
     drop(page, decades)
     press(page, rename := page.get_by_label("Rename 1970s"))
     expect(page.get_by_label("Name", exact=True)).to_be_focused()
@@ -112,3 +115,7 @@ def test_the_keyboard_alone_leads_to_a_link_and_keeps_its_place(page, decades):
     expect(page.locator("#tab-bubbles")).to_be_focused()
     press(page, page.get_by_role("button", name="Share"))
     expect(page.get_by_role("button", name="Copied")).to_be_focused()
+    tab_to(page, expiry := page.get_by_label("Expiry of link 1"))
+    page.keyboard.press("ArrowDown")
+    expect(expiry).to_contain_text("Expires on")
+    expect(expiry).to_be_focused()

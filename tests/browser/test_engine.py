@@ -40,7 +40,7 @@ def test_contrasts_are_computed_on_request_and_a_viewer_cannot_ask(finished, sto
     expect(page.locator(".title")).to_contain_text(f"by {fewer} exemplars")
 
 
-def test_settings_reach_the_comparison(page, store, decades):
+def test_settings_reach_the_comparison(page, store, decades, home):
     drop(page, decades)
     page.get_by_text("Settings", exact=True).click()
     choose(page, "Separate pool", "1980s")

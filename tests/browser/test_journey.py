@@ -7,10 +7,10 @@ from scipy.spatial.distance import pdist
 
 from dmmd_dash.web.views import views_of
 from tests.browser.steps import choose, compare_by_pixels, drop, open_view, rename
-from tests.helpers import write_discs
+from tests.helpers import wait_for, write_discs
 
 
-def test_from_folder_upload_to_a_share_link_in_a_logged_out_browser(page, new_page, decades):
+def test_from_folder_upload_to_a_share_link_in_a_logged_out_browser(page, new_page, decades, home):
     (decades / "1980s" / "notes.txt").write_text("not a picture")
     page.locator("[webkitdirectory]").set_input_files(decades)
     expect(page.locator(".chosen h2")).to_have_text(["1970s", "1980s", "1990s"])
@@ -51,7 +51,7 @@ def test_from_folder_upload_to_a_share_link_in_a_logged_out_browser(page, new_pa
     expect(viewer.get_by_label("Password")).to_be_visible()
 
 
-def test_dropped_folders_can_be_renamed_reordered_left_out_reused_and_deleted(page, decades):
+def test_dropped_folders_can_be_renamed_reordered_left_out_reused_and_deleted(page, decades, home):
     drop(page, *sorted(decades.iterdir()))
     names = page.locator(".chosen h2")
     expect(names).to_have_text(["1970s", "1980s", "1990s"])
@@ -79,7 +79,7 @@ def test_dropped_folders_can_be_renamed_reordered_left_out_reused_and_deleted(pa
     expect(names).to_have_text(["1980s", "1990s"])
 
 
-def test_class_folders_can_be_kept_as_one_dataset(page, shop):
+def test_class_folders_can_be_kept_as_one_dataset(page, shop, home):
     drop(page, shop / "train")
     page.get_by_role("button", name="Make them one dataset").click()
     expect(page.locator(".chosen h2")).to_have_text(["train"])
@@ -87,7 +87,7 @@ def test_class_folders_can_be_kept_as_one_dataset(page, shop):
     expect(page.get_by_role("link", name="Differences")).to_have_count(0)
 
 
-def test_two_folders_of_the_same_classes_picked_in_turn_become_two_datasets(page, shop):
+def test_two_folders_of_the_same_classes_picked_in_turn_become_two_datasets(page, shop, home):
     for count, name in ((3, "train"), (6, "live")):
         page.locator("[webkitdirectory]").set_input_files(shop / name)
         expect(page.locator(".chosen h2")).to_have_count(count)
@@ -97,15 +97,15 @@ def test_two_folders_of_the_same_classes_picked_in_turn_become_two_datasets(page
 
 def test_a_picture_keeps_its_height_when_the_panel_opens_beside_it(finished, page):
     page.goto(f"/c/{finished}?view=criticisms")
-    tile = page.locator("#view .tile").last
+    tile = page.locator(".criticisms").nth(1).locator(".tile").last
     tile.hover()
     before = tile.bounding_box()["y"]
     tile.click()
     expect(page.locator("#detail .members")).to_be_visible()
-    assert tile.bounding_box()["y"] == pytest.approx(before, abs=2)
+    wait_for(lambda: tile.bounding_box()["y"] == pytest.approx(before, abs=2), 20)
 
 
-def test_back_forward_and_reload_restore_the_view(finished, page):
+def test_back_forward_and_reload_restore_the_view(finished, page, home):
     page.get_by_role("link", name="1970s vs").click()
     open_view(page, "Timeline")
     page.get_by_text("Mean weight").click()
@@ -142,7 +142,7 @@ def test_bubbles_keep_their_place_never_overlap_and_light_up_together(finished, 
     expect(page.locator(".bubble.is-lit")).to_have_count(3)
 
 
-def test_names_stay_text_and_every_view_fits_a_phone(page, store, tmp_path):
+def test_names_stay_text_and_every_view_fits_a_phone(page, store, tmp_path, home):
     nasty = "<img src=x onerror=alert(1)><b>é&amp;%{x}\"'"
     for i, colour in enumerate(["red", "blue", "green"]):
         write_discs(tmp_path / "odd" / f"{nasty} 199{i}", {colour: 8, "black": 4}, seed=i, prefix=nasty)
@@ -159,7 +159,7 @@ def test_names_stay_text_and_every_view_fits_a_phone(page, store, tmp_path):
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, view.name
 
 
-def test_an_example_shows_progress_survives_a_reload_and_can_be_cancelled(page):
+def test_an_example_shows_progress_survives_a_reload_and_can_be_cancelled(page, home):
     page.get_by_role("button", name="Fashion").click()
     expect(page.locator(".progress")).to_contain_text(re.compile(r"Looking at the images.*left", re.DOTALL))
     page.reload()
@@ -170,7 +170,7 @@ def test_an_example_shows_progress_survives_a_reload_and_can_be_cancelled(page):
     expect(page.locator(".small-print")).to_contain_text("The split is constructed")
 
 
-def test_bad_input_says_what_to_do(page, tmp_path):
+def test_bad_input_says_what_to_do(page, tmp_path, home):
     (tmp_path / "void").mkdir()
     drop(page, tmp_path / "void")
     expect(page.locator(".dropzone")).to_contain_text("no files in that folder")
@@ -181,6 +181,6 @@ def test_bad_input_says_what_to_do(page, tmp_path):
     expect(page.get_by_role("alert")).to_contain_text("identical")
 
 
-def test_the_theme_can_be_switched(page):
+def test_the_theme_can_be_switched(page, home):
     page.get_by_label("Switch between light and dark").click()
     expect(page.locator("html")).to_have_attribute("data-mantine-color-scheme", "dark")

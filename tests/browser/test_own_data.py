@@ -8,7 +8,7 @@ from tests.browser.steps import compare_by_pixels, drop, open_view
 from tests.helpers import wait_for, write_discs, write_metadata, write_people
 
 
-def test_a_zip_with_metadata_asks_about_its_dates_and_is_split_by_them(page, decades, tmp_path):
+def test_a_zip_with_metadata_asks_about_its_dates_and_is_split_by_them(page, decades, tmp_path, home):
     table = write_metadata(decades)
     table.write_text(table.read_text().replace("25.06.", "05/06/"))
     drop(page, shutil.make_archive(tmp_path / "packed", "zip", decades))
@@ -23,7 +23,7 @@ def test_a_zip_with_metadata_asks_about_its_dates_and_is_split_by_them(page, dec
     expect(page.locator(".finding h2")).to_contain_text("From 1973-05 to 1993-05")
 
 
-def test_plain_tables_show_cards_in_every_view(page, store, tmp_path):
+def test_plain_tables_show_cards_in_every_view(page, store, tmp_path, home):
     drop(page, write_people(tmp_path / "2020.csv", 0, pilots=0.05), write_people(tmp_path / "2024.csv", 1, pilots=0.5))
     expect(page.locator(".column-types")).to_contain_text("Not compared: an id.")
     page.get_by_role("button", name="Compare", exact=True).click()
@@ -35,7 +35,7 @@ def test_plain_tables_show_cards_in_every_view(page, store, tmp_path):
     expect(page.locator("#detail")).to_contain_text("customer_id")
 
 
-def test_an_interrupted_upload_goes_on_without_sending_anything_twice(page, store, tmp_path):
+def test_an_interrupted_upload_goes_on_without_sending_anything_twice(page, store, tmp_path, home):
     folder = write_discs(tmp_path / "many #%é", {"red": 450})
     batches = []
     page.route("**/files", lambda route: batches.append(route) or (len(batches) == 1 and route.continue_()))

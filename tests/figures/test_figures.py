@@ -6,8 +6,10 @@ import pytest
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures import differences, timeline, words
+from dmmd_dash.figures.fairness import verdict
 from dmmd_dash.figures.scene import Scene
 from dmmd_dash.ingest.dates import parse_period
+from dmmd_dash.stats.fairness.interface import Finding
 
 
 def result_with(weights, dates=()):
@@ -59,3 +61,17 @@ def test_exemplar_dates_are_weighted_among_the_dated():
 @pytest.mark.parametrize(("ratio", "said"), [(2, "2×"), (2.99, "2.9×"), (41.7, "41×"), (1e9, "over 100×")])
 def test_ratios_are_never_overstated(ratio, said):
     assert words.times(ratio) == said
+
+
+@pytest.mark.parametrize(
+    ("powers", "words"),
+    [
+        ((1, 0.05, 0.9), "is harder to find in these features, but can be recovered by someone who tries"),
+        ((0.24, 0.05, 0.1), "is harder to find in these features"),
+        ((1, 0.95, 1), "is no harder to find in these features"),
+        ((0.05, 0.9, 1), "is easier to find in these features"),
+        ((0.05, 0.08, 0.07), "was hard to find to begin with"),
+    ],
+)
+def test_the_fairness_verdict_follows_its_numbers(powers, words):
+    assert verdict(Finding("sex", *powers)) == words

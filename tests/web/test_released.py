@@ -23,7 +23,10 @@ SEEN = {
         "view=fit": "ProtoDash",
         "view=export": "With the weights",
     },
-    "after.csv vs before.csv": {"": "job is pilot", "view=fairness&method=cfair": "a trained auditor finds"},
+    "after.csv vs before.csv": {
+        "": "job is pilot",
+        "view=fairness&target=0&sensitive=1&method=cfair": "a trained auditor finds it",
+    },
 }
 
 

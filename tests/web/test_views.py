@@ -44,6 +44,7 @@ def test_a_browser_cannot_name_a_model_file():
 def test_a_missing_worker_is_only_reported_once_a_job_has_waited(owner, call, store, decades):
     path = urls.comparison(Launcher(store).compare(upload(store, decades), Settings(encoder="pixels")))
     location = {"path": path, "query": "", "selection": ""}
+    store.catalogue.change(schema.jobs.update().values(heartbeat=store.catalogue.now() + 600))
     assert "Waiting for the worker" in call(owner, "page", location=location)
     store.catalogue.change(schema.jobs.update().values(heartbeat=0))
     assert "No worker is running" in call(owner, "page", location=location)

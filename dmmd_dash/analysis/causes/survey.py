@@ -12,7 +12,7 @@ from dmmd_dash.analysis.causes.properties import PROPERTIES, look_at
 from dmmd_dash.analysis.result import Feature
 from dmmd_dash.analysis.sampling import groups_of
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.analysis.vectors.features import as_codes, as_numbers, categories_of
+from dmmd_dash.analysis.vectors.features import as_codes, as_numbers
 from dmmd_dash.ingest.items import Dataset
 from dmmd_dash.ingest.tables.table import column_key
 from dmmd_dash.progress import Progress
@@ -38,6 +38,7 @@ class Survey:
 def survey(
     datasets: Sequence[Dataset],
     features: Sequence[Feature] | None,
+    categories: Sequence[Feature],
     settings: Settings,
     cache: Cache,
     progress: Progress,
@@ -57,9 +58,7 @@ def survey(
         else of_categories(name, values, kind, owners[rows], len(datasets))
         for (name, kind), values in zip(PROPERTIES.items(), looks.properties[rows].T, strict=True)
     ]
-    for profile in _of_columns(datasets, categories_of(datasets, settings), owners, rows):
-        if np.count_nonzero(profile.counts, axis=1).max() > 1:  # Or it merely names the datasets.
-            profiles.append(replace(profile, in_metadata=True))
+    profiles += _of_metadata(datasets, categories, owners, rows)
     names = [dataset.name for dataset in datasets]
     return Survey(profiles, count_duplicates(names, owners, files, family), family, looks.properties)
 
@@ -95,3 +94,13 @@ def _of_columns(
         else:
             names = [*(value or "missing" for value in feature.shares), "a rare value"]
             yield of_categories(feature.name, as_codes(cells, feature.shares), names, *where)
+
+
+def _of_metadata(
+    datasets: Sequence[Dataset], categories: Sequence[Feature], owners: Indices, rows: Indices
+) -> Iterator[Profile]:
+    for feature, profile in zip(categories, _of_columns(datasets, categories, owners, rows), strict=True):
+        counts, given = np.array(profile.counts), [*map(bool, feature.shares or ()), True]
+        counts[~counts[:, given].any(axis=1)] = 0  # A dataset that has no such column has not shifted in it.
+        if np.count_nonzero(counts, axis=1).max() > 1:  # Or it merely names the datasets.
+            yield replace(profile, counts=counts.tolist(), in_metadata=True)

@@ -78,13 +78,15 @@ def examine(
         Testable.of(pair[0], settings.test_groups), Testable.of(pair[1], settings.test_groups), settings.seed
     )
     least = max(LEAST_UNITS, find_method(question.method).least_units)
-    x, y = _within_reach(both.a, both.b, find_method(question.method).most_rows, settings.seed)
-    for dataset, each in zip(pair, (x, y), strict=True):
+    for dataset, each in zip(pair, (both.a, both.b), strict=True):
         if each.units < least:
             raise InputError(
                 f"This test needs at least {least} distinct {'groups' if settings.test_groups else 'items'} that the "
                 f"other dataset lacks, but “{dataset.name}” has {each.units}."
             )
+    x, y = _within_reach(both.a, both.b, find_method(question.method).most_rows, settings.seed)
+    if min(x.units, y.units) < least:
+        x, y = both.a, both.b  # The groups are too large to choose among. The test will name one that takes them all.
     kept = _kept_kernels(atlas, question, earlier)
     outcome = run_test(question.method, x, y, settings.seed, progress=progress, related=kept or _tasks(atlas, question))
     if found := outcome.learned:

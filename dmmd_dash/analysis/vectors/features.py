@@ -27,9 +27,11 @@ def choose_features(datasets: Sequence[Dataset], settings: Settings) -> list[Fea
 
 
 def categories_of(datasets: Sequence[Dataset], settings: Settings) -> list[Feature]:
-    """The same for the columns of words alone, of which there may be none."""
+    """The columns of images' metadata that sort them into kinds."""
+    if not all(dataset.item(0).digest for dataset in datasets):
+        return []
     columns = {key: column for key, column in shared_columns(datasets).items() if column.kind == "category"}
-    return _features(datasets, columns, settings)
+    return [each for each in _features(datasets, columns, settings) if not each.left_out]
 
 
 def _features(datasets: Sequence[Dataset], columns: Mapping[str, Column], settings: Settings) -> list[Feature]:

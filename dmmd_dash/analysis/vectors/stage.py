@@ -27,10 +27,12 @@ class Description:
     derivation: str | None = None
     columns: dict[str, str] = field(default_factory=dict)
     """The names of columns that the datasets themselves no longer tell."""
+    categories: list[Feature] = field(default_factory=list)
+    """Likewise."""
 
     @staticmethod
     def of(method: Method) -> "Description":
-        return Description(method.encoding, method.features, method.derivation, method.columns)
+        return Description(method.encoding, method.features, method.derivation, method.columns, method.categories)
 
 
 def as_vectors(

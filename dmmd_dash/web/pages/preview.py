@@ -47,11 +47,15 @@ class Preview:
             if column.kind in DATES or key in ("year", "date"):
                 units = UNITS if column.kind in DATES or key == "date" else UNITS[:2]
                 options |= {f"{column.name}:{unit}": f"{unit} (from the column {column.name})" for unit in units}
-            elif column.kind != "path" and len(set(column.values)) <= limits.DATASETS_PER_COMPARISON:
+            elif column.kind != "path" and not self._has_too_many_values(column):
                 options[column.name] = column.name
         if self.has_images:
             options = options | {f"date:{unit}": f"{unit} (from the image’s date)" for unit in UNITS} | options
         return options
+
+    def _has_too_many_values(self, column: Column) -> bool:
+        """Metadata may be a large catalogue, of which the images use little."""
+        return not self.has_images and len(set(column.values)) > limits.DATASETS_PER_COMPARISON
 
 
 def data_settings(query: Query) -> dict[str, object]:

@@ -162,4 +162,5 @@ def _share_their_names(groups: list[list[StoredDataset]]) -> bool:
 
 def _dated(group: list[StoredDataset]) -> bool:
     """As 1990s and 2024-W10 are. A bare 1909 could be the number of a class."""
-    return 2 * sum(not each.name.isdigit() and parse_period(each.name) is not None for each in group) > len(group)
+    dates = [each.name for each in group if (period := parse_period(each.name)) and period.label == each.name]
+    return 2 * sum(not name.isdigit() for name in dates) > len(group)
