@@ -1,8 +1,11 @@
 """`dmmd serve` and `dmmd worker`. Their imports wait until they run, so that `dmmd compare` starts quickly."""
 
 import argparse
+import gc
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from dmmd_dash import limits
 from dmmd_dash.errors import InputError
@@ -25,10 +28,11 @@ def worker_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser
 
 
 def _serve(host: str, port: int, works: bool, data_dir: str | None) -> int:
-    import waitress
+    with _importing():
+        import waitress
 
-    from dmmd_dash.store import Store
-    from dmmd_dash.web import create_server
+        from dmmd_dash.store import Store
+        from dmmd_dash.web import create_server
 
     if not 0 <= port < 2**16:
         raise InputError(f"There is no port {port}.")
@@ -56,9 +60,21 @@ def _serve(host: str, port: int, works: bool, data_dir: str | None) -> int:
 
 
 def _work(data_dir: str | None) -> int:
-    from dmmd_dash.jobs.worker import Worker
-    from dmmd_dash.store import Store
+    with _importing():
+        from dmmd_dash.jobs.worker import Worker
+        from dmmd_dash.store import Store
 
     start_logging()
     Worker(Store(data_dir)).run()
     return 0
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Modules live for ever, so the garbage collector is spared walking through them, now and later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

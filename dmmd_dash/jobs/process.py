@@ -1,5 +1,6 @@
 """The process in which one job runs."""
 
+import gc
 import logging
 import os
 import sys
@@ -68,18 +69,17 @@ def _end_with_the_worker() -> None:
     os._exit(1)
 
 
-def _main(folder: str, id_: str, attempt: str | None = None) -> None:
-    """Without an attempt, it only helps with that job's embedding."""
+def main() -> None:
+    """Takes the data folder, the job and its attempt. Without an attempt, it only helps with that job's embedding."""
+    folder, id_, *attempt = sys.argv[1:]
+    gc.freeze()
+    gc.enable()
+    if hasattr(os, "nice"):
+        os.nice(5)  # People who are browsing come first.
     threading.Thread(target=_end_with_the_worker, daemon=True).start()
     start_logging()
     store = Store(folder)
-    if attempt is None:
+    if not attempt:
         log.info("Embedded %d images for job %s", help_with(store, id_), id_)
-    elif (job := store.jobs.get(id_)) and job.attempt == int(attempt):
+    elif (job := store.jobs.get(id_)) and job.attempt == int(attempt[0]):
         run(store, job)
-
-
-if __name__ == "__main__":
-    if hasattr(os, "nice"):
-        os.nice(5)  # People who are browsing come first.
-    _main(*sys.argv[1:])

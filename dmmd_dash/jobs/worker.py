@@ -23,6 +23,8 @@ from dmmd_dash.store.workers import patience
 log = logging.getLogger(__name__)
 
 _LANES: tuple[Lane, ...] = ("long", "short", "short")
+# Imports make no garbage, and looking for some would take a third of a job's start.
+_ENTRY = "import gc; gc.disable(); from dmmd_dash.jobs.process import main; main()"
 _POLL_SECONDS, _BEAT_SECONDS, _SWEEP_SECONDS = 0.2, 0.5, 6 * 3600
 
 
@@ -109,7 +111,7 @@ class Worker:
 
     def _in_a_process(self, arguments: list[str], is_wanted: Callable[[], bool]) -> int:
         """A process of its own can be stopped at any moment, and takes its memory and crashes with it."""
-        command = [sys.executable, "-P", "-m", "dmmd_dash.jobs.process", str(self._store.folder), *arguments]
+        command = [sys.executable, "-P", "-c", _ENTRY, str(self._store.folder), *arguments]
         # It must find the very package that we run, which may be a checkout that was never installed.
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, start_new_session=True) as process:

@@ -1,5 +1,6 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from sqlalchemy import text
 
 from dmmd_dash.analysis.kinds import MAP
 from scripts.ensure_chromium import chromium_on_path
@@ -14,10 +15,19 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium_on_path(), args=["--disable-gpu"])
 
 
+def skip_the_first_map(store):
+    """Every comparison asks for one, which takes seconds. A test that needs it presses “Draw the map”."""
+    cancel = f"UPDATE jobs SET state = 'cancelled' WHERE kind = '{MAP}' AND state = 'queued'"
+    is_first = f"(SELECT count(*) FROM jobs WHERE kind = '{MAP}' AND comparison_id = new.comparison_id) = 1"
+    store.catalogue.change(text(cancel))
+    store.catalogue.change(
+        text(f"CREATE TRIGGER no_map AFTER INSERT ON jobs WHEN {is_first} BEGIN {cancel} AND id = new.id; END")
+    )
+
+
 @pytest.fixture
 def site(store):
-    for comparison in store.comparisons.newest(9):  # A map takes seconds, so a test that needs one draws it.
-        store.jobs.cancel(store.jobs.latest(comparison.id, MAP).id)
+    skip_the_first_map(store)
     with serving(store.folder, DMMD_PASSWORD="sesame") as address:
         yield address
 

@@ -34,3 +34,19 @@ def rename(page, old, new):
     page.get_by_role("dialog").get_by_label("Name", exact=True).fill(new)
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_be_hidden()
+
+
+def show(page, address):
+    """Returns once the view has been drawn anew."""
+    page.evaluate(
+        """address => new Promise(drawn => {
+          document.addEventListener("drawn", ({ target }) => target.closest("#view") && drawn());
+          dmmd.go(address);
+        })""",
+        address,
+    )
+
+
+def expect_painted(image):
+    expect(image).to_be_attached()
+    expect(image).not_to_have_js_property("naturalWidth", 0)

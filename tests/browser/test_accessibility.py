@@ -1,11 +1,9 @@
-import re
-
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from dmmd_dash.web.views import VIEWS
-from tests.browser.steps import drop
+from tests.browser.steps import drop, show
 from tests.helpers import released_store
 
 FURTHER_STATES = [
@@ -27,17 +25,6 @@ def faults(page):
         if each["impact"] in ("serious", "critical")
     ]
     return serious + [(page.url, "wide")] * page.evaluate("document.documentElement.scrollWidth > innerWidth")
-
-
-def show(page, address):
-    """Returns once the view has been drawn anew."""
-    page.evaluate(
-        """address => new Promise(drawn => {
-          document.addEventListener("drawn", ({ target }) => target.closest("#view") && drawn());
-          dmmd.go(address);
-        })""",
-        address,
-    )
 
 
 def tab_to(page, control):
@@ -109,7 +96,8 @@ def test_the_keyboard_alone_leads_to_a_link_and_keeps_its_place(page, decades, h
     page.keyboard.press("Escape")
     expect(tile).to_be_focused()
     press(page, page.get_by_role("link", name="What is more common where?"))
-    expect(page).to_have_url(re.compile("view=differences"))
+    expect(page.locator(".tabs [aria-current]")).to_have_text("Differences")
+    expect(page.locator("#view .js-plotly-plot")).to_be_visible()
     press(page, page.locator("#tab-bubbles"))
     expect(page.locator(".panel")).to_have_count(2)
     expect(page.locator("#tab-bubbles")).to_be_focused()

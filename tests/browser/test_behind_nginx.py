@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import compare_by_pixels, drop, open_view
+from tests.browser.steps import compare_by_pixels, drop, expect_painted, open_view
 from tests.helpers import ROOT, serving, wait_for
 
 
@@ -52,7 +52,7 @@ def test_from_login_to_a_link_that_is_revoked_under_a_prefix(site, new_page, dec
     assert first.startswith(f"{site}s/")
     viewer.goto(first)
     viewer.locator(".bubble").first.click()
-    expect(viewer.locator(".portrait img")).not_to_have_js_property("naturalWidth", 0)
+    expect_painted(viewer.locator(".portrait img"))
     page.get_by_label("Revoke link 2").click()
     expect(page.locator(".share-link")).to_have_count(1)
     viewer.reload()

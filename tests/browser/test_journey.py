@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from scipy.spatial.distance import pdist
 
 from dmmd_dash.web.views import views_of
-from tests.browser.steps import choose, compare_by_pixels, drop, open_view, rename
+from tests.browser.steps import choose, compare_by_pixels, drop, expect_painted, open_view, rename, show
 from tests.helpers import wait_for, write_discs
 
 
@@ -36,7 +36,7 @@ def test_from_folder_upload_to_a_share_link_in_a_logged_out_browser(page, new_pa
     expect(viewer.locator(".finding h2")).to_have_text(page.locator(".finding h2").text_content())
     expect(viewer.get_by_role("slider")).to_have_attribute("aria-valuenow", "2.1")
     expect(viewer.locator(".gallery .tile").first).to_have_class(re.compile("is-selected"))
-    viewer.wait_for_function("document.querySelector('#detail img')?.naturalWidth > 0")
+    expect_painted(viewer.locator(".portrait img"))
     assert viewer.locator("[data-action]").count() == 0
     for title in ("Bubbles", "Timeline", "Criticisms"):
         open_view(viewer, title)
@@ -152,7 +152,7 @@ def test_names_stay_text_and_every_view_fits_a_phone(page, store, tmp_path, home
     page.set_viewport_size({"width": 390, "height": 800})
     address = page.url
     for view in views_of(store.results.load(address.rpartition("/")[2])):
-        page.goto(f"{address}?view={view.name}&exemplar=0")
+        show(page, f"{address}?view={view.name}&exemplar=0")
         expect(page.locator(".finding").first).to_be_visible()
         expect(page.locator("#detail .cartesianlayer")).to_contain_text("<img src=x")
         assert page.locator("img[src=x]").count() == 0

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from dmmd_dash.store import schema
 from dmmd_dash.web.views import views_of
-from tests.browser.steps import compare_by_pixels, drop, open_view
+from tests.browser.steps import compare_by_pixels, drop, expect_painted, open_view
 from tests.helpers import wait_for, write_discs, write_metadata, write_people
 
 
@@ -30,7 +30,7 @@ def test_plain_tables_show_cards_in_every_view(page, store, tmp_path, home):
     expect(page.locator(".movers img[alt*='job pilot']").first).to_be_visible()
     for view in views_of(store.results.load(page.url.rpartition("/")[2]))[1:5]:
         open_view(page, view.title)
-        page.wait_for_function("document.querySelector('#view img[src^=data]')?.naturalWidth > 0")
+        expect_painted(page.locator("#view img[src^=data]").first)
     page.locator("#view [data-exemplar]").first.click()
     expect(page.locator("#detail")).to_contain_text("customer_id")
 

@@ -28,12 +28,12 @@ def test_a_view_is_drawn_once_per_address(owner, call, store, finished, monkeypa
     assert finished not in shared
 
 
-@pytest.mark.parametrize("view", [view.name for view in VIEWS] + ["unknown"])
-def test_a_mangled_query_falls_back_to_the_defaults(owner, call, finished, view):
+def test_a_mangled_query_falls_back_to_the_defaults(owner, call, finished):
     path = urls.comparison(finished)
-    mangled = call(owner, "view", path=path, query=f"view={view}&a=9&b=x&ratio=nan&sort=%00&datasets=-1&kind=1")
-    assert mangled == call(owner, "view", path=path, query=f"view={view}")
-    assert "<h2>" in mangled
+    for view in [*(view.name for view in VIEWS), "unknown"]:
+        mangled = call(owner, "view", path=path, query=f"view={view}&a=9&b=x&ratio=nan&sort=%00&datasets=-1&kind=1")
+        assert mangled == call(owner, "view", path=path, query=f"view={view}")
+        assert "<h2>" in mangled, view
 
 
 def test_a_browser_cannot_name_a_model_file():
