@@ -50,6 +50,7 @@ class Worker:
         except KeyboardInterrupt:
             pass
         finally:
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)  # A second one must not cut the handing back short.
             self._stopping.set()
             for lane in lanes:
                 lane.join(10)

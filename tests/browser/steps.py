@@ -39,7 +39,8 @@ def rename(page, old, new):
 def show(page, address):
     """Returns once the view has been drawn anew."""
     page.evaluate(
-        """address => new Promise(drawn => {
+        """address => new Promise((drawn, fail) => {
+          setTimeout(fail, 40000, `${address} drew nothing new`);
           document.addEventListener("drawn", ({ target }) => target.closest("#view") && drawn());
           dmmd.go(address);
         })""",

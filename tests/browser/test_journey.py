@@ -151,7 +151,7 @@ def test_names_stay_text_and_every_view_fits_a_phone(page, store, tmp_path, home
     compare_by_pixels(page)
     page.set_viewport_size({"width": 390, "height": 800})
     address = page.url
-    for view in views_of(store.results.load(address.rpartition("/")[2])):
+    for view in reversed(views_of(store.results.load(address.rpartition("/")[2]))):
         show(page, f"{address}?view={view.name}&exemplar=0")
         expect(page.locator(".finding").first).to_be_visible()
         expect(page.locator("#detail .cartesianlayer")).to_contain_text("<img src=x")
