@@ -63,7 +63,6 @@
   }).observe(document.body);
   document.addEventListener("scroll", () => (held = null));
 
-
   dmmd.on("drawn", "#detail aside", (panel) => {
     if (entering) {
       panel.querySelector("[data-select='']")?.focus({ preventScroll: true });

@@ -1,7 +1,11 @@
-// The dots of figures/map.py: drawing them, showing the one pointed at, and the lasso.
+// The dots of figures/map.py: drawing them, showing the one pointed at, and the lasso, by pointer or by keys.
 (() => {
   const REACH = 10;
   const MOST_CORNERS = 60;
+  const RING_CORNERS = 36;
+  const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+  const ZOOMS = { "+": 1.25, "=": 1.25, "-": 0.8 };
+  const within = (value, low, high) => Math.min(Math.max(value, low), high);
 
   function start(canvas) {
     const { numbers, places, codes, colours, side } = JSON.parse(canvas.nextElementSibling.textContent);
@@ -13,6 +17,16 @@
     const onMap = (event) => [event.offsetX, event.offsetY].map((at, axis) => ((at - margin()) / span()[axis]) * side);
     let stroke = null;
     let pointed = -1;
+    const ring = { centre: [side / 2, side / 2], radius: side / 16 };
+
+    // Round on the screen, though the map is wider than it is high.
+    function ringCorners() {
+      const [[x, y], [width, height]] = [ring.centre, span()];
+      const angles = Array.from({ length: RING_CORNERS }, (_, i) => (2 * Math.PI * i) / RING_CORNERS);
+      return angles.flatMap((angle) => [x + ring.radius * Math.cos(angle), y + (ring.radius * Math.sin(angle) * width) / height]);
+    }
+
+    const open = (corners) => dmmd.select(`pick=lasso:${corners.map((at) => Math.max(0, Math.round(at)))}`);
 
     function inMapUnits(context) {
       const [width, height] = span();
@@ -43,7 +57,7 @@
       pen.reset();
       pen.drawImage(dots, 0, 0);
       const chosen = new URLSearchParams(location.search).get("pick")?.match(/^lasso:(.*)/)?.[1].split(",");
-      const corners = stroke?.flat() ?? chosen ?? [];
+      const corners = stroke?.flat() ?? (canvas.matches(":focus-visible") ? ringCorners() : (chosen ?? []));
       const at = inMapUnits(pen);
       for (let i = 0; i < corners.length; i += 2) pen.lineTo(...at(corners[i], corners[i + 1]));
       pen.closePath();
@@ -90,9 +104,20 @@
       const isLasso = stroke.some(([x, y]) => Math.hypot(x - stroke[0][0], y - stroke[0][1]) > side / 100);
       const corners = stroke.filter((_, i) => i % Math.ceil(stroke.length / MOST_CORNERS) === 0).flat();
       stroke = null;
-      if (isLasso) dmmd.select(`pick=lasso:${corners.map((at) => Math.max(0, Math.round(at)))}`);
+      if (isLasso) open(corners);
       else dmmd.select(nearest(event) < 0 ? "" : `item=${nearest(event)}`);
     };
+    canvas.onkeydown = (event) => {
+      const { key } = event;
+      if (event.ctrlKey || event.metaKey || event.altKey) return;
+      if (key in ARROWS) ring.centre = ring.centre.map((at, axis) => within(at + (ARROWS[key][axis] * ring.radius) / 2, 0, side));
+      else if (key in ZOOMS) ring.radius = within(ring.radius * ZOOMS[key], side / 100, side);
+      else if (key === "Enter") open(ringCorners());
+      else return;
+      event.preventDefault();
+      show();
+    };
+    canvas.onfocus = canvas.onblur = show;
     canvas.onpointerleave = () => point(-1);
     canvas.onpointercancel = () => ((stroke = null), show());
     canvas.addEventListener("selected", show);

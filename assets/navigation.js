@@ -32,10 +32,15 @@
   // With the prefix under which the dashboard is served.
   dmmd.at = (path) => JSON.parse(document.getElementById("_dash-config").textContent).requests_pathname_prefix + path.slice(1);
 
+  // An address that names no view shows the first.
+  function viewIn({ search }) {
+    return new URLSearchParams(search).get("view") ?? document.querySelector(".tabs a")?.id.replace("tab-", "");
+  }
+
   dmmd.go = (address, options = {}) => {
     const url = new URL(address, location);
     const elsewhere = url.pathname !== location.pathname;
-    const otherView = (url.searchParams.get("view") ?? "overview") !== (new URLSearchParams(location.search).get("view") ?? "overview");
+    const otherView = viewIn(url) !== viewIn(location);
     if (url.href !== location.href) history[options.replace ? "replaceState" : "pushState"](null, "", url);
     if (elsewhere || otherView) scrollTo(0, 0);
     follow(options);

@@ -62,7 +62,7 @@ def _trade_off(found: Sequence[FairRepresentation]) -> list[Chart]:
     cost = {
         "Accuracy": ([each.accuracy for each in found], "#0072b2"),
         "Parity gap": (worst("parity_gap"), "#d55e00"),
-        "Odds gap": (worst("odds_gap"), "#e69f00"),
+        "Odds gap": (worst("odds_gap"), "#8c8c8c"),
     }
     powers = {
         "Kept column found": ([each.target.after for each in found], "#0072b2"),

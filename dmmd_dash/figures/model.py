@@ -29,7 +29,7 @@ class LabelShare:
 
 
 def draw(scene: Scene, a: int, b: int, chosen: int | None) -> list[Block]:
-    """`chosen` is a position in `scene.models`."""
+    """`chosen` is a key of `scene.models`."""
     if a == b:
         return [scene.html("empty.html", message="Choose two different datasets.")]
     blocks: list[Block] = (

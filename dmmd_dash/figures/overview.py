@@ -17,9 +17,11 @@ def draw(scene: Scene, a: int, b: int) -> list[Block]:
     common = galleries(result, [a], [b], ratio=2).alike if pair.noise is not None and not pair.differs else []
     # The distance to a handful of items is mostly chance, and would outshine every real one.
     tiny = {dataset.name for dataset in result.datasets if dataset.size < LEAST_UNITS}
+    several = len(result.datasets) > 2
     return [
         scene.html(
             "overview.html",
+            several=several,
             pair=pair,
             a=a,
             b=b,
@@ -30,11 +32,11 @@ def draw(scene: Scene, a: int, b: int) -> list[Block]:
             largest=max((shift.reach for shift in common[: 2 * _SHOWN] or grew + shrank), default=1),
             share=replaced_share(result, pair),
             tiny=tiny,
-            standouts=standouts(result, range(len(result.datasets))),
+            standouts=standouts(result, range(len(result.datasets))) if several else [],
             duplicates=causes.duplicate_cards(scene, causes.notable_duplicates(result, [a, b])),
             shifted=[card for card in cards if not card.of_column],
             columns=[card for card in cards if card.of_column],
-            has_timeline=time_axis(result) is not None,
+            has_timeline=several and time_axis(result) is not None,
             farthest=max(1e-12, 0, *(each.mmd2 for each in result.pairs if not tiny & {each.a, each.b})),
         )
     ]

@@ -55,12 +55,13 @@ class Scene:
         return self.load_atlas()
 
     @cached_property
-    def models(self) -> list[Predictions]:
+    def models(self) -> dict[int, Predictions]:
+        """By a number that share links hold, and that outlasts the removal of another model."""
         found: dict[tuple[str, str | None], Predictions] = {}
         for model in (Predictions(**each) for models in self.attached(MODELS) for each in models):
             key = model.name, model.trained_on
             found[key] = model.after(found[key]) if key in found else model
-        return list(found.values())
+        return {i: model for i, model in enumerate(found.values()) if model.classes}
 
     @cached_property
     def tests(self) -> list[PairTest]:
@@ -75,13 +76,13 @@ class Scene:
         return [self.atlas.number(each.dataset, each.row) for each in self.result.exemplars]
 
     def models_for(self, a: int) -> dict[int, Predictions]:
-        """By position in `models`: the user's own, and then ours that were trained on `a`."""
-        fitting = [(i, each) for i, each in enumerate(self.models) if each.trained_on in (None, self.result.names[a])]
+        """Of `models`, the user's own, and then ours that were trained on `a`."""
+        fitting = [(i, each) for i, each in self.models.items() if each.trained_on in (None, self.result.names[a])]
         return dict(sorted(fitting, key=lambda each: each[1].trained_on is not None))
 
     def label(self, number: int) -> str | None:
         """The item's own, or else one that came with a model's predictions."""
-        given = (each.classes[each.truth[number]] for each in self.models if each.truth[number] >= 0)
+        given = (each.classes[each.truth[number]] for each in self.models.values() if each.truth[number] >= 0)
         return self.atlas.classes[own] if (own := self.atlas.labels[number]) >= 0 else next(given, None)
 
     def number(self, dataset: int, row: int) -> int:

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 from dmmd_dash.analysis.further.tests import PairTest, Question, adjusted
 from dmmd_dash.figures.charts import chart
 from dmmd_dash.figures.scene import Block, Chart, Scene
+from dmmd_dash.figures.words import figure
 from dmmd_dash.stats.learning.training import Curve
 from dmmd_dash.stats.two_sample.interface import METHODS
 
@@ -59,20 +60,25 @@ def _null_histogram(test: PairTest) -> Chart:
         name="If there were no difference",
         hoverinfo="skip",
     )
+    # On one scale with a clear difference, the bars would shrink to a sliver. So the axis is broken.
+    low, high = edges[[0, -1]].tolist()
+    is_far, gap = test.statistic > high + 2 * (high - low), (high - low) / 5
+    place = high + 2 * gap if is_far else test.statistic
+    ticks = {low: figure(low), high: figure(high), high + gap: "· · ·", place: figure(test.statistic)}
     observed = go.Scatter(
-        x=[test.statistic] * 2,
+        x=[place] * 2,
         y=[0, max(test.null_counts)],
         mode="lines",
         line={"color": "#b0179a", "width": 3},
-        name="These datasets",
-        hoverinfo="x",
+        name="These datasets" + ", far off this scale" * is_far,
+        hoverinfo="skip" if is_far else "x",
     )
-    description = "The test statistic of these datasets, beside its spread by chance"
+    broken = {"tickvals": list(ticks), "ticktext": list(ticks.values())} if is_far else {}
     return chart(
         [bars, observed],
-        description,
+        "The test statistic of these datasets, beside its spread by chance",
         height=280,
         in_row=True,
-        xaxis={"title": "Test statistic"},
+        xaxis={"title": "Test statistic", **broken},
         yaxis={"visible": False},
     )

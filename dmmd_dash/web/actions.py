@@ -9,10 +9,11 @@ from dash import Input
 from flask import request
 from werkzeug.exceptions import HTTPException, NotFound
 
-from dmmd_dash.analysis.kinds import COMPARE
+from dmmd_dash.analysis.kinds import COMPARE, MODELS
 from dmmd_dash.errors import InputError
 from dmmd_dash.examples import EXAMPLES
 from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.jobs.saving import record
 from dmmd_dash.store import Store
 from dmmd_dash.store.catalogue import is_full
 from dmmd_dash.store.comparisons import Comparison
@@ -126,6 +127,14 @@ def delete_comparison(store: Store, id_: str) -> None:
 @action
 def name_exemplar(store: Store, id_: str, position: str, name: str) -> None:
     store.comparisons.name_exemplar(_comparison(id_).id, int(position), name)
+    redraw()
+
+
+@action
+def remove_model(store: Store, id_: str, model: str) -> None:
+    if found := access.visit(urls.comparison(id_)).finished().scene.models.get(int(model)):
+        record(store, id_, MODELS, [vars(found.withdrawn())])
+        notify(f"“{found.name}” was removed. Attach its file again to bring it back.")
     redraw()
 
 

@@ -115,6 +115,14 @@ def test_a_second_table_adds_to_a_model_and_placeholders_are_no_labels(atlas):
     assert first.after(both).scored.sum() == 1
 
 
+def test_labels_that_are_equal_as_numbers_stay_apart():
+    data = clusters(0, sizes=(20, 20))
+    labels = {name: ["1.1", "1.10"] * 10 for name in data}
+    rows = (f"{name},{row},{label}" for name in data for row, label in enumerate(labels[name]))
+    (model,) = read("\n".join(["dataset,row,pred", *rows]), analysed(data, labels=labels)[1])
+    assert (sorted(model.classes), model.scored.sum(), model.wrong.sum()) == (["1.1", "1.10"], 40, 0)
+
+
 def test_no_item_is_scored_by_a_classifier_that_saw_it():
     rng = np.random.default_rng(0)
     rows, labels = np.tile(rng.normal(size=(100, 30)), (2, 1)), np.tile(rng.choice(["x", "y"], 100), 2)

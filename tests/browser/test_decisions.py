@@ -36,12 +36,16 @@ def test_from_predictions_to_a_list_of_files(labelled, shop, page):
     expect(page.locator("#detail")).to_contain_text("labelled “blue”")
     choose(page, "Model", "Decision tree")
     expect(page.locator(".finding h2")).to_contain_text("Decision tree is right")
+    choose(page, "Model", re.compile("^net$"))
+    page.get_by_role("button", name="Remove “net”").click()
+    expect(page.locator(".finding h2")).not_to_contain_text("net is right")
+    expect(page.locator(".probes").first).not_to_contain_text(re.compile(r"\bnet\b"), use_inner_text=True)
     page.get_by_role("link", name="What should I label next?").click()
     page.get_by_label("How many").fill("5")
     assert len(downloaded(page, page.get_by_role("button", name="Download the list")).read_text().splitlines()) == 6
 
 
-def test_the_map_shows_what_is_pointed_at_and_opens_a_lasso(finished, page):
+def test_the_map_shows_what_is_pointed_at_and_opens_a_lasso_by_pointer_or_keys(finished, page):
     page.goto(f"/c/{finished}?view=map&pins=hidden")
     page.get_by_role("button", name="Draw the map").click()
     canvas = page.locator(".map canvas")
@@ -59,6 +63,14 @@ def test_the_map_shows_what_is_pointed_at_and_opens_a_lasso(finished, page):
     page.mouse.up()
     expect(page.locator("#detail")).to_contain_text("1–24 of 126")
     expect(page).to_have_url(re.compile("pick=lasso:"))
+
+    page.keyboard.press("Escape")
+    for key in ["ArrowLeft", *"+" * 13]:
+        canvas.press(key)
+    expect(page.locator("#map-keys")).to_be_visible()
+    expect(page.locator("#detail aside")).to_have_count(0)
+    canvas.press("Enter")
+    expect(page.locator("#detail")).to_contain_text("1–24 of 126")
 
 
 def test_the_report_opens_offline_and_views_save_as_images(finished, page, browser, tmp_path):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures import differences, timeline, words
 from dmmd_dash.figures.fairness import verdict
 from dmmd_dash.figures.scene import Scene
+from dmmd_dash.figures.tests import _null_histogram
 from dmmd_dash.ingest.dates import parse_period
 from dmmd_dash.stats.fairness.interface import Finding
 
@@ -56,6 +58,14 @@ def test_two_undated_datasets_have_no_timeline_but_three_have_an_order():
 def test_exemplar_dates_are_weighted_among_the_dated():
     result = result_with({"1900s": [0.375, 0.125, 0.5], "1910s": [0, 0, 1]}, dates=["1900", "1904", "none"])
     assert timeline.exemplar_dates(result, timeline.time_axis(result)) == {0: pytest.approx((1901.5, 3**0.5))}
+
+
+@pytest.mark.parametrize(("statistic", "ticks"), [(0.02, None), (0.9, ["−0.01", "0.01", "· · ·", "0.9"])])
+def test_a_statistic_far_beyond_chance_leaves_the_bars_their_width(statistic, ticks):
+    found = SimpleNamespace(null_edges=[-0.01, 0, 0.01], null_counts=[5, 4], statistic=statistic)
+    chart = _null_histogram(found)
+    assert chart["layout"]["xaxis"].get("ticktext") == ticks
+    assert 0.01 < chart["data"][1]["x"][0] <= 0.02
 
 
 @pytest.mark.parametrize(("ratio", "said"), [(2, "2×"), (2.99, "2.9×"), (41.7, "41×"), (1e9, "over 100×")])

@@ -104,6 +104,20 @@ def test_a_stray_word_among_numbers_is_reported_and_codes_keep_their_zeros():
     assert "“about 3”" in columns["n"].note
 
 
+def test_a_count_of_days_is_a_date_only_in_a_column_named_so():
+    found = values(
+        "Date,shotDate,update_count,candidates,date_id\n45360,45360.5,45360,45360,7\n45361,45361,45361,45361,8\n"
+    )
+    assert [each[0] for each in found.values()] == ["2024-03-09", "2024-03-09", "45360", "45360", "7"]
+
+
+def test_numbers_that_may_be_two_versions_are_not_merged_in_silence():
+    table = read_table("t", b"version,price\n1.1,1.10\n1.9,2.5\n1.10,3.0\n2,3\n")
+    version, price = typed_columns(table, {}).values()
+    assert ("1.1 and 1.10 are one value" in version.note, price.note) == (True, None)
+    assert typed_columns(table, {"version": "category"})["version"].values == ["1.1", "1.9", "1.10", "2"]
+
+
 def test_a_table_with_no_header_keeps_its_first_row():
     assert values("|a comment\n39, State-gov, <=50K.\n50, ?, >50K.\n") == {
         "column1": ["39", "50"],

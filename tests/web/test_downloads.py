@@ -57,6 +57,24 @@ def test_bad_predictions_leave_the_comparison_as_it_was(owner, call, labelled, s
     assert "&lt;i&gt;</bdi> is right on 98% of" in call(owner, "view", path=path, query="view=model")
 
 
+def test_a_removed_model_is_gone_everywhere_and_links_to_another_still_hold(owner, call, labelled, shop):
+    path = f"/c/{labelled}"
+
+    def attach(name):
+        return owner.post(f"{path}/predictions?name={name}.csv", data=predictions_for(shop)).json["model"]
+
+    def predicted():
+        return [name for name in table(owner.get(f"{path}/selection.csv?pick=near:0"))[0] if "predicted" in name]
+
+    assert [attach("first"), attach("second")] == [0, 1]
+    call(owner, "action", action={"action": "remove_model", "fields": {"id_": labelled, "model": "0"}})
+    assert predicted() == ["predicted by second"]
+    assert "<bdi>first" not in call(owner, "view", path=path, query="view=model&model=0")
+    assert [owner.get(f"{path}/selection.csv?pick=confused:{i},0,1").status_code for i in (0, 1)] == [404, 200]
+    assert attach("first") == 0
+    assert "first</bdi> is right on 98%" in call(owner, "view", path=path, query="view=model&model=0")
+
+
 def test_no_answer_but_the_map_grows_with_the_items(owner, call):
     def sizes(count):
         data = clusters(0, sizes=(count, count))

@@ -13,7 +13,7 @@ from dmmd_dash.analysis.verdicts import LEAST_UNITS
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.rows import Indices, fingerprints, sample
-from dmmd_dash.stats.two_sample.base import Learned, Prior, Related, Task
+from dmmd_dash.stats.two_sample.base import Learned, Method, Prior, Related, Task
 from dmmd_dash.stats.two_sample.interface import find_method, run_test
 from dmmd_dash.stats.two_sample.permutation import holm
 from dmmd_dash.stats.two_sample.samples import Sample
@@ -77,16 +77,15 @@ def examine(
     both = matched(
         Testable.of(pair[0], settings.test_groups), Testable.of(pair[1], settings.test_groups), settings.seed
     )
-    least = max(LEAST_UNITS, find_method(question.method).least_units)
+    method = find_method(question.method)
+    least = max(LEAST_UNITS, method.least_units)
     for dataset, each in zip(pair, (both.a, both.b), strict=True):
         if each.units < least:
             raise InputError(
                 f"This test needs at least {least} distinct {'groups' if settings.test_groups else 'items'} that the "
                 f"other dataset lacks, but “{dataset.name}” has {each.units}."
             )
-    x, y = _within_reach(both.a, both.b, find_method(question.method).most_rows, settings.seed)
-    if min(x.units, y.units) < least:
-        x, y = both.a, both.b  # The groups are too large to choose among. The test will name one that takes them all.
+    x, y = _within_reach(both.a, both.b, method, least, settings.seed)
     kept = _kept_kernels(atlas, question, earlier)
     outcome = run_test(question.method, x, y, settings.seed, progress=progress, related=kept or _tasks(atlas, question))
     if found := outcome.learned:
@@ -120,13 +119,15 @@ def adjusted(result: Result, tests: Sequence[PairTest], a: int, b: int) -> dict[
     return dict(zip(found, zip(found.values(), holm(list(found.values())), strict=True), strict=True))
 
 
-def _within_reach(x: Sample, y: Sample, most: int | None, seed: int) -> list[Sample]:
-    """Whole units at random, up to `most` rows in all and as evenly as can be."""
-    if most is None or len(x.rows) + len(y.rows) <= most:
+def _within_reach(x: Sample, y: Sample, method: Method, least: int, seed: int) -> list[Sample]:
+    """Whole units at random, up to as many rows as the method takes and as evenly as can be."""
+    if not method.is_outgrown(len(x.rows) + len(y.rows)):
         return [x, y]
-    rng, room = np.random.default_rng(seed), most - min(len(x.rows), len(y.rows), most // 2)
-    shuffled = (each.shuffled(rng) for each in (x, y))
-    return [each if len(each.rows) <= room else each.part(0, each.unit[room]) for each in shuffled]
+    rng, most = np.random.default_rng(seed), method.most_rows or 0
+    room, shuffled = most - min(len(x.rows), len(y.rows), most // 2), (each.shuffled(rng) for each in (x, y))
+    drawn = [each if len(each.rows) <= room else each.part(0, each.unit[room]) for each in shuffled]
+    # Where groups are too large to choose among, the test refuses them all, and names one that would not.
+    return drawn if min(each.units for each in drawn) >= least else [x, y]
 
 
 def _kept_kernels(atlas: Atlas, question: Question, earlier: Sequence[PairTest]) -> Prior | None:

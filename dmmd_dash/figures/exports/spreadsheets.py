@@ -54,11 +54,13 @@ def criticisms(scene: Scene) -> Rows:
 def items(scene: Scene, numbers: Indices, extra: Mapping[str, Array] | None = None) -> Rows:
     """`extra` columns have a value for each of `numbers`."""
     atlas, extra = scene.atlas, extra or {}
-    predicted = [f"predicted by {model.name}" for model in scene.models]
+    predicted = [f"predicted by {model.name}" for model in scene.models.values()]
     yield ["dataset", *_titles(scene), *extra, "nearest exemplar", "exemplar name", *predicted]
     for i, (number, owner) in enumerate(zip(numbers.tolist(), atlas.owners(numbers).tolist(), strict=True)):
         source, nearest = atlas.sources[owner], int(atlas.nearest[number])
-        guesses = [each.classes[guess] if (guess := each.guesses[number, 0]) >= 0 else None for each in scene.models]
+        guesses = [
+            each.classes[guess] if (guess := each.guesses[number, 0]) >= 0 else None for each in scene.models.values()
+        ]
         item = replace(source.item(number - atlas.starts[owner]), label=scene.label(number))
         row = [source.name, *_described(scene, item)]
         yield [*row, *(float(each[i]) for each in extra.values()), nearest, scene.exemplar_names.get(nearest), *guesses]

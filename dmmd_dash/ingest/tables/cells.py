@@ -16,6 +16,8 @@ _NUMBER = {
     for mark, group in (".,", ",.")
 }
 
+DAY_COUNT = re.compile(r"[2-5][0-9]{4}(\.[0-9]+)?")
+"""How a spreadsheet keeps the dates from 1954 to 2064."""
 _TIME = r"(?:[T ,]+\d{1,2}:\d{2}.*)?"
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.:](\d{1,2})[-/.:](\d{1,2})" + _TIME)
 # With dashes and no century, 24-03-09 could as well start with the year.
@@ -52,7 +54,7 @@ def number(cell: str, decimal_mark: str) -> str | None:
 
 
 def day(cell: str, day_first: bool) -> str | None:
-    if re.fullmatch(r"[2-5][0-9]{4}(\.[0-9]+)?", cell):  # A spreadsheet's count of days, from 1954 to 2064.
+    if DAY_COUNT.fullmatch(cell):
         return (date(1899, 12, 30) + timedelta(int(float(cell)))).isoformat()
     if found := _YEAR_FIRST.fullmatch(cell):
         year, month, day_ = found.groups()

@@ -21,6 +21,9 @@ _PARSERS: dict[Kind, Callable[[str], str | None]] = {
     "month-first": partial(cells.day, day_first=False),
 }
 _TRUTH = {"true": "1", "false": "0", "": ""}
+_NAMED_DATE = re.compile(r"(?:(?<![a-zA-Z])(?:date|DATE)|Date)(?![a-z])")
+_TENTH = re.compile(r"\d+\.[1-9]0")
+"""Versions and section numbers look like decimals, but 1.10 comes after 1.9."""
 _SAMPLE = 3000
 _MOSTLY = 0.9
 
@@ -100,7 +103,14 @@ def _typed(table: str, name: str, texts: list[str], given: Kind | None, sample: 
         note = (
             f"{table}: “{name}” holds {what}, so other values such as “{odd[0][:40]}” count as missing ({len(odd):,})."
         )
+    elif kind in NUMBERS and not given and (twins := _written_two_ways(parsed)):
+        note = f"{table}: “{name}” holds numbers, so {twins} are one value. If they differ, set its type to category."
     return Column(name, kind, [parsed[text] or "" for text in texts], given is not None, question, note)
+
+
+def _written_two_ways(parsed: Mapping[str, str | None]) -> str | None:
+    tens = (text for text in sorted(parsed) if _TENTH.fullmatch(text) and text[:-1] in parsed)
+    return next((f"{text[:-1]} and {text}" for text in tens), None)
 
 
 def _words(texts: Sequence[str]) -> list[str]:
@@ -123,6 +133,10 @@ def _guess(table: str, name: str, texts: list[str], sample: list[str], mark: str
         return "path", None
     if not sample or any(re.fullmatch(r"0\d+", text) for text in sample):
         return "category", None  # Leading zeros make a code, not a quantity.
+    if column_key(name) in ("label", "class") and any(map(_TENTH.fullmatch, sample)):
+        return "category", None
+    if _NAMED_DATE.search(name) and all(map(cells.DAY_COUNT.fullmatch, sample)):
+        return "day-first", None
     families: list[tuple[Kind, Kind]] = [("number", "decimal-comma"), ("day-first", "month-first")]
     for first, second in families:
         distinct = set(sample)

@@ -19,7 +19,7 @@ from dmmd_dash.ingest.tables.table import Table
 from dmmd_dash.store.datasets import StoredDataset
 from dmmd_dash.web import access
 from dmmd_dash.web.query import Query
-from dmmd_dash.web.views.controls import listed
+from dmmd_dash.web.views.controls import as_data
 from dmmd_dash.web.wiring import callback
 
 
@@ -59,7 +59,7 @@ def layout(like: Settings) -> Component:
 @callback(Output({"setting": "candidates"}, "data"), Output({"setting": "pool"}, "data"), Input("query", "data"))
 def offer_datasets(query: str) -> tuple[list[dict[str, str]], ...]:
     chosen = access.owner_store().datasets.get(Query(query).words("datasets"))
-    return (listed({dataset.id: dataset.name for dataset in chosen if dataset.size}),) * 2
+    return (as_data({dataset.id: dataset.name for dataset in chosen if dataset.size}),) * 2
 
 
 def read(form: dict[str, Any], chosen: Sequence[StoredDataset]) -> tuple[Settings, str | None]:
@@ -82,7 +82,7 @@ def _field(name: str, label: str, hint: str) -> dict[str, Any]:
 
 def _select_field(like: Settings, name: str, label: str, hint: str, options: dict[str, str]) -> Component:
     return dmc.Select(
-        **_field(name, label, hint), data=listed(options), value=str(getattr(like, name)).lower(), allowDeselect=False
+        **_field(name, label, hint), data=as_data(options), value=str(getattr(like, name)).lower(), allowDeselect=False
     )
 
 
@@ -100,4 +100,4 @@ def offer_columns(query: str) -> list[dict[str, str]]:
         with suppress(InputError):  # The preview says what is wrong.
             if isinstance(table := store.datasets.source(dataset, dataset.name), Table):
                 options |= {name: f"Those with the same {name}" for name in list(table.columns)[:100]}
-    return listed(options)
+    return as_data(options)

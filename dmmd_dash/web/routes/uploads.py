@@ -77,9 +77,7 @@ def attach_predictions(id_: str) -> ResponseReturnValue:
     if (request.content_length or 0) > limits.BYTES_PER_FILE:
         raise InputError(f"{name} is {TOO_LARGE}.")
     models = Launcher(visit.store).attach_predictions(id_, read_table(name, request.get_data()))
-    latest = next(
-        i for i, each in enumerate(visit.scene.models) if (each.name, each.trained_on) == (models[0].name, None)
-    )
+    latest = next(i for i, each in visit.scene.models.items() if (each.name, each.trained_on) == (models[0].name, None))
     return {"model": latest}
 
 

@@ -7,6 +7,7 @@ import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 
+from dmmd_dash import limits
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures.evidence import featured_pair
 from dmmd_dash.figures.scene import Scene
@@ -19,16 +20,16 @@ def switch(name: str, label: str, options: Mapping[str, str], query: Query, kind
     named: dict[str, Any] = {"aria-label": label}
     value = query.choice(name, options)
     return labelled(
-        label, dmc.SegmentedControl(id={"parameter": name}, data=listed(options), value=value, **named), kind
+        label, dmc.SegmentedControl(id={"parameter": name}, data=as_data(options), value=value, **named), kind
     )
 
 
 def select(name: str, label: str, options: Mapping[str, str], value: str) -> Component:
-    return _select(name, label, listed(options), value)
+    return _select(name, label, as_data(options), value)
 
 
 def grouped_select(name: str, label: str, groups: Mapping[str, Mapping[str, str]], value: str) -> Component:
-    return _select(name, label, [{"group": title, "items": listed(own)} for title, own in groups.items()], value)
+    return _select(name, label, [{"group": title, "items": as_data(own)} for title, own in groups.items()], value)
 
 
 def _select(name: str, label: str, data: list[Any], value: str) -> Component:
@@ -36,7 +37,7 @@ def _select(name: str, label: str, data: list[Any], value: str) -> Component:
     return html.Div(field, className="control one")
 
 
-def listed(options: Mapping[Any, str]) -> list[dict[str, str]]:
+def as_data(options: Mapping[Any, str]) -> list[dict[str, str]]:
     """As Mantine takes them."""
     return [{"value": str(value), "label": text} for value, text in options.items()]
 
@@ -69,7 +70,7 @@ def several(
         dmc.MultiSelect(
             id={"parameter": name},
             label=label,
-            data=listed(options),
+            data=as_data(options),
             value=[str(position) for position in chosen],
             placeholder=placeholder,
         ),
@@ -92,7 +93,10 @@ def filtered_datasets(result: Result, query: Query) -> list[int]:
 
 
 def resize(visit: Visit) -> list[Component]:
-    return [fragment("resize.html", visit=visit)] if visit.as_owner else []
+    now = len(visit.result.exemplars)
+    counts = {"Fewer exemplars": 2 * now // 3, "More exemplars": min(3 * now // 2 + 1, limits.EXEMPLARS)}
+    offered = {label: count for label, count in counts.items() if count not in (0, now)}
+    return [fragment("resize.html", visit=visit, counts=offered)] if visit.as_owner else []
 
 
 def save_image(name: str) -> Component:

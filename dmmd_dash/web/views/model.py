@@ -29,19 +29,11 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
     scene, (a, b) = visit.scene, controls.chosen_pair(visit.result, query)
     if not visit.as_owner:
         return job_status.offer(visit, MODELS, "", a=str(a)) if _has_none(visit, query) else []
-    has_model = not _has_none(visit, query)
-    ways = [
-        html.Div(
-            fragment("attach_predictions.html", visit=visit, scene=scene, b=b, has_model=has_model), className="card"
-        )
-    ]
+    chosen = controls.chosen_model(scene, query)
+    ways: list[list[Component]] = [[fragment("attach_predictions.html", visit=visit, scene=scene, b=b, chosen=chosen)]]
     if can_train(scene.atlas, a) and (training := job_status.offer(visit, MODELS, "Train them", a=str(a))):
-        ways.append(
-            html.Div(
-                [fragment("train.html", name=visit.result.names[a], has_model=has_model), *training], className="card"
-            )
-        )
-    return [html.Div(ways, className="cards ways")]
+        ways.append([fragment("train.html", name=visit.result.names[a], has_model=chosen is not None), *training])
+    return [html.Div([html.Div(way, className="card") for way in ways], className="cards ways")]
 
 
 VIEW = View(

@@ -73,9 +73,7 @@ class _Sheet:
     def model(self, name: str, rows: list[int]) -> Predictions:
         found = self._matched(rows)
         numbers, used = np.array(list(found)), list(found.values())
-        truths, said = (
-            [self._class(values[row]) for row in used] for values in map(self.values, ("true", "predicted"))
-        )
+        truths, said = self._classes("true", used), self._classes("predicted", used)
         with_scores = [self._class(each) for each in self._scores]
         offered = {*said, *with_scores} - {""}
         placeholders = {each for each in truths if each.lower() in _NO_LABEL} - offered - self._exact
@@ -176,6 +174,12 @@ class _Sheet:
                 "probability. Give numbers from 0 to 1, not logits or percentages."
             )
         return found
+
+    def _classes(self, role: str, rows: list[int]) -> list[str]:
+        """Among the items' labels, 1.10 need not be the number 1.1."""
+        values = self.values(role)
+        texts = self._table.columns[self._roles[role].name] if role in self._roles else values
+        return [texts[row] if texts[row] in self._exact else self._class(values[row]) for row in rows]
 
     def _class(self, value: str) -> str:
         """In the items' own spelling, or else in the first that the table used."""

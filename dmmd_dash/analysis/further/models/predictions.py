@@ -33,8 +33,15 @@ class Predictions:
     def wrong(self) -> Array:
         return self.scored & (self.guesses[:, 0] != self.truth)
 
+    def withdrawn(self) -> "Predictions":
+        """What is recorded to remove this model."""
+        nothing = np.empty((0, GUESSES))
+        return replace(self, classes=[], guesses=nothing, probabilities=nothing, truth=nothing[:, 0], notes=[])
+
     def after(self, earlier: "Predictions") -> "Predictions":
         """A model of the same name: it adds to the earlier one if it speaks of other items, or else replaces it."""
+        if not (self.classes and earlier.classes):
+            return self
         own = self.guesses[:, 0] >= 0
         if (earlier.guesses[own, 0] >= 0).any():
             return replace(self, notes=[*self.notes, f"This replaces earlier predictions named “{self.name}”."])
