@@ -39,7 +39,7 @@ def run():
     with tempfile.TemporaryDirectory() as folder, started(folder, "serve", "--port", "0") as server:
         site, store, began = site_of(server), Store(folder), time.monotonic()
         threading.Thread(target=watch, args=[server], daemon=True).start()
-        id_ = Launcher(store).compare(store.datasets.get(upload(site, COUNT, turned)), Settings(encoder="pixels"))
+        id_ = Launcher(store).compare(store.datasets.get(upload(site, COUNT, turned)), Settings())
         wait_for(lambda: time.sleep(1) or not store.jobs.latest(id_, COMPARE).active, 7200)
         wait_for(lambda: store.jobs.latest(id_, MAP).state == "done", 600)
         for view in VIEWS:
@@ -47,4 +47,4 @@ def run():
         urlopen(f"{site}/c/{id_}/report.html").close()
         ended.set()
     measured = f"{(time.monotonic() - began) / 60:.0f} min, at most {max(readings):,.0f} MB"
-    yield Figure(f"{COUNT:,} CIFAR-10 images in ten rotations, `pixels`", measured, "< 2,000 MB", max(readings) < 2000)
+    yield Figure(f"{COUNT:,} CIFAR-10 images in ten rotations", measured, "< 2,000 MB", max(readings) < 2000)

@@ -73,12 +73,12 @@ def _null_histogram(test: PairTest) -> Chart:
         name="These datasets" + ", far off this scale" * is_far,
         hoverinfo="skip" if is_far else "x",
     )
-    broken = {"tickvals": list(ticks), "ticktext": list(ticks.values())} if is_far else {}
+    broken = {"tickvals": list(ticks), "ticktext": list(ticks.values()), "range": [low - gap, place + gap]}
     return chart(
         [bars, observed],
         "The test statistic of these datasets, beside its spread by chance",
         height=280,
         in_row=True,
-        xaxis={"title": "Test statistic", **broken},
+        xaxis={"title": "Test statistic"} | (broken if is_far else {}),
         yaxis={"visible": False},
     )

@@ -106,7 +106,7 @@ def test_a_stray_word_among_numbers_is_reported_and_codes_keep_their_zeros():
 
 def test_a_count_of_days_is_a_date_only_in_a_column_named_so():
     found = values(
-        "Date,shotDate,update_count,candidates,date_id\n45360,45360.5,45360,45360,7\n45361,45361,45361,45361,8\n"
+        "Taken,shotDate,update_count,time_taken,date_id\n45360,45360.5,45360,45360,7\n45361,45361,45361,45361,8\n"
     )
     assert [each[0] for each in found.values()] == ["2024-03-09", "2024-03-09", "45360", "45360", "7"]
 

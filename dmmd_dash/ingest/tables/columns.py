@@ -21,7 +21,9 @@ _PARSERS: dict[Kind, Callable[[str], str | None]] = {
     "month-first": partial(cells.day, day_first=False),
 }
 _TRUTH = {"true": "1", "false": "0", "": ""}
-_NAMED_DATE = re.compile(r"(?:(?<![a-zA-Z])(?:date|DATE)|Date)(?![a-z])")
+_NAMED_DATE = re.compile(
+    r"(?:(?<![a-zA-Z])(?:date|DATE)|Date)(?![a-z])|^(?i:(?:taken|captured|created|modified)[ _-]?(?:at|on)?)$"
+)
 _TENTH = re.compile(r"\d+\.[1-9]0")
 """Versions and section numbers look like decimals, but 1.10 comes after 1.9."""
 _SAMPLE = 3000

@@ -77,11 +77,17 @@ def _by_scores(lesson: Lesson, signs: bool) -> Fit:
     return Fit(statistics, classifier, curve)
 
 
-def _by_kernel(lesson: Lesson) -> Fit:
+def classifier_kernel(lesson: Lesson) -> tuple[DeepKernel, Curve]:
+    """A deep kernel on the last hidden layer of a classifier, and that classifier's training curve."""
     classifier, curve = _trained(lesson)
     features = Network(classifier.parameters[:-2])
     kernel = DeepKernel.around(features, lesson.rows, best_breadth(lesson.x, lesson.y)[1])
     train(_Bandwidths(kernel), lesson.x, lesson.y, _BANDWIDTHS, lesson.rng)
+    return kernel, curve
+
+
+def _by_kernel(lesson: Lesson) -> Fit:
+    kernel, curve = classifier_kernel(lesson)
     return kernel_fit(kernel, lesson, curve)
 
 

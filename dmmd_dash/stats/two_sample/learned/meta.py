@@ -20,6 +20,7 @@ from dmmd_dash.stats.parallel import single_threaded_blas
 from dmmd_dash.stats.rows import Array, equal_means_copied, fingerprints, sample
 from dmmd_dash.stats.two_sample.base import Method, Outcome, Prior, Run, Task
 from dmmd_dash.stats.two_sample.grams import squared_distances
+from dmmd_dash.stats.two_sample.learned.classifier_tests import classifier_kernel
 from dmmd_dash.stats.two_sample.learned.kernel_tests import feature_network
 from dmmd_dash.stats.two_sample.learned.splitting import (
     DIMENSIONS,
@@ -32,9 +33,11 @@ from dmmd_dash.stats.two_sample.learned.splitting import (
 )
 
 _MOST_TASKS, _TASK_ROWS = 100, 1_000
+_BREADTH_ROWS = 1_500
+"""Over the root of the number of tasks, so that the work is the same for any number."""
 _STEPS, _TASKS_PER_STEP, _RATE = 500, 4, 3e-3
 _INNER_STEPS, _INNER_RATE = 3, 0.05
-_PER_TASK = Schedule(steps=100, rate=3e-3, batch=100, aside=0)
+_PER_TASK = Schedule(steps=25, rate=1e-3, batch=100, aside=0)
 _STAGE = "Learning from the related tasks"
 # The kernels' covariance comes from few rows, and is trusted only a little.
 _SHRINKAGE = 3
@@ -81,15 +84,13 @@ def _studied(run: Run, split: Split, unseen: Array, title: str, study: Study) ->
     return Prior(title, frame, kernels, curve, np.unique(fingerprints(rows)), len(tasks))
 
 
-def _untrained(task: Task, breadth: float, rng: np.random.Generator) -> DeepKernel:
-    return DeepKernel.around(feature_network(task[0].shape[1], rng), np.vstack(task), breadth)
-
-
-def _common_breadth(tasks: Sequence[Task]) -> float:
+def _common_breadth(tasks: Sequence[Task]) -> float | None:
     """The broadest multiple of the median, up to 1, that serves the tasks nearly as well as any."""
-    powers = np.sum([bandwidth_powers(np.vstack([x[:150], y[:150]]), len(x[:150]))[1] for x, y in tasks], axis=0)
-    if powers.max() < 0.3 * len(tasks) ** 0.5:
-        return 0.25  # They are too faint to say; and on few rows J is biased towards the narrowest kernels.
+    most = min(int(_BREADTH_ROWS / len(tasks) ** 0.5), 500)
+    seen = [(x[:most], y[:most]) for x, y in tasks]
+    powers = np.sum([bandwidth_powers(np.vstack([x, y]), len(x))[1] for x, y in seen], axis=0)
+    if powers.max() < 3.7 * sum(1 / min(map(len, task)) for task in seen) ** 0.5:
+        return None  # They are too faint to say; and on few rows J is biased towards the narrowest kernels.
     return min(float(SCALES[powers >= 0.7 * powers.max()].max()), 1)
 
 
@@ -97,7 +98,8 @@ def _one_for_all(
     tasks: Sequence[Task], rng: np.random.Generator, progress: Progress, adapts: bool
 ) -> tuple[list[DeepKernel], Curve]:
     """With `adapts`, a starting point for adaptation, by first-order MAML."""
-    kernel, powers = _untrained(tasks[0], _common_breadth(tasks), rng), []
+    rows, powers = np.vstack(tasks[0]), []
+    kernel = DeepKernel.around(feature_network(rows.shape[1], rng), rows, _common_breadth(tasks) or 0.25)
     optimiser = Adam(kernel.parameters, _RATE)
     for step in range(_STEPS):
         progress(_STAGE, step, _STEPS)
@@ -124,11 +126,16 @@ def _adapted(kernel: DeepKernel, x: Array, y: Array) -> DeepKernel:
 def _one_for_each(
     tasks: Sequence[Task], rng: np.random.Generator, progress: Progress
 ) -> tuple[list[DeepKernel], Curve]:
+    """A faint task teaches nothing on its own, so each kernel starts from what all the tasks have in common."""
+    x, y = (rng.permutation(np.vstack(side)) for side in zip(*tasks, strict=True))
+    starts = [classifier_kernel(Lesson(x, y, rng, progress))[0]]
+    if breadth := _common_breadth(tasks):  # Tasks that point opposite ways cancel when pooled, but share a scale.
+        starts.append(DeepKernel.around(starts[0].network, np.vstack([x, y]), breadth))
     kernels: list[DeepKernel] = []
-    curves, breadth = [], _common_breadth(tasks)
+    curves = []
     for task in tasks:
         progress(_STAGE, len(kernels), len(tasks))
-        kernels.append(_untrained(task, breadth, rng))
+        kernels.append(deepcopy(starts[len(kernels) % len(starts)]))
         curves.append(np.array(train(kernels[-1], *task, _PER_TASK, rng), float))
     return kernels, [(step, power, None) for step, power, _ in np.mean(curves, axis=0).tolist()]
 
