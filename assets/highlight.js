@@ -47,7 +47,7 @@
     entering = query !== "" && !(within && document.activeElement.closest("nav"));
     if (query === "") opener?.focus({ preventScroll: true });
     else if (!within) opener = document.activeElement;
-    if (dmmd.hasSelection() !== (query !== "")) holdStill(opener);
+    if ((dmmd.selection() === "") !== (query === "")) holdStill(opener);
     dmmd.setSelection(query);
   };
 
@@ -63,7 +63,15 @@
   }).observe(document.body);
   document.addEventListener("scroll", () => (held = null));
 
+  // An item that was opened from a gallery in the panel leads back to it.
+  const galleries = new Map();
+  const itemIn = (query) => new URLSearchParams(query).get("item");
+  dmmd.on("click", ".tile[data-select]", (tile) => galleries.set(itemIn(tile.dataset.select), tile.closest("#detail") && dmmd.selection()));
+
   dmmd.on("drawn", "#detail aside", (panel) => {
+    const [back, gallery] = [panel.querySelector(".back"), galleries.get(itemIn(location.search))];
+    if (back) back.hidden = !gallery;
+    if (back && gallery) back.dataset.select = gallery;
     if (entering) {
       panel.querySelector("[data-select='']")?.focus({ preventScroll: true });
       panel.scrollTop = 0;
@@ -79,7 +87,7 @@
   dmmd.on("click", "[data-exemplar]", ({ dataset }) => dmmd.select(dataset.exemplar === selected() ? "" : `exemplar=${dataset.exemplar}`));
   dmmd.on("click", "[data-select]", ({ dataset }) => dmmd.select(dataset.select));
   document.addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && dmmd.hasSelection() && !event.target.closest("[role=dialog]")) dmmd.select("");
+    if (event.key === "Escape" && dmmd.selection() && !event.target.closest("[role=dialog]")) dmmd.select("");
   });
 
   dmmd.chartClicked = (click) => {

@@ -62,7 +62,7 @@
     dmmd.go(readable(url));
   };
 
-  dmmd.hasSelection = () => shown.selection !== "";
+  dmmd.selection = () => shown.selection;
 
   dmmd.controlChanged = (name, value) => {
     dmmd.setParameter(name, value);

@@ -1,7 +1,7 @@
 """The stages of a comparison, in order."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 
 import numpy as np
@@ -42,6 +42,8 @@ class Request:
     """Its kernel means, if the datasets are the same."""
     described: Description | None = None
     """How the datasets got their vectors, if they have them for good."""
+    before: Mapping[tuple[str, str], float | None] = field(default_factory=dict)
+    """Each pair's `mmd2_before`, by its names."""
 
     @staticmethod
     def again(analysis: "Analysis") -> "Request":
@@ -52,7 +54,8 @@ class Request:
             for source, each in zip(atlas.sources, result.datasets, strict=False)
         ]
         data = Assembly(datasets, next(iter(atlas.sources[len(datasets) :]), None), atlas.notes)
-        return Request(data, result.settings, result, means=analysis.means, described=Description.of(result.method))
+        described, before = Description.of(result.method), {(each.a, each.b): each.mmd2_before for each in result.pairs}
+        return Request(data, result.settings, result, means=analysis.means, described=described, before=before)
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,7 @@ def analyse(request: Request, cache: Cache, progress: Progress) -> Analysis:
         method=method,
         datasets=datasets,
         exemplars=describe_exemplars(measured, fit, judge.intervals(), base),
-        pairs=judge.pairs(progress),
+        pairs=[replace(each, mmd2_before=request.before.get((each.a, each.b))) for each in judge.pairs(progress)],
         shifts=causes.shifts([dataset.name for dataset in datasets]),
         duplicates=causes.duplicates,
         warnings=[*request.data.notes, *stop_warnings(fit, datasets, settings)],

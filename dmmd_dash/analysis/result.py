@@ -70,6 +70,8 @@ class Pair:
     b: str
     mmd2: float
     """Unbiased, under the comparison's kernel."""
+    mmd2_before: float | None = None
+    """In a comparison by fair features, that of the comparison they were learnt from."""
     p_value: float | None = None
     """None if the pair was not tested."""
     p_adjusted: float | None = None

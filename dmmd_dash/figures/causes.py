@@ -11,6 +11,7 @@ from dmmd_dash.analysis.causes.profiles import Profile, Shift
 from dmmd_dash.analysis.causes.properties import PROPERTIES
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures.scene import Scene
+from dmmd_dash.figures.words import percent
 from dmmd_dash.stats.rows import Array, Indices
 
 _EXAMPLES, _CATEGORIES = 5, 6
@@ -119,7 +120,7 @@ def kind_of_item(result: Result, shift: Shift) -> str:
 def sentence(result: Result, shift: Shift) -> str:
     (fewer, _), (more, name) = sorted(zip(shift.shares, (shift.a, shift.b), strict=True))
     beyond = " lie beyond a cut," * _is_by_degree(result, shift)
-    return f"{name} {_claim(result, shift)} ({more:.0%}{beyond} against {fewer:.0%})"
+    return f"{name} {_claim(result, shift)} ({percent(more)}{beyond} against {percent(fewer)})"
 
 
 def _is_by_degree(result: Result, shift: Shift) -> bool:

@@ -34,29 +34,28 @@ def draw_item(scene: Scene, number: int, leafing: Leafing) -> list[Block]:
     return [
         scene.html("item.html", number=number, item=scene.atlas.item(number), exemplar=exemplar, itself=itself),
         _weight_chart(scene, exemplar),
-        _page(
-            scene,
-            pick,
-            near(scene, exemplar),
-            leafing,
-            _BESIDE_AN_ITEM,
-            f"What {'it' if itself else 'that'} stands for",
-        ),
+        _page(scene, pick, near(scene, exemplar), leafing, _BESIDE_AN_ITEM, beside_an_item=True),
     ]
 
 
 def draw_selection(scene: Scene, pick: str, selection: Selection, leafing: Leafing) -> list[Block]:
-    return [_page(scene, pick, selection, leafing, _ON_THEIR_OWN, "")]
+    return [_page(scene, pick, selection, leafing, _ON_THEIR_OWN, beside_an_item=False)]
 
 
-def _page(scene: Scene, pick: str, selection: Selection, leafing: Leafing, size: int, heading: str) -> str:
+def _page(scene: Scene, pick: str, selection: Selection, leafing: Leafing, size: int, beside_an_item: bool) -> str:
     owners = scene.atlas.owners(selection.numbers)
     counts = np.bincount(owners, minlength=len(scene.result.datasets))[: len(scene.result.datasets)]
     numbers = selection.numbers if leafing.dataset is None else selection.numbers[owners == leafing.dataset]
     first = min(leafing.page, max(len(numbers) - 1, 0) // size) * size
     values = {"numbers": numbers[first : first + size].tolist(), "first": first, "size": size, "total": len(numbers)}
     return scene.html(
-        "selection.html", heading=heading, pick=pick, counts=counts.tolist(), all=len(owners), leafing=leafing, **values
+        "selection.html",
+        beside_an_item=beside_an_item,
+        pick=pick,
+        counts=counts.tolist(),
+        all=len(owners),
+        leafing=leafing,
+        **values,
     )
 
 

@@ -65,6 +65,9 @@ def _colouring(scene: Scene, layout: Layout, colour: str, a: int, b: int, model:
         return Colouring(codes[labels], [*zip((atlas.classes[i] for i in shown), _LABEL_COLOURS, strict=False), *rest])
     if colour == "witness":
         witness = layout.densities[b] - layout.densities[a]
+        # The tighter dataset is more alike to everything, so neutral is half-way between their own means.
+        owners = atlas.owners(layout.numbers)
+        witness -= np.mean([witness[owners == t].mean() for t in (a, b)])
         scaled = np.clip(witness / (np.quantile(np.abs(witness), 0.95) or 1), -1, 1)
         ramp = sample_colorscale(["rgb(0,114,178)", "rgb(190,188,182)", "rgb(213,94,0)"], _STEPS)
         titles = [f"more like {names[a]}", *[""] * (_STEPS - 2), f"more like {names[b]}"]

@@ -1,5 +1,6 @@
 """Overview: do the datasets differ, by how much, and which few pictures show it?"""
 
+from dmmd_dash.analysis.causes.survey import MOST_ROWS
 from dmmd_dash.analysis.verdicts import LEAST_UNITS
 from dmmd_dash.figures import causes
 from dmmd_dash.figures.differences import Shift, galleries, side
@@ -36,6 +37,7 @@ def draw(scene: Scene, a: int, b: int) -> list[Block]:
             duplicates=causes.duplicate_cards(scene, causes.notable_duplicates(result, [a, b])),
             shifted=[card for card in cards if not card.of_column],
             columns=[card for card in cards if card.of_column],
+            is_sampled=any(result.datasets[t].size > MOST_ROWS for t in (a, b)),
             has_timeline=several and time_axis(result) is not None,
             farthest=max(1e-12, 0, *(each.mmd2 for each in result.pairs if not tiny & {each.a, each.b})),
         )

@@ -41,6 +41,7 @@ class Curve:
     """Whether its weight surely differs between any two of the datasets."""
     own_date: float | None
     peak: int
+    """The dataset in which it weighs most, which may be off the axis."""
     peak_weight: float
     mean: float
     change: float
@@ -60,8 +61,9 @@ def time_axis(result: Result) -> Axis | None:
 def draw(scene: Scene, axis: Axis, sort: str) -> list[Block]:
     result = scene.result
     found = curves(result, axis)
+    order = [*axis.datasets, *(t for t in range(len(result.datasets)) if t not in axis.datasets)]
     keys = {
-        "peak": lambda curve: (axis.datasets.index(curve.peak), -curve.peak_weight),
+        "peak": lambda curve: (order.index(curve.peak), -curve.peak_weight),
         "mean": lambda curve: -curve.mean,
         "change": lambda curve: -curve.change,
     }
@@ -71,7 +73,7 @@ def draw(scene: Scene, axis: Axis, sort: str) -> list[Block]:
     sure = confirmations(result)[np.ix_(axis.datasets, axis.datasets)]
     rose = next((each for each in by_change if each.change > 0 and sure[onward][:, each.exemplar].any()), None)
     fell = next((each for each in by_change[::-1] if each.change < 0 and sure[onward.T][:, each.exemplar].any()), None)
-    off_axis = [name for t, name in enumerate(result.names) if t not in axis.datasets]
+    off_axis = [result.names[t] for t in order[len(axis.datasets) :]]
     values = {"by_change": by_change, "rose": rose, "fell": fell, "off_axis": off_axis, "sort": sort}
     blocks: list[Block] = [scene.html("timeline.html", axis=axis, curves=sorted(found, key=keys[sort]), **values)]
     if axis.dated and (dates := exemplar_dates(result, axis)):
@@ -97,8 +99,8 @@ def curves(result: Result, axis: Axis) -> list[Curve]:
                 else list(zip(across + across[::-1], high + low[::-1], strict=True)),
                 confirmed=bool(confirmed[i]),
                 own_date=axis.along(date.middle) if date and axis.start <= date.middle <= axis.end else None,
-                peak=axis.datasets[weights.argmax()],
-                peak_weight=weights.max(),
+                peak=int(result.weights[:, i].argmax()),
+                peak_weight=result.weights[:, i].max(),
                 mean=weights.mean(),
                 # Halves, not ends: the first and last datasets are often the smallest.
                 change=float(

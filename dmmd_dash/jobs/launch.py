@@ -109,7 +109,7 @@ def _title(names: Sequence[str], datasets: Sequence[StoredDataset], settings: Se
     """Tables beside images only describe them, and go unnamed."""
     images = [dataset for dataset in datasets if not dataset.is_table]
     names = [name for name in names if name not in {each.name for each in datasets if each.is_table and images}]
-    parents = {dataset.parent_name.strip() for dataset in images or datasets}
+    parents = {" / ".join(dataset.parent_folder.split("/")[-2:]).strip() for dataset in images or datasets}
     title = listed(names) if settings.group_by else versus(names)
     if len(names) > 3 and len(parents) == 1 and all(parents):
         title = parents.pop()

@@ -9,6 +9,8 @@ from dmmd_dash.analysis.further.models.classifiers import train_classifiers
 from dmmd_dash.analysis.further.models.prediction_tables import read_predictions
 from dmmd_dash.analysis.further.models.regions import label_next, regions
 from dmmd_dash.analysis.further.reweighting import reweight
+from dmmd_dash.figures.map import _colouring
+from dmmd_dash.figures.scene import Scene
 from dmmd_dash.ingest.tables.files import read_table
 from dmmd_dash.progress import silent
 from tests.helpers import clusters, naive_kernel, predictions_for
@@ -77,6 +79,7 @@ def test_other_spellings_of_the_table_give_the_same_model(shop, atlas, change):
             lambda text: re.sub(r",(predicted|red|green),", ",", text).replace("p_red,p_green,p_blue", "p_0,p_1,p_2"),
             r"unknown class",
         ),
+        (lambda text: "path,pred\nlive/red/red0.png,2", r"Nothing says which number is which"),
         (lambda text: "path,size\nlive/red/red0.png,3", r"needs a column “predicted”"),
     ],
 )
@@ -89,6 +92,7 @@ def test_one_table_holds_several_models_and_rows_that_match_nothing_are_noted(at
     rows = ["model,dataset,file,pred,true", "a,live,red0.png,red,blue", "b,train,red0.png,red,", "b,train,no.png,red,"]
     first, second = read("\n".join(rows), atlas)
     assert (first.wrong.sum(), second.wrong.sum(), second.scored[atlas.span(0)].sum()) == (1, 0, 1)
+    assert "1 of the true labels in net.csv contradict" in first.notes[0]
     assert "row 3: “no.png”" in second.notes[0]
 
 
@@ -185,3 +189,12 @@ def test_the_map_keeps_clusters_together_and_a_lasso_takes_what_is_inside(monkey
         range(600, 650)
     )
     assert ((layout.densities[1] > layout.densities[0]) == in_b).all()
+
+
+def test_on_the_map_a_loose_dataset_leans_to_itself_beside_a_tight_one():
+    rng = np.random.default_rng(0)
+    result, atlas = analysed({"loose": rng.normal(size=(60, 20)), "tight": rng.normal(0.5, 0.2, (60, 20))}, exemplars=5)
+    layout = lay_out(result, atlas, silent)
+    codes = _colouring(Scene(result, str, load_atlas=lambda: atlas), layout, "witness", 0, 1, None).codes
+    assert np.median(codes[:60]) <= 1
+    assert np.median(codes[60:]) >= 7

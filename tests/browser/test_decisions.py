@@ -34,6 +34,8 @@ def test_from_predictions_to_a_list_of_files(labelled, shop, page):
     assert downloaded(page, page.get_by_role("link", name="CSV")).read_text().count('"blue/blue') == 30
     page.locator(".members button").first.click()
     expect(page.locator("#detail")).to_contain_text("labelled “blue”")
+    page.get_by_role("button", name="Back").click()
+    expect(page.locator("#detail")).to_contain_text("25–30 of 30")
     choose(page, "Model", "Decision tree")
     expect(page.locator(".finding h2")).to_contain_text("Decision tree is right")
     choose(page, "Model", re.compile("^net$"))

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 from playwright.sync_api import expect
 
@@ -37,6 +39,7 @@ def test_fair_features_are_audited_exported_and_compared_by(store, page, tmp_pat
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the features").click()
     assert len(download.value.path().read_text().splitlines()) == 401
-    page.get_by_role("button", name="apart from that").click()
+    page.get_by_role("button", name="See what difference remains").click()
     expect(page.locator(".title")).to_contain_text("by fair features")
     expect(page.locator("main > .fragment > .callout")).to_contain_text("Only items that were held out")
+    expect(page.locator(".finding")).to_contain_text(re.compile(r"In these features, \S+% of their distance remains"))

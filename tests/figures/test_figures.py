@@ -36,7 +36,7 @@ def test_galleries_split_at_the_ratio_and_never_divide_by_zero():
     assert {shift.exemplar: shift.ratio for shift in found.more_in_b} == {0: pytest.approx(3), 3: None}
     assert {shift.exemplar: shift.ratio for shift in found.more_in_a} == {1: 4, 4: None}
     assert [shift.exemplar for shift in found.alike] == [2]
-    assert "only in <bdi>b</bdi>" in differences.draw(Scene(result, lambda *_: "x"), [0], [1], 2)[0]
+    assert "<b>far more</b>" in differences.draw(Scene(result, lambda *_: "x"), [0], [1], 2)[0]
 
 
 def test_a_side_of_several_datasets_is_their_average():
@@ -48,6 +48,11 @@ def test_a_side_of_several_datasets_is_their_average():
 def test_the_time_axis_is_sorted_truly_spaced_and_leaves_undated_datasets_off():
     axis = timeline.time_axis(result_with({name: [0.5, 0.5] for name in ("1990s", "undated", "1900s", "1910s")}))
     assert (axis.datasets, [axis.along(place) for place in axis.places]) == ([2, 3, 0], [5, 15, 95])
+
+
+def test_an_exemplar_of_the_undated_is_not_given_to_a_decade():
+    result = result_with({"1900s": [0.9, 0.1], "1910s": [0.8, 0.2], "undated": [0.1, 0.9]})
+    assert [each.peak for each in timeline.curves(result, timeline.time_axis(result))] == [0, 2]
 
 
 def test_two_undated_datasets_have_no_timeline_but_three_have_an_order():

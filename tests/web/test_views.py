@@ -36,6 +36,11 @@ def test_a_mangled_query_falls_back_to_the_defaults(owner, call, finished):
         assert "<h2>" in mangled, view
 
 
+def test_the_chosen_pair_goes_along_to_other_views(owner, call, finished):
+    tabs = call(owner, "toolbar", path=urls.comparison(finished), query="view=differences&a=2&b=0&ratio=3")
+    assert re.search(r"\?view=export&amp;a=2&amp;b=0[^&]", tabs)
+
+
 def test_a_browser_cannot_name_a_model_file():
     with pytest.raises(InputError, match="encoders"):
         settings_form.read({"encoder": "model.onnx"}, [])
@@ -43,13 +48,13 @@ def test_a_browser_cannot_name_a_model_file():
 
 def test_a_missing_worker_is_only_reported_once_a_job_has_waited(owner, call, store, decades):
     path = urls.comparison(Launcher(store).compare(upload(store, decades), Settings(encoder="pixels")))
-    location = {"path": path, "query": "", "selection": ""}
-    store.catalogue.change(schema.jobs.update().values(heartbeat=store.catalogue.now() + 600))
+    location, later = {"path": path, "query": "", "selection": ""}, store.catalogue.now() + 600
+    store.catalogue.change(schema.jobs.update().values(heartbeat=later, created=later))
     assert "Waiting for the worker" in call(owner, "page", location=location)
-    store.catalogue.change(schema.jobs.update().values(heartbeat=0))
+    store.catalogue.change(schema.jobs.update().values(heartbeat=0, created=0))
     assert "No worker is running" in call(owner, "page", location=location)
     store.workers.beat("here")
-    assert "Waiting for the worker" in call(owner, "page", location=location)
+    assert "Waiting for an earlier job" in call(owner, "page", location=location)
 
 
 def test_the_overview_shows_what_sets_each_dataset_apart(owner, call, finished):

@@ -18,7 +18,7 @@ from dmmd_dash.ingest.tables.table import column_key
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.rows import Array, Indices, sample
 
-_MOST_ROWS = 20_000
+MOST_ROWS = 20_000
 """Of each dataset. A shift that is large enough to matter shows in these."""
 
 
@@ -73,7 +73,7 @@ def _independent(datasets: Sequence[Dataset], family: Indices | None, settings: 
             groups_of(dataset, settings.test_groups) if settings.test_groups else None,
         ):
             rows = rows if kinds is None else rows[np.unique(kinds[rows], return_index=True)[1]]
-        chosen.append(start + np.sort(rows[sample(len(rows), _MOST_ROWS, rng)]))
+        chosen.append(start + np.sort(rows[sample(len(rows), MOST_ROWS, rng)]))
         start += dataset.size
     return np.concatenate(chosen)
 

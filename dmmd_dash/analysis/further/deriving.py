@@ -41,8 +41,11 @@ def by_fair_features(analysis: Analysis, sweep: Sweep, level: int, settings: Set
     hidden = ", ".join(each.name for each in found.sensitive)
     said = f"These features come from a network that keeps {found.target.name} and plays down {hidden}, "
     said += f"which may still show. {_HELD_OUT}"
+    if analysis.result.method.features:
+        said += " A card shows one row as it was given, but stands for all with like features, whatever they hold."
     features = partial(sweep.features, analysis.atlas, level)
-    return _derived(analysis, np.flatnonzero(sweep.unseen), features, said, replace(settings, kernel="dataset"))
+    request = _derived(analysis, np.flatnonzero(sweep.unseen), features, said, replace(settings, kernel="dataset"))
+    return replace(request, before={(each.a, each.b): each.mmd2 for each in analysis.result.pairs})
 
 
 def _derived(

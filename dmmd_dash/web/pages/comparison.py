@@ -45,7 +45,7 @@ def show_toolbar(text: str, path: str) -> list[Component]:
     visit, query = access.visit(path), Query(text)
     view = chosen_view(visit.result, query)
     controls = html.Div(view.controls(visit, query), className="controls", key=view.name)
-    return [fragment("tabs.html", views=views_of(visit.result), current=view, path=path), controls]
+    return [fragment("tabs.html", views=views_of(visit.result), current=view, path=path, kept=_kept(query)), controls]
 
 
 @callback(Output("view", "children"), Input("query", "data"), State("path", "data"))
@@ -63,7 +63,9 @@ def show_view(text: str, path: str) -> list[Component]:
     offer = html.Div(view.offer(visit, query), id=f"after-{view.name}", className="offer")
     drawing.insert(1 if view.offer_first(visit, query) else len(drawing), offer)
     first, *others = views_of(visit.result)
-    return [*drawing, fragment("questions.html", views=others, path=path)] if view is first else drawing
+    return (
+        [*drawing, fragment("questions.html", views=others, path=path, kept=_kept(query))] if view is first else drawing
+    )
 
 
 @callback(Output("detail", "children"), Input("selection", "data"), State("path", "data"))
@@ -90,3 +92,8 @@ def show_detail(text: str, path: str) -> Component | None:
     heading = fragment("detail_title.html", visit=visit, scene=scene, index=index, title=title)
     named: dict[str, Any] = {"aria-label": title}
     return html.Aside([heading, *components(blocks, "detail")], **named)
+
+
+def _kept(query: Query) -> dict[str, str | None]:
+    """The pair and the model that were chosen go along to the next view."""
+    return {name: query.values.get(name) for name in ("a", "b", "model")}

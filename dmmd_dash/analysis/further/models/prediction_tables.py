@@ -30,6 +30,8 @@ _SCORE, _GAP = "(?:p|prob|proba|probability|score)", r"[\s_.:-]+"
 _PROBABILITY = re.compile(
     rf"{_SCORE}{_GAP}(?:class{_GAP})?(.+)|{_SCORE}\s*[(\[](.+)[)\]]|(.+?){_GAP}{_SCORE}", re.IGNORECASE
 )
+_SPELL_THEM = "Use their spelling; and if the model has more classes, give each a column of probabilities."
+_NAME_THE_NUMBERS = "Nothing says which number is which. Write the names, or add a column “true” in the same numbers."
 _ROUNDING = 0.02
 _NO_LABEL = {"-1", "unlabeled", "unlabelled", "unknown", "none"}
 
@@ -86,10 +88,11 @@ class _Sheet:
         if labels and labels.isdisjoint(offered if not any(said) else said):
             unknown = used
         if unknown:
+            numbered = all(each.isdigit() for each in offered) and not any(each.isdigit() for each in labels)
             raise InputError(
                 f"{self._faulty(unknown, 'predicted' if any(said) else 'path')} predict an unknown class. The "
-                f"labels are {examples(sorted(labels, key=natural_order))}. Use their spelling; and if the model has "
-                "more classes, give each a column of probabilities."
+                f"labels are {examples(sorted(labels, key=natural_order))}. "
+                + (_NAME_THE_NUMBERS if numbered else _SPELL_THEM)
             )
         classes = sorted((known | set(said)) - {""}, key=natural_order)
         if len(classes) > limits.CLASSES:
@@ -100,6 +103,7 @@ class _Sheet:
 
         truth = np.array([place[each] if borrows else -1 for each in [*self._atlas.classes, ""]])[self._atlas.labels]
         given = np.array([place[each] for each in truths])
+        contradicted = int(((given >= 0) & (truth[numbers] >= 0) & (given != truth[numbers])).sum())
         truth[numbers[given >= 0]] = given[given >= 0]
         guesses, probabilities = np.full((len(truth), GUESSES), -1), np.full((len(truth), GUESSES), np.nan)
         guesses[numbers], probabilities[numbers] = self._ranked(
@@ -113,6 +117,11 @@ class _Sheet:
         notes = [f"{self._table.name}: the column {examples(self._ignored)} was not used."] if self._ignored else []
         if unused := sorted(set(rows) - set(used)):
             notes.append(f"{self._faulty(unused, 'path')} match no item, match several, or repeat another row.")
+        if contradicted:
+            notes.append(
+                f"{contradicted:,} of the true labels in {self._table.name} contradict the items’ own. This model is "
+                "judged by the table’s."
+            )
         if strange := sorted(set(truths) - offered - self._exact - {""}):
             notes.append(f"The true label {examples(strange)} is never predicted, so those rows count as wrong.")
         return Predictions(
