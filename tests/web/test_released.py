@@ -25,7 +25,7 @@ SEEN = {
     },
     "after.csv vs before.csv": {
         "": "job is pilot",
-        "view=fairness&target=0&sensitive=1&method=cfair": "a trained auditor finds it",
+        "view=fairness&target=0&sensitive=1&method=cfair": "a trained auditor detects it",
     },
 }
 

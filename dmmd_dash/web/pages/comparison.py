@@ -7,6 +7,7 @@ from dash import Input, Output, State, html
 from dash.development.base_component import Component
 
 from dmmd_dash.analysis.kinds import COMPARE
+from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures import detail
 from dmmd_dash.figures.selections import select
 from dmmd_dash.web import access, job_status
@@ -45,7 +46,10 @@ def show_toolbar(text: str, path: str) -> list[Component]:
     visit, query = access.visit(path), Query(text)
     view = chosen_view(visit.result, query)
     controls = html.Div(view.controls(visit, query), className="controls", key=view.name)
-    return [fragment("tabs.html", views=views_of(visit.result), current=view, path=path, kept=_kept(query)), controls]
+    return [
+        fragment("tabs.html", views=views_of(visit.result), current=view, path=path, kept=_kept(visit.result, query)),
+        controls,
+    ]
 
 
 @callback(Output("view", "children"), Input("query", "data"), State("path", "data"))
@@ -64,7 +68,9 @@ def show_view(text: str, path: str) -> list[Component]:
     drawing.insert(1 if view.offer_first(visit, query) else len(drawing), offer)
     first, *others = views_of(visit.result)
     return (
-        [*drawing, fragment("questions.html", views=others, path=path, kept=_kept(query))] if view is first else drawing
+        [*drawing, fragment("questions.html", views=others, path=path, kept=_kept(visit.result, query))]
+        if view is first
+        else drawing
     )
 
 
@@ -94,6 +100,7 @@ def show_detail(text: str, path: str) -> Component | None:
     return html.Aside([heading, *components(blocks, "detail")], **named)
 
 
-def _kept(query: Query) -> dict[str, str | None]:
+def _kept(result: Result, query: Query) -> dict[str, str]:
     """The pair and the model that were chosen go along to the next view."""
-    return {name: query.values.get(name) for name in ("a", "b", "model")}
+    sides = {name: ",".join(map(str, query.positions(name, len(result.datasets)))) for name in "ab"}
+    return sides | {"model": query.values.get("model", "")}
