@@ -64,14 +64,18 @@
   document.addEventListener("scroll", () => (held = null));
 
   // An item that was opened from a gallery in the panel leads back to it.
-  const galleries = new Map();
-  const itemIn = (query) => new URLSearchParams(query).get("item");
-  dmmd.on("click", ".tile[data-select]", (tile) => galleries.set(itemIn(tile.dataset.select), tile.closest("#detail") && dmmd.selection()));
+  let gallery = null;
+  const showsItem = () => new URLSearchParams(location.search).has("item");
+  dmmd.on("click", ".tile[data-select]", (tile) => {
+    if (!tile.closest("#detail")) gallery = null;
+    else if (!showsItem()) gallery = { selection: dmmd.selection(), path: location.pathname };
+  });
+  document.addEventListener("navigated", () => dmmd.selection() || (gallery = null));
 
   dmmd.on("drawn", "#detail aside", (panel) => {
-    const [back, gallery] = [panel.querySelector(".back"), galleries.get(itemIn(location.search))];
-    if (back) back.hidden = !gallery;
-    if (back && gallery) back.dataset.select = gallery;
+    const back = panel.querySelector(".back");
+    if (back) back.hidden = !showsItem() || gallery?.path !== location.pathname;
+    if (back && gallery) back.dataset.select = gallery.selection;
     if (entering) {
       panel.querySelector("[data-select='']")?.focus({ preventScroll: true });
       panel.scrollTop = 0;

@@ -172,8 +172,11 @@ class Result:
 
     def with_pairs(self, later: Sequence[Pair]) -> "Result":
         """As it reads once pairs that were tested afterwards are filled in."""
+        if not later:
+            return self
         tested = {(pair.a, pair.b): pair for pair in later}
-        return replace(self, pairs=[tested.get((pair.a, pair.b), pair) for pair in self.pairs]) if later else self
+        pairs = [replace(tested.get((pair.a, pair.b), pair), mmd2_before=pair.mmd2_before) for pair in self.pairs]
+        return replace(self, pairs=pairs)
 
     def to_dict(self) -> dict[str, Any]:
         return dict(_RESULT.dump_python(self, mode="json"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import PurePath
 
 from dmmd_dash import limits
 from dmmd_dash.analysis.further.models.prediction_tables import read_predictions
@@ -109,8 +110,14 @@ def _title(names: Sequence[str], datasets: Sequence[StoredDataset], settings: Se
     """Tables beside images only describe them, and go unnamed."""
     images = [dataset for dataset in datasets if not dataset.is_table]
     names = [name for name in names if name not in {each.name for each in datasets if each.is_table and images}]
-    parents = {" / ".join(dataset.parent_folder.split("/")[-2:]).strip() for dataset in images or datasets}
+    parents = {_place(dataset) for dataset in images or datasets}
     title = listed(names) if settings.group_by else versus(names)
     if len(names) > 3 and len(parents) == 1 and all(parents):
         title = parents.pop()
     return (f"{title}, by {settings.group_by}" if settings.group_by else title)[: limits.NAME_LENGTH]
+
+
+def _place(dataset: StoredDataset) -> str:
+    """Such as “watercolours / by_decade”. Viewers see it, so a path on this machine gives only its last folder."""
+    is_dropped = not PurePath(dataset.parent_folder).anchor and dataset.parent_folder.count("/") == 1
+    return (dataset.parent_folder.replace("/", " / ") if is_dropped else dataset.parent_name).strip()

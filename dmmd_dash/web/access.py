@@ -143,11 +143,6 @@ def is_stranded(job: Job) -> bool:
     return job.active and _store().catalogue.now() - job.heartbeat > _SILENCE and not workers_alive()
 
 
-def is_held_up(job: Job) -> bool:
-    """A free worker would have taken it by now."""
-    return job.state == "queued" and _store().catalogue.now() - job.created > _SILENCE
-
-
 def _store() -> Store:
     found: Store = current_app.extensions["dmmd"][0]
     return found

@@ -30,8 +30,8 @@ def offer(visit: Visit, kind: str, label: str, **parameters: str) -> list[Compon
 
 
 def _progress(job: Job | None) -> Component:
-    stranded, held_up = (access.is_stranded(job), access.is_held_up(job)) if job else (False, False)
-    return fragment("progress.html", job=job, time_left=time_left, stranded=stranded, held_up=held_up)
+    stranded = job is not None and access.is_stranded(job)
+    return fragment("progress.html", job=job, time_left=time_left, stranded=stranded)
 
 
 @callback(

@@ -106,9 +106,15 @@ def test_a_stray_word_among_numbers_is_reported_and_codes_keep_their_zeros():
 
 def test_a_count_of_days_is_a_date_only_in_a_column_named_so():
     found = values(
-        "Taken,shotDate,update_count,time_taken,date_id\n45360,45360.5,45360,45360,7\n45361,45361,45361,45361,8\n"
+        "Taken,shotDate,update_count,pay_to_date,date_id\n45360,45360.5,45360,45360,7\n45361,45361,45361,45361,8\n"
     )
     assert [each[0] for each in found.values()] == ["2024-03-09", "2024-03-09", "45360", "45360", "7"]
+    assert "45360 is 2024-03-09" in typed_columns(read_table("t", b"date,n\n45360,1\n45361,2\n"), {})["date"].note
+
+
+def test_a_label_that_is_a_quantity_stays_a_number():
+    rows = "\n".join(f"{i / 100:.2f},{i}" for i in range(100, 200))
+    assert typed_columns(read_table("t", f"label,n\n1.1,0\n{rows}".encode()), {})["label"].kind == "number"
 
 
 def test_numbers_that_may_be_two_versions_are_not_merged_in_silence():

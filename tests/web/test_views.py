@@ -39,6 +39,7 @@ def test_a_mangled_query_falls_back_to_the_defaults(owner, call, finished):
 def test_the_chosen_pair_goes_along_to_other_views(owner, call, finished):
     tabs = call(owner, "toolbar", path=urls.comparison(finished), query="view=differences&a=2&b=0&ratio=3")
     assert re.search(r"\?view=export&amp;a=2&amp;b=0[^&]", tabs)
+    assert "a=1" not in call(owner, "toolbar", path=urls.comparison(finished), query="view=model&a=1&b=1")
 
 
 def test_a_browser_cannot_name_a_model_file():
@@ -49,12 +50,12 @@ def test_a_browser_cannot_name_a_model_file():
 def test_a_missing_worker_is_only_reported_once_a_job_has_waited(owner, call, store, decades):
     path = urls.comparison(Launcher(store).compare(upload(store, decades), Settings(encoder="pixels")))
     location, later = {"path": path, "query": "", "selection": ""}, store.catalogue.now() + 600
-    store.catalogue.change(schema.jobs.update().values(heartbeat=later, created=later))
-    assert "Waiting for the worker" in call(owner, "page", location=location)
-    store.catalogue.change(schema.jobs.update().values(heartbeat=0, created=0))
+    store.catalogue.change(schema.jobs.update().values(heartbeat=later))
+    assert "Waiting for its turn" in call(owner, "page", location=location)
+    store.catalogue.change(schema.jobs.update().values(heartbeat=0))
     assert "No worker is running" in call(owner, "page", location=location)
     store.workers.beat("here")
-    assert "Waiting for an earlier job" in call(owner, "page", location=location)
+    assert "Waiting for its turn" in call(owner, "page", location=location)
 
 
 def test_the_overview_shows_what_sets_each_dataset_apart(owner, call, finished):
@@ -70,3 +71,9 @@ def test_a_pair_too_large_for_the_usual_test_is_offered_one_that_fits(owner, cal
     path = urls.comparison(finished)
     assert "Linear-time test: " in call(owner, "view", path=path, query="view=tests")
     assert "takes 50 images, drawn at random" in call(owner, "view", path=path, query="view=tests&method=fuse")
+
+
+@pytest.mark.parametrize(("parent", "title"), [("art/by_decade", "art / by_decade"), ("/home/client/tables", "tables")])
+def test_many_datasets_are_titled_by_the_dropped_folder_and_never_by_a_path(store, decades, parent, title):
+    four = [replace(each, folder=f"{parent}/{each.name}") for each in [*upload(store, decades)] * 2][:4]
+    assert store.comparisons.get(Launcher(store).compare(four, Settings())).title == title

@@ -1,7 +1,7 @@
 """What each column is taken for."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -26,7 +26,7 @@ _NAMED_DATE = re.compile(
 )
 _TENTH = re.compile(r"\d+\.[1-9]0")
 """Versions and section numbers look like decimals, but 1.10 comes after 1.9."""
-_SAMPLE = 3000
+_SAMPLE, _FEW = 3000, 50
 _MOSTLY = 0.9
 
 
@@ -107,12 +107,14 @@ def _typed(table: str, name: str, texts: list[str], given: Kind | None, sample: 
         )
     elif kind in NUMBERS and not given and (twins := _written_two_ways(parsed)):
         note = f"{table}: “{name}” holds numbers, so {twins} are one value. If they differ, set its type to category."
+    elif kind in DATES and not given and cells.DAY_COUNT.fullmatch(first := sample[0]):
+        note = f"{table}: “{name}” was taken for a spreadsheet’s dates, so that {first} is {parsed[first]}."
     return Column(name, kind, [parsed[text] or "" for text in texts], given is not None, question, note)
 
 
-def _written_two_ways(parsed: Mapping[str, str | None]) -> str | None:
-    tens = (text for text in sorted(parsed) if _TENTH.fullmatch(text) and text[:-1] in parsed)
-    return next((f"{text[:-1]} and {text}" for text in tens), None)
+def _written_two_ways(texts: Collection[str]) -> str | None:
+    tens = (text for text in texts if _TENTH.fullmatch(text) and text[:-1] in texts)
+    return min((f"{text[:-1]} and {text}" for text in tens), default=None)
 
 
 def _words(texts: Sequence[str]) -> list[str]:
@@ -135,9 +137,13 @@ def _guess(table: str, name: str, texts: list[str], sample: list[str], mark: str
         return "path", None
     if not sample or any(re.fullmatch(r"0\d+", text) for text in sample):
         return "category", None  # Leading zeros make a code, not a quantity.
-    if column_key(name) in ("label", "class") and any(map(_TENTH.fullmatch, sample)):
+    if column_key(name) in ("label", "class") and len(set(sample)) <= _FEW and _written_two_ways(set(texts)):
         return "category", None
-    if _NAMED_DATE.search(name) and all(map(cells.DAY_COUNT.fullmatch, sample)):
+    if (
+        _NAMED_DATE.search(name)
+        and not column_key(name).endswith("todate")
+        and all(map(cells.DAY_COUNT.fullmatch, sample))
+    ):
         return "day-first", None
     families: list[tuple[Kind, Kind]] = [("number", "decimal-comma"), ("day-first", "month-first")]
     for first, second in families:

@@ -85,4 +85,5 @@ CFAIR = Method(
     "a baseline that trains against a classifier per class",
     partial(_train, miss=cross_entropy, always_by_class=True),
     3,
+    heeds_criterion=False,
 )

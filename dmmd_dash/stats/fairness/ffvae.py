@@ -86,4 +86,4 @@ def _linear_classifier(features: Array, target: Indices, rng: np.random.Generato
     return head
 
 
-FFVAE = Method("FFVAE", "a baseline that never sees the target", _train, 5)
+FFVAE = Method("FFVAE", "a baseline that never sees the target", _train, 5, heeds_criterion=False)

@@ -46,6 +46,7 @@ class Method:
     """Returns the encoder, and a linear classifier of the target on its features."""
     weight: float
     """The fairness weight to use unless another is given."""
+    heeds_criterion: bool = True
 
 
 class Groups:

@@ -15,6 +15,7 @@ from dmmd_dash.web.cache import cached
 from dmmd_dash.web.markup import components, fragment
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import chosen_view, views_of
+from dmmd_dash.web.views.controls import chosen_pair
 from dmmd_dash.web.wiring import callback
 
 
@@ -103,4 +104,6 @@ def show_detail(text: str, path: str) -> Component | None:
 def _kept(result: Result, query: Query) -> dict[str, str]:
     """The pair and the model that were chosen go along to the next view."""
     sides = {name: ",".join(map(str, query.positions(name, len(result.datasets)))) for name in "ab"}
+    if len(set(chosen_pair(result, query))) == 1:
+        sides = {}  # Some views have no control to part them again.
     return sides | {"model": query.values.get("model", "")}

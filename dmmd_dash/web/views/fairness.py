@@ -74,8 +74,9 @@ def _controls(visit: Visit, query: Query) -> list[Component]:
             "sensitive", "Hide", {i: name for i, name in names.items() if i != choice.target}, choice.sensitive
         ),
         controls.select("method", "Method", {name: each.title for name, each in METHODS.items()}, choice.method),
-        controls.switch("criterion", "Aim for", _CRITERIA, query),
     ]
+    if METHODS[choice.method].heeds_criterion:
+        found.append(controls.switch("criterion", "Aim for", _CRITERIA, query))
     if sweep := choice.sweep(visit.scene):
         weights = {str(level): f"{each.weight:g}" for level, each in enumerate(sweep.representations)}
         found.append(controls.switch("level", "Strength", weights, Query(f"level={choice.level(sweep)}")))
