@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import dmmd_dash as dmmd
-from benchmarks.generators import blobs
+from benchmarks.generators import blobs, mixture
 from dmmd_dash.stats.two_sample.interface import METHODS
 from dmmd_dash.stats.two_sample.learned import classifier_tests, kernel_tests, locations, meta
 
@@ -66,6 +66,16 @@ def test_constant_rows_give_1_and_a_seed_repeats(method, brief):
 def test_blobs_defeat_the_median_but_not_a_learned_kernel(method):
     x, y = blobs(np.random.default_rng(0), 720)
     assert dmmd.two_sample_test(x, y, method=method).p_value <= 0.05 < dmmd.two_sample_test(x, y, method="mmd").p_value
+
+
+def test_tasks_too_faint_to_teach_alone_teach_together():
+    rng = np.random.default_rng(0)
+    related, p_values = [mixture(rng, 100, 4, 0.4) for _ in range(30)], []
+    for seed in range(10):
+        options = {"related": related, "training": 100, "permutations": 99, "seed": seed}
+        outcome = dmmd.two_sample_test(*mixture(rng, 400, 4, 0.8), method="meta-mkl", **options)
+        related, p_values = outcome.kernels, [*p_values, outcome.p_value]
+    assert np.median(p_values) <= 0.02
 
 
 def test_trained_kernels_are_reused_but_never_on_rows_that_they_saw(brief):
