@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 import dmmd_dash as dmmd
 from benchmarks.generators import blobs, mixture
+from dmmd_dash.stats.learning.kernels import DeepKernel
 from dmmd_dash.stats.two_sample.interface import METHODS
 from dmmd_dash.stats.two_sample.learned import classifier_tests, kernel_tests, locations, meta
 
@@ -66,6 +68,17 @@ def test_constant_rows_give_1_and_a_seed_repeats(method, brief):
 def test_blobs_defeat_the_median_but_not_a_learned_kernel(method):
     x, y = blobs(np.random.default_rng(0), 720)
     assert dmmd.two_sample_test(x, y, method=method).p_value <= 0.05 < dmmd.two_sample_test(x, y, method="mmd").p_value
+
+
+@pytest.mark.parametrize(("logit", "spread", "error"), [(-30, 1, 1e-5), (30, 1, 1e-5), (0, 0.05, 1e-4)])
+def test_a_coreset_sees_the_kernel_that_was_tested(logit, spread, error):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(20, 4))
+    kernel = DeepKernel.around(kernel_tests.feature_network(4, rng), rows)
+    kernel.settings[2] = logit
+    rows *= spread
+    vectors = kernel.embedded(rows)
+    assert np.exp(-cdist(vectors, vectors, "sqeuclidean")) == pytest.approx(kernel(rows, rows), abs=error)
 
 
 def test_tasks_too_faint_to_teach_alone_teach_together():

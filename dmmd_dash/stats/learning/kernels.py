@@ -48,9 +48,9 @@ class DeepKernel:
         return ((1 - epsilon) * deep + epsilon) * gaussian(squared_distances(x, y), of_rows)
 
     def embedded(self, rows: Array) -> Array:
-        """Vectors on which the Gaussian of scale 1 is κ·q."""
-        of_features, of_rows, _ = self._values
-        return np.hstack([self.network(rows) / of_features**0.5, rows / of_rows**0.5])
+        """Vectors on which the Gaussian of scale 1 is κ^(1 − ε)·q: this kernel for near rows, and at ε = 0 or 1."""
+        of_features, of_rows, epsilon = self._values
+        return np.hstack([self.network(rows) * ((1 - epsilon) / of_features) ** 0.5, rows / of_rows**0.5])
 
     def criterion(self, x: Array, y: Array) -> tuple[float, list[Array]]:
         of_features, of_rows, epsilon = self._values
