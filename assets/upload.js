@@ -226,7 +226,8 @@
   dmmd.on("click", "[data-stop-upload]", () => running?.abort());
 
   // The whole page takes a drop: one that narrowly missed would make the browser leave it.
-  for (const type of ["dragover", "dragleave", "drop"]) {
+  // Without "dragenter", a drop is lost if the pointer has only just reached another element.
+  for (const type of ["dragenter", "dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {
       const zone = document.querySelector(".dropzone");
       if (!zone || !event.dataTransfer.types.includes("Files")) return;

@@ -4,11 +4,11 @@ from playwright.sync_api import expect
 
 
 def drop(page, *folders):
-    """A real drag of folders from the desktop."""
-    drag = {"x": 300, "y": 300, "data": {"items": [], "files": list(map(str, folders)), "dragOperationsMask": 1}}
+    """A real drag of folders from the desktop, let go just as it reaches another part of the page."""
+    data = {"items": [], "files": list(map(str, folders)), "dragOperationsMask": 1}
     session = page.context.new_cdp_session(page)
-    for step in ("dragEnter", "dragOver", "drop"):
-        session.send("Input.dispatchDragEvent", {"type": step, **drag})
+    for step, y in (("dragEnter", 20), ("dragOver", 20), ("drop", 300)):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": y, "data": data})
 
 
 def choose(page, label, option):

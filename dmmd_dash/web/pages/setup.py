@@ -47,7 +47,7 @@ def layout(query: Query) -> list[Component]:
     start = html.Button("Compare", id="start", className="button primary large", disabled=True)
     main = [
         fragment("setup.html", base=base),
-        html.Div(fragment("reading.html"), id="chosen-datasets"),
+        html.Div(fragment("reading.html") if query.words("datasets") else None, id="chosen-datasets"),
         fragment("dropzone.html", more=True, import_roots=access.policy().import_roots),
         html.Div(id="other-datasets"),
         html.Div(id="preview"),
