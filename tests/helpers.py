@@ -1,6 +1,7 @@
 """Generated data and naive twins, shared by the tests."""
 
 import io
+import json
 import os
 import re
 import secrets
@@ -10,6 +11,7 @@ import time
 import zipfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import psycopg
@@ -18,6 +20,7 @@ from PIL import Image, ImageDraw
 from sqlalchemy import make_url
 
 from dmmd_dash.store import Store
+from dmmd_dash.store.backup import restore
 from dmmd_dash.store.opening import FORMAT
 
 ROOT = Path(__file__).parents[1]
@@ -187,3 +190,18 @@ def released_store(folder, version=FORMAT):
     with zipfile.ZipFile(ROOT / f"tests/web/released/format-{version}.zip") as archive:
         archive.extractall(folder)
     return Store(folder)
+
+
+def unpacked_release(tmp_path, version=1):
+    """A release's backup, JSON files and their inputs, with what that release made of them."""
+    with zipfile.ZipFile(ROOT / f"tests/web/released/format-{version}-full.zip") as archive:
+        archive.extractall(folder := tmp_path / "release")
+    expected = json.loads((folder / "expected.json").read_text())
+    return SimpleNamespace(folder=folder, inputs=folder / "inputs", **expected)
+
+
+def restored_release(tmp_path, version=1):
+    release = unpacked_release(tmp_path, version)
+    restore(release.folder / "backup", tmp_path / "data")
+    release.store = Store(tmp_path / "data")
+    return release
