@@ -7,7 +7,7 @@ from dataclasses import fields
 
 import pytest
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.cli import main
 from tests.helpers import ROOT, write_discs
@@ -54,11 +54,19 @@ print(found.test("narrow", ["1970s", "1990s"])["p_value"], *VIEWS[0].draw(found.
     assert re.match(r"0.001 .*The largest has 42", printed)
 
 
-def test_every_limit_is_documented_with_its_value():
-    rows = dict(
-        re.findall(r"^\| `([A-Z_]+)` \| ([\d,]+) \|", (ROOT / "docs/inputs.md").read_text("utf-8"), re.MULTILINE)
-    )
-    assert rows == {name: f"{value:,}" for name, value in vars(limits).items() if name.isupper()}
+def test_every_limit_is_documented_with_its_value_and_help():
+    source, page = ((ROOT / name).read_text("utf-8") for name in ("dmmd_dash/config.py", "docs/inputs.md"))
+    helps = dict(re.findall(r'^([A-Z_]+) = .*\n"""(.*)\."""', source, re.MULTILINE))
+    rows = [f"| `{name}` | {value:,} | {helps[name]} |" for name, value in vars(config).items() if name.isupper()]
+    assert re.findall(r"^\| `[A-Z_]+` .*", page, re.MULTILINE) == rows
+
+
+def test_every_variable_is_documented_and_read_in_one_place():
+    variables = [value for value in vars(config).values() if isinstance(value, config.Variable)]
+    rows = re.findall(r"^\| `(DMMD_\w+)` \| (.*) \|", (ROOT / "docs/deployment.md").read_text("utf-8"), re.MULTILINE)
+    assert rows == [(variable.name, variable.help) for variable in variables]
+    sources = {file.name: file.read_text("utf-8") for file in (ROOT / "dmmd_dash").rglob("*.py")}
+    assert [name for name, source in sources.items() if re.search(r'"DMMD_\w+"', source)] == ["config.py"]
 
 
 def test_every_flag_and_setting_is_documented(capsys):

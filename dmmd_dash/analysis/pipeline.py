@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.analysis.atlas import Atlas, coded_labels
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.causes.survey import survey
@@ -77,7 +77,7 @@ def analyse(request: Request, cache: Cache, progress: Progress) -> Analysis:
     ]
     thresholds[[dataset.name in kept for dataset in measured.datasets]] = _ALWAYS_MET
     start = rows_of_exemplars(base, measured.sources)
-    fit = measured.coreset(thresholds, settings.algorithm, settings.exemplars or limits.EXEMPLARS, start, progress)
+    fit = measured.coreset(thresholds, settings.algorithm, settings.exemplars or config.EXEMPLARS, start, progress)
 
     datasets = describe_datasets(measured, fit, stated, settings, progress)
     judge = Judge(measured, fit.indices, fit.weights, settings, cache)
@@ -147,9 +147,9 @@ def prepare(request: Request, cache: Cache, progress: Progress) -> tuple[Measure
 def check_names(names: Sequence[str], settings: Settings, pool: str | None = None) -> None:
     if not names:
         raise InputError("Choose at least one dataset.")
-    if len(names) > limits.DATASETS_PER_COMPARISON:
+    if len(names) > config.DATASETS_PER_COMPARISON:
         raise InputError(
-            f"A comparison can hold at most {limits.DATASETS_PER_COMPARISON} datasets, not {len(names)}. "
+            f"A comparison can hold at most {config.DATASETS_PER_COMPARISON} datasets, not {len(names)}. "
             "Leave some out, or keep a folder whole if its sub-folders are classes."
         )
     if len({*names, pool}) <= len(names):

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.tables.columns import Kind
 from dmmd_dash.stats.coresets.solve import check_algorithm
@@ -22,7 +22,7 @@ class Settings:
     encoder: str = "resnet18"
     fast: bool = False
     eps2: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.01
-    exemplars: Annotated[int, Field(ge=1, le=limits.EXEMPLARS)] | None = None
+    exemplars: Annotated[int, Field(ge=1, le=config.EXEMPLARS)] | None = None
     """A number of exemplars to stop at, in place of `eps2`."""
     noise_aware: bool = True
     algorithm: str = "compact"
@@ -30,7 +30,7 @@ class Settings:
     """What gets a median scale of its own, or the scales themselves."""
     candidates: tuple[str, ...] = ()
     """The datasets that exemplars may come from; by default all."""
-    criticisms: Annotated[int, Field(ge=0, le=limits.CRITICISMS)] = 8
+    criticisms: Annotated[int, Field(ge=0, le=config.CRITICISMS)] = 8
     test: Literal["quick"] = "quick"
     """The test behind the verdicts."""
     alpha: Annotated[float, Field(ge=0.005, le=0.5)] = 0.05

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.analysis.cache import Cache, NoCache
 from dmmd_dash.analysis.further.models.prediction_tables import read_predictions
 from dmmd_dash.analysis.further.tests import PairTest, Question, adjusted, examine
@@ -127,7 +127,7 @@ class Comparison:
 
     @property
     def _title(self) -> str:
-        return versus(self._result.names)[: limits.NAME_LENGTH]
+        return versus(self._result.names)[: config.NAME_LENGTH]
 
     def _described(self, test: PairTest) -> dict[str, Any]:
         question = test.question

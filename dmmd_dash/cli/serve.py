@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.errors import InputError
 from dmmd_dash.logs import start_logging
 
@@ -44,7 +44,7 @@ def _serve(host: str, port: int, works: bool, data_dir: str | None) -> int:
             host=host,
             port=port,
             threads=8,
-            max_request_body_size=limits.BYTES_PER_REQUEST,
+            max_request_body_size=config.BYTES_PER_REQUEST,
             # The access rule must see these headers to refuse a forwarded request.
             clear_untrusted_proxy_headers=False,
         )

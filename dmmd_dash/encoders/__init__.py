@@ -1,5 +1,6 @@
 """Images become vectors. To add an encoder, write its module and name it in `_MODULES`."""
 
+import os
 from importlib import import_module
 from pathlib import Path
 
@@ -8,6 +9,9 @@ from dmmd_dash.encoders.own_model import own_model
 from dmmd_dash.errors import InputError
 
 __all__ = ["BUILT_IN", "Encoder", "find_encoder"]
+
+# Both libraries send telemetry unless these are set before they load, and nothing may leave the machine.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
 _MODULES = ("resnet18", "dinov2", "pixels")
 BUILT_IN: dict[str, Encoder] = {name: import_module(f".{name}", __package__).ENCODER for name in _MODULES}

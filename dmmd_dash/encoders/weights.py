@@ -1,12 +1,12 @@
 """Pretrained weights, from their publisher or from a local folder."""
 
 import hashlib
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from safetensors.numpy import load
 
+from dmmd_dash import config
 from dmmd_dash.errors import WeightsError
 from dmmd_dash.stats.rows import Array
 
@@ -21,7 +21,7 @@ class Weights:
     sha256: str
 
     def load(self) -> dict[str, Array]:
-        folder = os.environ.get("DMMD_WEIGHTS_DIR")
+        folder = config.weights_dir()
         path = Path(folder, self.name, _FILE) if folder else self._download()
         if not path.is_file():
             raise WeightsError(f"There is no {path}. Save {self._address} there, or choose the pixels encoder.")
@@ -35,8 +35,9 @@ class Weights:
         return f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{_FILE}"
 
     def _download(self) -> Path:
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import constants, hf_hub_download
 
+        constants.HF_HUB_DISABLE_TELEMETRY = True  # The caller's program may have imported it before we set that.
         try:
             return Path(hf_hub_download(self.repository, _FILE, revision=self.revision))
         except Exception as error:  # The hub's client passes on the errors of several HTTP libraries.

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.paths import clean_path
 
-TOO_LARGE = f"larger than the limit of {limits.BYTES_PER_FILE // 10**6} MB"
+TOO_LARGE = f"larger than the limit of {config.BYTES_PER_FILE // 10**6} MB"
 _SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError)
 
@@ -37,10 +37,10 @@ def members(archive: Path, name: str) -> Iterator[Entry]:
 
 
 def check_totals(name: str, files: int, size: int = 0) -> None:
-    if files > limits.FILES:
-        raise InputError(f"{name} holds more than the limit of {limits.FILES:,} files. Take it in parts.")
-    if size > limits.BYTES_PER_ARCHIVE:
-        raise InputError(f"{name} unpacks to more than the limit of {limits.BYTES_PER_ARCHIVE // 10**9} GB.")
+    if files > config.FILES:
+        raise InputError(f"{name} holds more than the limit of {config.FILES:,} files. Take it in parts.")
+    if size > config.BYTES_PER_ARCHIVE:
+        raise InputError(f"{name} unpacks to more than the limit of {config.BYTES_PER_ARCHIVE // 10**9} GB.")
 
 
 def _is_tar(archive: Path) -> bool:
@@ -66,7 +66,7 @@ def _zip_name(member: zipfile.ZipInfo) -> str:
 
 
 def _zip_content(opened: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes | str:
-    if member.file_size > limits.BYTES_PER_FILE:
+    if member.file_size > config.BYTES_PER_FILE:
         return TOO_LARGE
     if member.flag_bits & 1:
         return "protected by a password"
@@ -87,7 +87,7 @@ def _of_tar(archive: Path, name: str) -> Iterator[Entry]:
             if member.isdir() or not (path := clean_path(member.name)):
                 continue
             file = opened.extractfile(member) if member.isfile() else None
-            yield path, "a link" if file is None else TOO_LARGE if member.size > limits.BYTES_PER_FILE else file.read()
+            yield path, "a link" if file is None else TOO_LARGE if member.size > config.BYTES_PER_FILE else file.read()
         # A tar that is cut between two members would otherwise just seem shorter.
         if opened.fileobj.tell() < opened.offset + tarfile.BLOCKSIZE:
             raise EOFError

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.archives import TOO_LARGE, archive_stem, check_totals, members, named_like_archive
 from dmmd_dash.ingest.images import problem_with
@@ -97,7 +97,7 @@ def content_of(location: Path) -> bytes | str:
     try:
         if not location.is_file():
             return "a broken link, or not a regular file"
-        return TOO_LARGE if location.stat().st_size > limits.BYTES_PER_FILE else location.read_bytes()
+        return TOO_LARGE if location.stat().st_size > config.BYTES_PER_FILE else location.read_bytes()
     except OSError as error:
         return f"cannot be read ({error.strerror})"
 

@@ -9,7 +9,7 @@ import numpy as np
 import pi_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
-from dmmd_dash import limits
+from dmmd_dash import config
 
 DECODER_VERSION = 1
 """Part of the key of every cached vector and thumbnail: raise it when any file would decode differently."""
@@ -76,7 +76,7 @@ def problem_with(content: bytes) -> str | None:
 def _open(content: bytes) -> Image.Image:
     if not content:
         raise UnreadableError("the file is empty")
-    too_large = f"larger than the limit of {limits.PIXELS_PER_IMAGE // 10**6} megapixels"
+    too_large = f"larger than the limit of {config.PIXELS_PER_IMAGE // 10**6} megapixels"
     try:
         image = Image.open(io.BytesIO(content), formats=FORMATS)
     except UnidentifiedImageError as error:
@@ -85,7 +85,7 @@ def _open(content: bytes) -> Image.Image:
         raise UnreadableError(too_large) from error
     except Exception as error:
         raise UnreadableError(f"the header is damaged or cut short ({error})") from error
-    if image.width * image.height > limits.PIXELS_PER_IMAGE:
+    if image.width * image.height > config.PIXELS_PER_IMAGE:
         raise UnreadableError(too_large)
     return image
 

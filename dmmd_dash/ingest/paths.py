@@ -5,13 +5,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.errors import InputError
 
 _CLUTTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "@eadir", "__pycache__", "$recycle.bin", "icon\r"}
 _IMAGE_NAME = re.compile(r"\.(jpe?g|jfif|mpo|png|gif|webp|bmp|tiff?|avif|hei[cf])$", re.IGNORECASE)
 _TABLE_NAME = re.compile(r"\.(csv|tsv|tab|data|test|xls[xmb]?|ods|parquet|jsonl|ndjson|np[yz])$", re.IGNORECASE)
-_TABLES_BESIDE_IMAGES = 30
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -45,18 +44,18 @@ def names_file_of(path: str) -> str:
 def table_paths(paths: Collection[str], has_images: bool) -> list[str]:
     """The tables among some files. A table per image is annotation, and no dataset."""
     tables = sorted(filter(named_like_table, paths), key=natural_order)
-    if has_images and len(tables) > _TABLES_BESIDE_IMAGES:
+    if has_images and len(tables) > config.TABLES_BESIDE_IMAGES:
         return []
-    if len(tables) > limits.DATASETS_PER_COMPARISON:
-        raise InputError(f"There are {len(tables):,} tables, more than the limit of {limits.DATASETS_PER_COMPARISON}.")
+    if len(tables) > config.DATASETS_PER_COMPARISON:
+        raise InputError(f"There are {len(tables):,} tables, more than the limit of {config.DATASETS_PER_COMPARISON}.")
     return tables
 
 
 def clean_path(path: str) -> str | None:
     """A relative path that cannot climb out of anywhere, or None for clutter."""
-    if len(path) > limits.PATH_LENGTH:
+    if len(path) > config.PATH_LENGTH:
         raise InputError(
-            f"The path {printable(path[:60])}… is longer than the limit of {limits.PATH_LENGTH} characters."
+            f"The path {printable(path[:60])}… is longer than the limit of {config.PATH_LENGTH} characters."
         )
     parts = [part for part in path.split("/") if part not in ("", ".", "..")]
     check_depth(cleaned := printable("/".join(parts)))
@@ -64,9 +63,9 @@ def clean_path(path: str) -> str | None:
 
 
 def check_depth(path: str) -> None:
-    if path.count("/") > limits.FOLDER_DEPTH:
+    if path.count("/") > config.FOLDER_DEPTH:
         raise InputError(
-            f"The folders of {printable(path[:60])}… are nested deeper than the limit of {limits.FOLDER_DEPTH}."
+            f"The folders of {printable(path[:60])}… are nested deeper than the limit of {config.FOLDER_DEPTH}."
         )
 
 
@@ -78,8 +77,8 @@ def printable(text: str) -> str:
 def checked_name(name: object) -> str:
     if not isinstance(name, str) or not name.strip():
         raise InputError("A name cannot be empty.")
-    if len(name) > limits.NAME_LENGTH:
-        raise InputError(f"A name can have at most {limits.NAME_LENGTH} characters.")
+    if len(name) > config.NAME_LENGTH:
+        raise InputError(f"A name can have at most {config.NAME_LENGTH} characters.")
     return printable(name.strip())
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import PurePath
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.analysis.further.models.prediction_tables import read_predictions
 from dmmd_dash.analysis.further.models.predictions import Predictions
 from dmmd_dash.analysis.kinds import COMPARE, FAIRNESS, MODELS, TEST
@@ -89,7 +89,7 @@ class Launcher:
     ) -> str:
         # A child of a child replaces the suffix, or following production would lengthen the title every week.
         stem = parent.title.partition(f" {suffix[0]} ")[0] if parent.parent_id else parent.title
-        title = f"{stem} {suffix}"[: limits.NAME_LENGTH]
+        title = f"{stem} {suffix}"[: config.NAME_LENGTH]
         id_ = self._store.comparisons.create(title, settings, added, credit=parent.credit, parent=parent.id)
         self._store.results.inherit(id_, parent.id, job)
         return id_
@@ -114,7 +114,7 @@ def _title(names: Sequence[str], datasets: Sequence[StoredDataset], settings: Se
     title = listed(names) if settings.group_by else versus(names)
     if len(names) > 3 and len(parents) == 1 and all(parents):
         title = parents.pop()
-    return (f"{title}, by {settings.group_by}" if settings.group_by else title)[: limits.NAME_LENGTH]
+    return (f"{title}, by {settings.group_by}" if settings.group_by else title)[: config.NAME_LENGTH]
 
 
 def _place(dataset: StoredDataset) -> str:

@@ -14,11 +14,11 @@ from functools import partial
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from dmmd_dash import config
 from dmmd_dash.analysis.kinds import COMPARE
 from dmmd_dash.jobs.queue import Lane, Queue
 from dmmd_dash.store import Store, upkeep
 from dmmd_dash.store.jobs import Job
-from dmmd_dash.store.workers import patience
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ _POLL_SECONDS, _BEAT_SECONDS, _SWEEP_SECONDS = 0.2, 0.5, 6 * 3600
 
 class Worker:
     def __init__(self, store: Store) -> None:
-        self._store, self._queue, self._patience = store, Queue(store), patience()
+        self._store, self._queue, self._timeout = store, Queue(store), config.worker_timeout()
         self._name = f"{socket.gethostname()}:{os.getpid()}"
         self._running: dict[str, Job] = {}
         self._beyond_help: set[str] = set()
@@ -42,7 +42,7 @@ class Worker:
         log.info("Worker %s is ready, on %s", self._name, self._store.folder)
         lanes = [self._repeat(partial(self._work, lane), _POLL_SECONDS) for lane in _LANES]
         self._repeat(self._help, _POLL_SECONDS)
-        self._repeat(self._keep_house, self._patience / 3)
+        self._repeat(self._keep_house, self._timeout / 3)
         self._repeat(partial(upkeep.sweep, self._store), _SWEEP_SECONDS)
         try:
             while True:
@@ -64,7 +64,7 @@ class Worker:
                     step()
                 except Exception as error:  # The database may be away, or the disk full.
                     log.error("%s: %s. Trying again.", type(error).__name__, str(error).partition("\n")[0])
-                    self._stopping.wait(self._patience / 3)
+                    self._stopping.wait(self._timeout / 3)
                 self._stopping.wait(pause)
 
         thread = threading.Thread(target=loop, daemon=True)
@@ -126,7 +126,7 @@ class Worker:
 
     def _keep_house(self) -> None:
         self._store.workers.beat(self._name)
-        for id_ in self._store.jobs.recover(self._patience):
+        for id_ in self._store.jobs.recover(self._timeout):
             self._queue.remind(id_)
         self._store.shards.forget_ended()
         self._store.uploads.forget_abandoned()

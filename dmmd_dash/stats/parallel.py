@@ -11,6 +11,8 @@ from typing import TypeVar
 import scipy.linalg  # noqa: F401  SciPy's own BLAS must be loaded before the controller looks for it.
 from threadpoolctl import ThreadpoolController
 
+from dmmd_dash import config
+
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
@@ -18,8 +20,9 @@ _controller = cache(ThreadpoolController)
 
 
 def cores() -> int:
-    if (threads := os.environ.get("DMMD_THREADS", "")).isdecimal() and int(threads):
-        return int(threads)
+    """The number of threads to use."""
+    if threads := config.threads():
+        return threads
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from platformdirs import user_data_path
 
+from dmmd_dash import config
 from dmmd_dash.store.cache import StoredCache
 from dmmd_dash.store.comparisons import Comparisons
 from dmmd_dash.store.datasets import Datasets
@@ -21,7 +22,7 @@ from dmmd_dash.store.workers import Workers
 
 
 def data_folder(given: str | os.PathLike[str] | None) -> Path:
-    chosen = given or os.environ.get("DMMD_DATA_DIR") or user_data_path("dmmd-dash", appauthor=False)
+    chosen = given or config.data_dir() or user_data_path("dmmd-dash", appauthor=False)
     return Path(chosen).expanduser().resolve()
 
 
@@ -29,9 +30,7 @@ class Store:
     def __init__(self, folder: str | os.PathLike[str] | None = None, database: str | None = None) -> None:
         """By default, both come from the environment. An empty `database` means SQLite in the folder."""
         self.folder = data_folder(folder)
-        self.catalogue = open_catalogue(
-            self.folder, os.environ.get("DMMD_DATABASE_URL", "") if database is None else database
-        )
+        self.catalogue = open_catalogue(self.folder, config.database_url() if database is None else database)
         self.files = Files(self.folder, self.catalogue)
         self.cache = StoredCache(self.catalogue)
         self.results = Results(self.folder / "results", self.files.read)

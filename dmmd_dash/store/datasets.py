@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, delete, func, insert, select, update
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.analysis.inputs.assembly import Source
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.items import File, Skipped
@@ -114,7 +114,7 @@ def add_dataset(
     is_table: bool = False,
     created: float | None = None,
 ) -> None:
-    name = (name or folder.rpartition("/")[2]).strip()[: limits.NAME_LENGTH - 10] or "images"
+    name = (name or folder.rpartition("/")[2]).strip()[: config.NAME_LENGTH - 10] or "images"
     values = {"id": id_, "name": name, "origin": origin, "folder": folder, "staging": False, "is_table": is_table}
     connection.execute(insert(datasets).values(**values, created=created or time.time()))
 

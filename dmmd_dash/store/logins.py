@@ -2,10 +2,9 @@
 
 from sqlalchemy import delete, insert, select
 
+from dmmd_dash import config
 from dmmd_dash.store.catalogue import Catalogue
 from dmmd_dash.store.schema import login_attempts
-
-MOST_ATTEMPTS, WINDOW = 10, 600
 
 
 class Logins:
@@ -17,9 +16,11 @@ class Logins:
         is looked at, so that attempts made all at once gain nothing."""
         now, own = self._catalogue.now(), select(login_attempts.c.moment).where(login_attempts.c.address == address)
         with self._catalogue.transaction() as connection:
-            connection.execute(delete(login_attempts).where(login_attempts.c.moment <= now - WINDOW))
-            if len(earlier := connection.execute(own).scalars().all()) >= MOST_ATTEMPTS:
-                return float(min(earlier) + WINDOW - now)
+            connection.execute(
+                delete(login_attempts).where(login_attempts.c.moment <= now - config.LOGIN_WINDOW_SECONDS)
+            )
+            if len(earlier := connection.execute(own).scalars().all()) >= config.LOGIN_ATTEMPTS:
+                return float(min(earlier) + config.LOGIN_WINDOW_SECONDS - now)
             connection.execute(insert(login_attempts).values(address=address, moment=now))
         return 0
 

@@ -13,7 +13,7 @@ from filelock import FileLock
 from sqlalchemy import Connection, bindparam, delete, insert, literal, select, update
 from sqlalchemy.exc import IntegrityError
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.archives import TOO_LARGE, Entry, archive_stem, check_totals, members
 from dmmd_dash.ingest.images import problem_with
@@ -25,7 +25,6 @@ from dmmd_dash.store.datasets import Datasets, add_dataset
 from dmmd_dash.store.files import Files
 from dmmd_dash.store.schema import datasets, items
 
-_ABANDONED_AFTER = 7 * 24 * 3600
 _BATCH_FILES, _BATCH_BYTES = 200, 16_000_000
 _NO_IMAGE = "not an image"
 
@@ -116,7 +115,9 @@ class Uploads:
         return list(parts)
 
     def forget_abandoned(self) -> None:
-        old = select(datasets.c.id).where(datasets.c.staging, datasets.c.created < time.time() - _ABANDONED_AFTER)
+        old = select(datasets.c.id).where(
+            datasets.c.staging, datasets.c.created < time.time() - config.UNFINISHED_UPLOAD_DAYS * 86_400
+        )
         for row in self._catalogue.rows(old):
             self._datasets.delete(row.id)
             shutil.rmtree(self._incoming / row.id, ignore_errors=True)
@@ -163,6 +164,6 @@ def _copy_items(connection: Connection, upload: str, dataset: str, part: Part) -
 
 
 def _checked(path: str, content: bytes | str) -> bytes | str:
-    if isinstance(content, str) or len(content) > limits.BYTES_PER_FILE:
+    if isinstance(content, str) or len(content) > config.BYTES_PER_FILE:
         return content if isinstance(content, str) else TOO_LARGE
     return content if may_be_table(path) else problem_with(content) or content

@@ -1,20 +1,10 @@
 """Which workers are alive."""
 
-import os
-
 from sqlalchemy import delete, insert, select
 
-from dmmd_dash.errors import InputError
+from dmmd_dash import config
 from dmmd_dash.store.catalogue import Catalogue
 from dmmd_dash.store.schema import workers
-
-
-def patience() -> float:
-    """The seconds of silence after which a worker counts as dead, and its jobs go to others."""
-    text = os.environ.get("DMMD_WORKER_TIMEOUT") or "15"
-    if not text.isdecimal() or int(text) < 2:
-        raise InputError(f"DMMD_WORKER_TIMEOUT must be a whole number of seconds from 2 up, not {text!r}.")
-    return int(text)
 
 
 class Workers:
@@ -32,5 +22,7 @@ class Workers:
 
     def alive(self) -> int:
         return len(
-            self._catalogue.rows(select(workers).where(workers.c.heartbeat > self._catalogue.now() - patience()))
+            self._catalogue.rows(
+                select(workers).where(workers.c.heartbeat > self._catalogue.now() - config.worker_timeout())
+            )
         )

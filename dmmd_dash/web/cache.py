@@ -9,6 +9,7 @@ from cachelib.serializers import JSONSerializer
 from flask import Flask
 from flask_caching import Cache
 
+from dmmd_dash import config
 from dmmd_dash.figures.scene import Block
 from dmmd_dash.version import VERSION
 
@@ -17,7 +18,7 @@ _cache = Cache()
 
 def start_cache(server: Flask, folder: Path) -> None:
     settings = {"CACHE_DIR": str(folder), "CACHE_SERIALIZER": JSONSerializer, "CACHE_DEFAULT_TIMEOUT": 86_400}
-    _cache.init_app(server, {"CACHE_TYPE": "FileSystemCache", **settings})
+    _cache.init_app(server, {"CACHE_TYPE": "FileSystemCache", "CACHE_THRESHOLD": config.CACHED_VIEWS, **settings})
     with server.app_context():
         forget_views()  # Other code may have drawn them.
 

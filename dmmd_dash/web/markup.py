@@ -8,7 +8,7 @@ from dash import dcc, html
 from dash.development.base_component import Component
 from jinja2 import ChoiceLoader, PackageLoader
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.figures.scene import Block, Chart
 from dmmd_dash.figures.templating import TEMPLATES
 from dmmd_dash.web import urls
@@ -29,7 +29,7 @@ class Fragment(Component):
 
 
 def render(template: str, **values: Any) -> str:
-    return _PAGES.get_template(template).render(urls=urls, limits=limits, day=_day, **values)
+    return _PAGES.get_template(template).render(urls=urls, config=config, day=_day, **values)
 
 
 def fragment(template: str, **values: Any) -> Fragment:

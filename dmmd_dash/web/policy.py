@@ -1,8 +1,6 @@
 """Whether this server needs a login, and with what password."""
 
 import hashlib
-import os
-import re
 import secrets
 import sys
 from dataclasses import dataclass
@@ -12,8 +10,8 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock
 
+from dmmd_dash import config
 from dmmd_dash.atomic import atomic_write
-from dmmd_dash.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -37,21 +35,13 @@ class Policy:
 
     @staticmethod
     def from_environment(folder: Path, host: str | None) -> "Policy":
-        password = os.environ.get("DMMD_PASSWORD") or None
-        public_url = os.environ.get("DMMD_PUBLIC_URL", "").rstrip("/") or None
-        if not (proxies := os.environ.get("DMMD_PROXIES") or "0").isdecimal():
-            raise InputError(f"DMMD_PROXIES must be a number, not {proxies!r}.")
-        if public_url and not re.fullmatch(r"https?://[^/?#@\s]+(/[\w.~-]+)*", public_url, re.ASCII):
-            raise InputError(f"DMMD_PUBLIC_URL must look like https://dmmd.example.org, not {public_url!r}.")
+        password, public_url = config.password() or None, config.public_url() or None
         if password is None and (public_url or not is_loopback(host)):
             password = _kept_secret(folder / "password", 12)
             print(f"Log in with the password {password}  (set DMMD_PASSWORD to choose one)", file=sys.stderr)
         # With the password in the key, changing it logs everyone out.
         key = hashlib.sha256(f"{_kept_secret(folder / 'cookie-key', 32)}{password}".encode()).digest()
-        roots = filter(None, os.environ.get("DMMD_IMPORT_ROOTS", "").split(os.pathsep))
-        return Policy(
-            password, public_url, key, tuple(Path(root).expanduser().resolve() for root in roots), int(proxies)
-        )
+        return Policy(password, public_url, key, config.import_roots(), config.proxies())
 
 
 def is_loopback(host: str | None) -> bool:

@@ -8,7 +8,7 @@ import dash
 from flask import Flask
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.locations import ASSETS
 from dmmd_dash.store import Store
 from dmmd_dash.web import access, actions, headers, routes, shell
@@ -20,7 +20,7 @@ from dmmd_dash.web.wiring import connect
 def create_server(store: Store, host: str | None = None) -> Flask:
     """`host` is where `dmmd serve` listens. Without one, nothing is assumed about who can reach us."""
     server = Flask(__name__, static_folder=None)
-    server.config.update(MAX_CONTENT_LENGTH=limits.BYTES_PER_REQUEST, MAX_FORM_MEMORY_SIZE=2_000_000)
+    server.config.update(MAX_CONTENT_LENGTH=config.BYTES_PER_REQUEST, MAX_FORM_MEMORY_SIZE=2_000_000)
     policy = Policy.from_environment(store.folder, host)
     access.protect(server, store, policy)
     for blueprint in routes.BLUEPRINTS:

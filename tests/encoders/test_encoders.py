@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -90,3 +93,20 @@ def test_an_unfit_model_says_what_is_expected(tmp_path):
 def test_accelerators_come_first_and_remote_providers_never():
     offered = ["AzureExecutionProvider", "CPUExecutionProvider", "CUDAExecutionProvider"]
     assert preferred_providers(offered) == ["CUDAExecutionProvider", "CPUExecutionProvider"]
+
+
+@pytest.mark.parametrize("first", ["", "import huggingface_hub.constants"])
+def test_no_library_loads_with_its_telemetry_on(first):
+    script = f"""
+import os, sys
+{first}
+def on_import(event, details):
+    if event == "import" and details[0] == "onnxruntime":
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"))
+sys.addaudithook(on_import)
+from dmmd_dash.encoders import BUILT_IN
+BUILT_IN["resnet18"].load(112)
+print(sys.modules["huggingface_hub"].constants.HF_HUB_DISABLE_TELEMETRY, os.environ["HF_HUB_DISABLE_TELEMETRY"])
+"""
+    environment = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment).split() == [b"1", b"True", b"1"]

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 import dmmd_dash as dmmd
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.ingest.archives import members
 
 
@@ -52,6 +52,6 @@ def test_a_tar_that_is_cut_short_is_never_taken_for_a_shorter_one(tmp_path, keep
     ("limit", "message"), [("FILES", "files"), ("BYTES_PER_ARCHIVE", "unpacks"), ("FOLDER_DEPTH", "nested")]
 )
 def test_past_a_limit_nothing_is_unpacked(tmp_path, monkeypatch, limit, message):
-    monkeypatch.setattr(limits, limit, 1)
+    monkeypatch.setattr(config, limit, 1)
     with pytest.raises(dmmd.InputError, match=f"{message}.*limit|limit.*{message}"):
         next(members(zipped(tmp_path / "a.zip", {"a/b/c.png": b"xx", "d.png": b"y"}), "a.zip"))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.ingest.images import decode, problem_with
 from dmmd_dash.ingest.thumbnails import thumbnail
 from tests.helpers import encoded, real_data
@@ -27,7 +27,7 @@ def test_an_unreadable_file_says_why(content, reason):
 
 
 def test_too_many_pixels_are_refused(monkeypatch):
-    monkeypatch.setattr(limits, "PIXELS_PER_IMAGE", 1000)
+    monkeypatch.setattr(config, "PIXELS_PER_IMAGE", 1000)
     assert "megapixels" in problem_with(encoded(NOISE))
 
 

@@ -8,7 +8,7 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from dmmd_dash import InputError, limits
+from dmmd_dash import InputError, config
 from dmmd_dash.ingest.tables.columns import typed_alike, typed_columns
 from dmmd_dash.ingest.tables.files import read_table
 from dmmd_dash.ingest.tables.vector_columns import with_vector_columns
@@ -171,7 +171,7 @@ def test_vectors_come_with_their_paths(content):
         (saved(np.savez, x=VECTORS, names=np.array(NAMES, object)), "Python objects"),
         (saved(np.savez, x=VECTORS, y=VECTORS), "exactly one array"),
         (saved(np.save, np.array([[1, np.nan]])), "Row 0 of t holds nan"),
-        (b"," * limits.COLUMNS + b"x\n", "limit of 20,000"),
+        (b"," * config.COLUMNS + b"x\n", "limit of 20,000"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -6,10 +6,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.jobs.launch import Launcher
-from dmmd_dash.store import schema, upkeep, uploads
+from dmmd_dash.store import schema, upkeep
 from tests.helpers import disc, upload, work_off
 
 
@@ -52,7 +52,7 @@ def test_files_are_stored_once_and_a_batch_may_be_sent_twice(store):
 
 
 def test_a_file_past_the_limit_is_skipped(store, decades, monkeypatch):
-    monkeypatch.setattr(limits, "BYTES_PER_FILE", 10)
+    monkeypatch.setattr(config, "BYTES_PER_FILE", 10)
     assert "larger than the limit" in store.datasets.skipped(upload(store, decades)[0].id, 1)[0].reason
 
 
@@ -60,7 +60,7 @@ def test_abandoned_uploads_free_their_files(store, monkeypatch):
     store.uploads.add(store.uploads.begin(), [("a/x.png", disc(np.random.default_rng(0), "red"))])
     store.uploads.forget_abandoned()
     assert stored_files(store)
-    monkeypatch.setattr(uploads, "_ABANDONED_AFTER", -1)
+    monkeypatch.setattr(config, "UNFINISHED_UPLOAD_DAYS", -1)
     store.uploads.forget_abandoned()
     assert not stored_files(store)
 

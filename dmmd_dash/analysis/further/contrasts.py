@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.inputs.assembly import Assembly
 from dmmd_dash.analysis.measures import Measured
@@ -36,7 +36,7 @@ def try_algorithms(measured: Measured, result: Result, progress: Progress) -> li
     for algorithm, eps2 in plan:
         progress("Trying the four algorithms", len(trials), len(plan))
         began = time.perf_counter()
-        fit = measured.coreset(measured.thresholds(eps2, settings.noise_aware), algorithm, limits.EXEMPLARS)
+        fit = measured.coreset(measured.thresholds(eps2, settings.noise_aware), algorithm, config.EXEMPLARS)
         seconds, history = time.perf_counter() - began, fit.history.mean(axis=1).tolist()
         trials.append(Trial(algorithm, eps2, len(fit.indices), seconds, fit.stop == "satisfied", history))
     return trials

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.analysis.inputs.matching import examples
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.dates import UNITS, Period, dataset_period, parse_period, period_of_value, rounded
@@ -48,7 +48,7 @@ def regrouped(datasets: Sequence[Dataset], group_by: str, notes: list[str]) -> l
     _check_groups(len(rows), bool(missing), name, unit)
 
     order = sorted(rows, key=lambda key: _order(str(key)))
-    titles = distinct_names([*(str(key)[: limits.NAME_LENGTH] for key in order), "undated" if unit else f"no {name}"])
+    titles = distinct_names([*(str(key)[: config.NAME_LENGTH] for key in order), "undated" if unit else f"no {name}"])
     groups = []
     for title, own in zip(titles, [*map(rows.__getitem__, order), missing], strict=True):
         members = [items[row] for row in own]
@@ -119,10 +119,10 @@ def _check_groups(count: int, missing: bool, name: str, unit: str | None) -> Non
     if count == 0:
         lack = f"a date in “{name}” that is precise to the {unit}" if unit else f"a value in “{name}”"
         raise InputError(f"No item has {lack}, so there is nothing to group by.")
-    if count + missing > limits.DATASETS_PER_COMPARISON:
+    if count + missing > config.DATASETS_PER_COMPARISON:
         raise InputError(
             f"Grouping by “{name}” gives {count + missing:,} groups, more than the limit of "
-            f"{limits.DATASETS_PER_COMPARISON}. Choose a column with fewer values, or a longer unit of time."
+            f"{config.DATASETS_PER_COMPARISON}. Choose a column with fewer values, or a longer unit of time."
         )
 
 

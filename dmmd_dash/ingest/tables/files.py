@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.tables.delimited import decoded, split_cells
 from dmmd_dash.ingest.tables.grid import check_width, find_columns
@@ -30,8 +30,8 @@ def read_table_file(path: Path) -> Table:
         with path.open("rb") as file:
             start = file.read(len(_NUMPY))
         size, sidecar = path.stat().st_size, path.with_suffix(".names")
-        if size > limits.BYTES_PER_FILE and not start.startswith((_NUMPY, _PARQUET, _ZIP)):
-            raise InputError(f"{path} is larger than the limit of {limits.BYTES_PER_FILE // 10**6} MB. Use Parquet.")
+        if size > config.BYTES_PER_FILE and not start.startswith((_NUMPY, _PARQUET, _ZIP)):
+            raise InputError(f"{path} is larger than the limit of {config.BYTES_PER_FILE // 10**6} MB. Use Parquet.")
         content = path if start == _NUMPY else path.read_bytes()
         table = read_table(path.name, content, sidecar.read_bytes() if sidecar.is_file() else b"")
     except OSError as error:
@@ -78,8 +78,8 @@ def _is_npz(name: str, content: bytes) -> bool:
 
 
 def _check_unpacked(name: str, size: int) -> None:
-    if size > limits.BYTES_PER_TABLE:
-        raise InputError(f"{name} unpacks to more than the limit of {limits.BYTES_PER_TABLE // 10**9} GB. Use .npy.")
+    if size > config.BYTES_PER_TABLE:
+        raise InputError(f"{name} unpacks to more than the limit of {config.BYTES_PER_TABLE // 10**9} GB. Use .npy.")
 
 
 def _npz(name: str, content: bytes) -> Table:

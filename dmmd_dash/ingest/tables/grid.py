@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.paths import distinct_names, named_like_image, printable
 from dmmd_dash.ingest.tables.cells import looks_numeric
@@ -47,8 +47,8 @@ def find_columns(name: str, grid: Grid, names: Sequence[str] = ()) -> tuple[dict
 
 
 def check_width(name: str, columns: int) -> None:
-    if columns > limits.COLUMNS:
-        raise InputError(f"{name} has {columns:,} columns, more than the limit of {limits.COLUMNS:,}.")
+    if columns > config.COLUMNS:
+        raise InputError(f"{name} has {columns:,} columns, more than the limit of {config.COLUMNS:,}.")
 
 
 def _split_header(name: str, rows: Grid, notes: list[str]) -> tuple[list[str] | None, Grid]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.analysis.inputs.assembly import Source, assemble, interpreted
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors.features import choose_features
@@ -55,7 +55,7 @@ class Preview:
 
     def _has_too_many_values(self, column: Column) -> bool:
         """Metadata may be a large catalogue, of which the images use little."""
-        return not self.has_images and len(set(column.values)) > limits.DATASETS_PER_COMPARISON
+        return not self.has_images and len(set(column.values)) > config.DATASETS_PER_COMPARISON
 
 
 def data_settings(query: Query) -> dict[str, object]:

@@ -9,7 +9,7 @@ import dash_mantine_components as dmc
 from dash import Input, Output, html
 from dash.development.base_component import Component
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.analysis.settings import Settings, checked_settings
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.errors import InputError
@@ -27,13 +27,13 @@ def layout(like: Settings) -> Component:
     """Filled in as `like`."""
     select, number = partial(_select_field, like), partial(_number_field, like)
     encoders = {name: f"{encoder.title}: {encoder.hint}" for name, encoder in BUILT_IN.items()}
-    count = {"min": 1, "max": limits.EXEMPLARS, "placeholder": "Automatic"}
+    count = {"min": 1, "max": config.EXEMPLARS, "placeholder": "Automatic"}
     common = [
         select("encoder", "Encoder", "Decides which pictures count as similar", encoders),
         select("fast", "Speed", "Fast looks at smaller pictures", {"false": "Normal", "true": "Fast"}),
         number("eps2", "Closeness (ε²)", "Smaller gives more exemplars", step=0.001, allowDecimal=True),
         number("exemplars", "Number of exemplars", "If set, this replaces ε²", **count),
-        number("criticisms", "Criticisms", "Of each kind, per dataset", max=limits.CRITICISMS),
+        number("criticisms", "Criticisms", "Of each kind, per dataset", max=config.CRITICISMS),
         number("seed", "Seed", "The same seed gives the same result"),
     ]
     small = {"true": "No closer than their own noise", "false": "Held to ε² as well"}

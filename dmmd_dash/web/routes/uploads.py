@@ -10,7 +10,7 @@ from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy.exc import OperationalError
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.errors import InputError
 from dmmd_dash.ingest.archives import TOO_LARGE, Entry, archive_stem, members, named_like_archive
 from dmmd_dash.ingest.folders import content_of, walk
@@ -74,7 +74,7 @@ def finish(upload: str) -> ResponseReturnValue:
 @blueprint.post("/c/<id_>/predictions")
 def attach_predictions(id_: str) -> ResponseReturnValue:
     visit, name = access.visit(urls.comparison(id_)).finished(), printable(request.args.get("name") or "predictions")
-    if (request.content_length or 0) > limits.BYTES_PER_FILE:
+    if (request.content_length or 0) > config.BYTES_PER_FILE:
         raise InputError(f"{name} is {TOO_LARGE}.")
     models = Launcher(visit.store).attach_predictions(id_, read_table(name, request.get_data()))
     latest = next(i for i, each in visit.scene.models.items() if (each.name, each.trained_on) == (models[0].name, None))

@@ -7,7 +7,7 @@ import dash_mantine_components as dmc
 from dash import html
 from dash.development.base_component import Component
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.figures.evidence import featured_pair
 from dmmd_dash.figures.scene import Scene
@@ -94,7 +94,7 @@ def filtered_datasets(result: Result, query: Query) -> list[int]:
 
 def resize(visit: Visit) -> list[Component]:
     now = len(visit.result.exemplars)
-    counts = {"Fewer exemplars": 2 * now // 3, "More exemplars": min(3 * now // 2 + 1, limits.EXEMPLARS)}
+    counts = {"Fewer exemplars": 2 * now // 3, "More exemplars": min(3 * now // 2 + 1, config.EXEMPLARS)}
     offered = {label: count for label, count in counts.items() if count not in (0, now)}
     return [fragment("resize.html", visit=visit, counts=offered)] if visit.as_owner else []
 

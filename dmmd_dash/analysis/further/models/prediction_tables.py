@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from dmmd_dash import limits
+from dmmd_dash import config
 from dmmd_dash.analysis.atlas import Atlas
 from dmmd_dash.analysis.further.models.locating import key_column, locate
 from dmmd_dash.analysis.further.models.predictions import GUESSES, Predictions
@@ -40,11 +40,11 @@ def read_predictions(table: Table, atlas: Atlas) -> list[Predictions]:
     """One for each value of a `model` column; without one, the model is named after the file."""
     sheet = _Sheet(table, atlas)
     models = _rows_by(sheet.values("model"), range(len(table)))
-    if len(models) > limits.MODELS_PER_TABLE:
+    if len(models) > config.MODELS_PER_TABLE:
         raise InputError(
-            f"{table.name} names {len(models):,} models, more than the limit of {limits.MODELS_PER_TABLE}."
+            f"{table.name} names {len(models):,} models, more than the limit of {config.MODELS_PER_TABLE}."
         )
-    return [sheet.model((name or table.stem)[: limits.NAME_LENGTH], rows) for name, rows in models.items()]
+    return [sheet.model((name or table.stem)[: config.NAME_LENGTH], rows) for name, rows in models.items()]
 
 
 class _Sheet:
@@ -95,9 +95,9 @@ class _Sheet:
                 + (_NAME_THE_NUMBERS if numbered else _SPELL_THEM)
             )
         classes = sorted((known | set(said)) - {""}, key=natural_order)
-        if len(classes) > limits.CLASSES:
+        if len(classes) > config.CLASSES:
             raise InputError(
-                f"{self._table.name} has {len(classes):,} classes, more than the limit of {limits.CLASSES:,}."
+                f"{self._table.name} has {len(classes):,} classes, more than the limit of {config.CLASSES:,}."
             )
         place = {each: i for i, each in enumerate(classes)} | {"": -1}
 
