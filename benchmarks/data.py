@@ -14,9 +14,9 @@ from PIL import Image, ImageFilter
 
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
+from dmmd_dash.data.folders import read_parent
+from dmmd_dash.data.items import Dataset, Item
 from dmmd_dash.encoders import BUILT_IN
-from dmmd_dash.ingest.folders import read_parent
-from dmmd_dash.ingest.items import Dataset, Item
 from dmmd_dash.progress import silent
 from dmmd_dash.stats.rows import slices
 from dmmd_dash.store import Store

@@ -9,8 +9,8 @@ import numpy as np
 from benchmarks.data import real
 from benchmarks.measuring import Figure, timed
 from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
+from dmmd_dash.data.folders import read_parent
 from dmmd_dash.encoders import BUILT_IN
-from dmmd_dash.ingest.folders import read_parent
 from dmmd_dash.progress import silent
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.store import Store

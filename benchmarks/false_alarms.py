@@ -5,8 +5,8 @@ from scipy.stats import binom
 
 from benchmarks.data import watercolours
 from benchmarks.measuring import Figure
-from dmmd_dash.analysis.sampling import Testable, matched
-from dmmd_dash.ingest.items import Dataset, Item
+from dmmd_dash.analysis.sampling import EligibleRows, matched
+from dmmd_dash.data.items import Dataset, Item
 from dmmd_dash.stats.two_sample.interface import run_test
 
 SPLITS = 500
@@ -20,7 +20,7 @@ def alarm(rows, m, n, copied, seed):
         b = np.append(b, a[: m // 10])
         a, b = (np.append(own, rng.choice(own, int(len(own) * copied / (1 - copied)))) for own in (a, b))
     sides = [Dataset("", [Item(path="", digest=str(row)) for row in own], rows[own]) for own in (a, b)]
-    both = matched(*(Testable.of(side, None) for side in sides), seed)
+    both = matched(*(EligibleRows.of(side, None) for side in sides), seed)
     return run_test("quick", both.a, both.b, seed).p_value <= 0.05
 
 

@@ -9,9 +9,9 @@ from benchmarks.data import photos
 from benchmarks.generators import blobs, class_shares, mixture
 from benchmarks.measuring import Figure, resumable, timed
 from dmmd_dash.progress import silent
-from dmmd_dash.stats.learning.frame import Frame
+from dmmd_dash.stats.learning.scaler import InputScaler
 from dmmd_dash.stats.two_sample.interface import METHODS
-from dmmd_dash.stats.two_sample.learned.splitting import DIMENSIONS, Lesson
+from dmmd_dash.stats.two_sample.learned.splitting import DIMENSIONS, TrainingSet
 from dmmd_dash.stats.two_sample.permutation import p_value, relabellings
 
 LEARNED = [name for name, method in METHODS.items() if method.family == "learned"]
@@ -24,8 +24,8 @@ PUBLISHED = {
 def rejections(method, draw, size, tests, seed):
     rng = np.random.default_rng(seed)
     x, y = draw(rng, size)
-    frame = Frame.of(np.vstack([x, y]), DIMENSIONS)
-    fit = METHODS[method].run.keywords["learn"](Lesson(frame(x), frame(y), rng))
+    frame = InputScaler.of(np.vstack([x, y]), DIMENSIONS)
+    fit = METHODS[method].run.keywords["learn"](TrainingSet(frame(x), frame(y), rng))
     unit = np.arange(2 * size)
     statistics = (
         fit.statistics(frame(np.vstack(draw(rng, size))), unit, relabellings(unit < size, 199, rng), silent)

@@ -11,9 +11,9 @@ from benchmarks.data import embedded, watercolours, write_lookalikes
 from benchmarks.measuring import Figure, in_new_process, timed
 from dmmd_dash.analysis.cache import NoCache
 from dmmd_dash.analysis.inputs.assembly import Assembly
+from dmmd_dash.analysis.pair_tests import PairTests
 from dmmd_dash.analysis.pipeline import Request, prepare
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.analysis.verdicts import Judge
 from dmmd_dash.progress import silent
 
 LOOPED = 30
@@ -50,7 +50,7 @@ def run():
     dated = [dataset for dataset in embedded("watercolours/by_decade") if dataset.period]
     decades, _ = prepare(Request(Assembly(dated), Settings()), NoCache(), silent)
     fit = decades.coreset(decades.thresholds(0.01, noise_aware=True), "compact", 500)
-    judge = Judge(decades, fit.indices, fit.weights, Settings(), NoCache())
+    judge = PairTests(decades, fit.indices, fit.weights, Settings(), NoCache())
     seconds, (pairs, _) = timed(lambda: (judge.pairs(silent), judge.intervals()))
     yield Figure(f"All {len(pairs)} watercolour pairs, with intervals", f"{seconds:.1f} s", "≤ 15 s", seconds <= 15)
 

@@ -15,7 +15,7 @@ import dmmd_dash as dmmd
 from dmmd_dash.analysis import kinds
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.cli import main
-from dmmd_dash.ingest.tables.files import read_table
+from dmmd_dash.data.tables.files import read_table
 from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.store import Store
 from dmmd_dash.store.opening import FORMAT

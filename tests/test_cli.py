@@ -8,7 +8,7 @@ import dmmd_dash as dmmd
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.cli import main
 from dmmd_dash.encoders import BUILT_IN
-from dmmd_dash.figures.exports.command import drift_check
+from dmmd_dash.render.exports.command import drift_check
 from tests.helpers import write_discs
 
 

@@ -7,20 +7,20 @@ from importlib.metadata import version
 import numpy as np
 
 from dmmd_dash import config
-from dmmd_dash.analysis.atlas import Atlas, coded_labels
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.analysis.causes.survey import survey
+from dmmd_dash.analysis.findings.diagnostics import survey
 from dmmd_dash.analysis.inputs.assembly import Assembly
-from dmmd_dash.analysis.measures import Measured, choose_kernel, measure
-from dmmd_dash.analysis.result import Method, Result
+from dmmd_dash.analysis.item_table import ItemTable, coded_labels
+from dmmd_dash.analysis.mean_embeddings import MeanEmbeddings, choose_kernel, measure
+from dmmd_dash.analysis.pair_tests import PairTests
+from dmmd_dash.analysis.result import Provenance, Result
 from dmmd_dash.analysis.sampling import groups_of
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.summary import describe_datasets, describe_exemplars, stop_warnings
 from dmmd_dash.analysis.vectors.features import categories_of
 from dmmd_dash.analysis.vectors.stage import Description, as_vectors
-from dmmd_dash.analysis.verdicts import Judge
+from dmmd_dash.data.items import Dataset, shared_columns
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.items import Dataset, shared_columns
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.kernels.gaussian import GaussianKernel
 from dmmd_dash.stats.kernels.means import KernelMeans
@@ -61,7 +61,7 @@ class Request:
 @dataclass(frozen=True)
 class Analysis:
     result: Result
-    atlas: Atlas
+    atlas: ItemTable
     means: KernelMeans
 
 
@@ -80,7 +80,7 @@ def analyse(request: Request, cache: Cache, progress: Progress) -> Analysis:
     fit = measured.coreset(thresholds, settings.algorithm, settings.exemplars or config.EXEMPLARS, start, progress)
 
     datasets = describe_datasets(measured, fit, stated, settings, progress)
-    judge = Judge(measured, fit.indices, fit.weights, settings, cache)
+    judge = PairTests(measured, fit.indices, fit.weights, settings, cache)
     datasets = [
         replace(each, copies=side.copies, new=base is not None and each.name not in kept)
         for each, side in zip(datasets, judge.sides, strict=True)
@@ -88,7 +88,7 @@ def analyse(request: Request, cache: Cache, progress: Progress) -> Analysis:
     categories = described.categories or categories_of(measured.datasets, settings)
     causes = survey(measured.datasets, features, categories, settings, cache, progress)
     columns = {key: column.name for key, column in shared_columns(measured.datasets).items()}
-    method = Method(
+    method = Provenance(
         encoding=encoding,
         features=features,
         columns=described.columns | columns,
@@ -111,7 +111,7 @@ def analyse(request: Request, cache: Cache, progress: Progress) -> Analysis:
         warnings=[*request.data.notes, *stop_warnings(fit, datasets, settings)],
     )
     (classes, labels), (nearest, likeness) = coded_labels(measured.sources), judge.nearest_exemplars()
-    atlas = Atlas(
+    atlas = ItemTable(
         sources=measured.sources,
         notes=request.data.notes,
         classes=classes,
@@ -125,7 +125,7 @@ def analyse(request: Request, cache: Cache, progress: Progress) -> Analysis:
     return Analysis(result, atlas, measured.means)
 
 
-def prepare(request: Request, cache: Cache, progress: Progress) -> tuple[Measured, Description]:
+def prepare(request: Request, cache: Cache, progress: Progress) -> tuple[MeanEmbeddings, Description]:
     """Embed and measure: everything that comes before the choice of exemplars."""
     data, settings, earlier = request.data, request.settings, request.earlier
     check_names([dataset.name for dataset in data.datasets], settings, data.pool.name if data.pool else None)

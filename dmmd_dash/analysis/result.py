@@ -8,13 +8,13 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from dmmd_dash.analysis.causes.duplicates import Duplicates
-from dmmd_dash.analysis.causes.profiles import Shift
+from dmmd_dash.analysis.findings.duplicates import Duplicates
+from dmmd_dash.analysis.findings.profiles import Shift
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.data.dates import Period
+from dmmd_dash.data.items import Item, Skipped
 from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.dates import Period
-from dmmd_dash.ingest.items import Item, Skipped
 from dmmd_dash.stats.coresets.solve import Stop
 from dmmd_dash.stats.rows import Array
 
@@ -104,7 +104,7 @@ class Feature:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Method:
+class Provenance:
     """What the settings came to on this data."""
 
     encoding: Encoding | None
@@ -125,7 +125,7 @@ class Method:
 class Result:
     format: int = FORMAT
     settings: Settings
-    method: Method
+    method: Provenance
     datasets: list[DatasetSummary]
     exemplars: list[Exemplar]
     pairs: list[Pair] = field(default_factory=list)

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dmmd_dash.data.items import Dataset
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.items import Dataset
 from dmmd_dash.stats.rows import Array, Indices
 from dmmd_dash.stats.two_sample.samples import Sample
 
 
 @dataclass(frozen=True)
-class Testable:
+class EligibleRows:
     dataset: Dataset
     rows: Indices
     """One of each image file. Equal rows of an array are real frequencies, and all stay."""
@@ -20,10 +20,10 @@ class Testable:
     """Both for all rows of the dataset."""
 
     @staticmethod
-    def of(dataset: Dataset, column: str | None) -> "Testable":
+    def of(dataset: Dataset, column: str | None) -> "EligibleRows":
         digests = np.array([item.digest for item in dataset.items]) if dataset.item(0).digest else None
         rows = np.arange(len(dataset.rows)) if digests is None else np.sort(np.unique(digests, return_index=True)[1])
-        return Testable(dataset, rows, digests, groups_of(dataset, column) if column else None)
+        return EligibleRows(dataset, rows, digests, groups_of(dataset, column) if column else None)
 
     @property
     def copies(self) -> int:
@@ -34,14 +34,14 @@ class Testable:
 
 
 @dataclass(frozen=True)
-class Matched:
+class DisjointSamples:
     a: Sample
     b: Sample
     shared_files: int
     shared_groups: int
 
 
-def matched(a: Testable, b: Testable, seed: int) -> Matched:
+def matched(a: EligibleRows, b: EligibleRows, seed: int) -> DisjointSamples:
     """A file that both hold stays in the smaller. A group that both hold stays in one, by the toss of a coin."""
     rows, shared_files, shared_groups = [a.rows, b.rows], 0, 0
     if a.digests is not None and b.digests is not None:
@@ -53,7 +53,7 @@ def matched(a: Testable, b: Testable, seed: int) -> Matched:
         both = np.random.default_rng(seed).permutation(np.intersect1d(a.groups[rows[0]], b.groups[rows[1]]))
         rows = [rows[i][~np.isin(groups[rows[i]], both[i::2])] for i, groups in enumerate((a.groups, b.groups))]
         shared_groups = len(both)
-    return Matched(a.sample(rows[0]), b.sample(rows[1]), shared_files, shared_groups)
+    return DisjointSamples(a.sample(rows[0]), b.sample(rows[1]), shared_files, shared_groups)
 
 
 def groups_of(dataset: Dataset, column: str) -> Array:

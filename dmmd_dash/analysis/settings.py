@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, TypeAdapter, ValidationError
 
 from dmmd_dash import config
+from dmmd_dash.data.tables.columns import Kind
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.tables.columns import Kind
 from dmmd_dash.stats.coresets.solve import check_algorithm
 from dmmd_dash.stats.kernels.gaussian import GaussianKernel
 

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dmmd_dash.analysis.measures import Measured
+from dmmd_dash.analysis.mean_embeddings import MeanEmbeddings
 from dmmd_dash.analysis.result import Criticism, DatasetSummary, Exemplar, Result
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.ingest.items import Dataset
+from dmmd_dash.data.items import Dataset
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.coresets.solve import Coreset
-from dmmd_dash.stats.criticisms import Critic, criticisms
+from dmmd_dash.stats.criticisms import CriticismScore, criticisms
 from dmmd_dash.stats.packing import pack
 from dmmd_dash.stats.rows import Array, locate
 
 
 def describe_exemplars(
-    measured: Measured, fit: Coreset, intervals: Array | None, base: Result | None
+    measured: MeanEmbeddings, fit: Coreset, intervals: Array | None, base: Result | None
 ) -> list[Exemplar]:
     points = measured.points(fit.indices)
     fixed = np.array([exemplar.position for exemplar in base.exemplars]) if base else None
@@ -38,7 +38,7 @@ def describe_exemplars(
 
 
 def describe_datasets(
-    measured: Measured, fit: Coreset, thresholds: Sequence[float | None], settings: Settings, progress: Progress
+    measured: MeanEmbeddings, fit: Coreset, thresholds: Sequence[float | None], settings: Settings, progress: Progress
 ) -> list[DatasetSummary]:
     points, rng = measured.points(fit.indices), np.random.default_rng(settings.seed)
     own_means = np.split(measured.means.at_own_rows, np.cumsum([len(each.rows) for each in measured.datasets]))
@@ -90,5 +90,5 @@ def _range(ends: Array) -> tuple[float, float] | None:
     return None if np.isnan(ends[0]) else (float(ends[0]), float(ends[1]))
 
 
-def _criticisms(dataset: Dataset, critics: Sequence[Critic]) -> list[Criticism]:
+def _criticisms(dataset: Dataset, critics: Sequence[CriticismScore]) -> list[Criticism]:
     return [Criticism(**vars(dataset.item(critic.row)), **vars(critic)) for critic in critics]

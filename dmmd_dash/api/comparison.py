@@ -8,22 +8,22 @@ from typing import Any
 
 from dmmd_dash import config
 from dmmd_dash.analysis.cache import Cache, NoCache
-from dmmd_dash.analysis.further.models.prediction_tables import read_predictions
-from dmmd_dash.analysis.further.tests import PairTest, Question, adjusted, examine
 from dmmd_dash.analysis.inputs.assembly import Source, assemble
 from dmmd_dash.analysis.kinds import MODELS, TEST
+from dmmd_dash.analysis.models.prediction_tables import read_predictions
 from dmmd_dash.analysis.pipeline import Analysis, Request, analyse, settings_for_extension
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.settings import Settings, checked_settings
+from dmmd_dash.analysis.tasks.tests import PairTest, Question, adjusted, examine
 from dmmd_dash.api.progress_bar import progress_bar
 from dmmd_dash.api.sources import Data, Location, Locations, read_attached, read_source, read_sources, with_labels
+from dmmd_dash.data.items import Dataset, Read, readers_of
+from dmmd_dash.data.paths import checked_name, distinct_names
+from dmmd_dash.data.tables.files import read_table_file
 from dmmd_dash.errors import InputError
-from dmmd_dash.figures.exports.text import summary
-from dmmd_dash.figures.scene import Scene
-from dmmd_dash.figures.words import versus
-from dmmd_dash.ingest.items import Dataset, Read, readers_of
-from dmmd_dash.ingest.paths import checked_name, distinct_names
-from dmmd_dash.ingest.tables.files import read_table_file
+from dmmd_dash.render.exports.text import summary
+from dmmd_dash.render.scene import Scene
+from dmmd_dash.render.words import versus
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Comparison:
 
     def report(self, path: Location, title: str | None = None) -> None:
         """Write the main views as one HTML file that opens offline."""
-        from dmmd_dash.figures.exports.report import report
+        from dmmd_dash.render.exports.report import report
 
         Path(path).expanduser().write_text(report(self._scene(), title or self._title, "", self._reader()), "utf-8")
 
@@ -121,7 +121,7 @@ class Comparison:
         return summary(self._result, self._tests)
 
     def _repr_html_(self) -> str:
-        from dmmd_dash.figures.exports.report import notebook_summary
+        from dmmd_dash.render.exports.report import notebook_summary
 
         return notebook_summary(self._scene(), self._reader())
 

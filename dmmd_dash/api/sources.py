@@ -8,14 +8,14 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 
 from dmmd_dash.analysis.inputs.assembly import Source
+from dmmd_dash.data.archives import archive_stem, named_like_archive
+from dmmd_dash.data.folders import read_folder, read_parent
+from dmmd_dash.data.items import Dataset
+from dmmd_dash.data.paths import checked_name, distinct_names, named_like_image
+from dmmd_dash.data.tables.files import read_table_file
+from dmmd_dash.data.tables.table import Table
+from dmmd_dash.data.tables.vector_columns import with_vector_columns
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.archives import archive_stem, named_like_archive
-from dmmd_dash.ingest.folders import read_folder, read_parent
-from dmmd_dash.ingest.items import Dataset
-from dmmd_dash.ingest.paths import checked_name, distinct_names, named_like_image
-from dmmd_dash.ingest.tables.files import read_table_file
-from dmmd_dash.ingest.tables.table import Table
-from dmmd_dash.ingest.tables.vector_columns import with_vector_columns
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.rows import checked_rows
 

@@ -11,11 +11,11 @@ from typing import Any, get_args
 
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.api import compare
+from dmmd_dash.data.dates import UNITS
+from dmmd_dash.data.tables.columns import Kind
+from dmmd_dash.data.tables.files import read_table_file
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.dates import UNITS
-from dmmd_dash.ingest.tables.columns import Kind
-from dmmd_dash.ingest.tables.files import read_table_file
 from dmmd_dash.stats.coresets.solve import ALGORITHMS
 from dmmd_dash.stats.two_sample.interface import METHODS
 

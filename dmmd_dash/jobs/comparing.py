@@ -4,14 +4,14 @@ import zipfile
 from contextlib import suppress
 from dataclasses import replace
 
-from dmmd_dash.analysis.further.deriving import by_fair_features, by_learned_kernel
-from dmmd_dash.analysis.further.fairness import Sweep
-from dmmd_dash.analysis.further.tests import PairTest
 from dmmd_dash.analysis.kinds import TEST
 from dmmd_dash.analysis.pipeline import Analysis, Request, analyse
 from dmmd_dash.analysis.reviving import revived
+from dmmd_dash.analysis.tasks.deriving import by_fair_features, by_learned_kernel
+from dmmd_dash.analysis.tasks.fairness import Sweep
+from dmmd_dash.analysis.tasks.tests import PairTest
+from dmmd_dash.data.images import UnreadableError
 from dmmd_dash.examples import EXAMPLES, Example
-from dmmd_dash.ingest.images import UnreadableError
 from dmmd_dash.jobs.sharding import SharingCache
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel

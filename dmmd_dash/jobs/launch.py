@@ -5,19 +5,19 @@ from dataclasses import asdict
 from pathlib import PurePath
 
 from dmmd_dash import config
-from dmmd_dash.analysis.further.models.prediction_tables import read_predictions
-from dmmd_dash.analysis.further.models.predictions import Predictions
 from dmmd_dash.analysis.kinds import COMPARE, FAIRNESS, MODELS, TEST
+from dmmd_dash.analysis.models.prediction_tables import read_predictions
+from dmmd_dash.analysis.models.predictions import Predictions
 from dmmd_dash.analysis.pipeline import check_names, settings_for_extension
 from dmmd_dash.analysis.settings import Settings, checked_settings
+from dmmd_dash.data.paths import distinct_names
+from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError
 from dmmd_dash.examples import Example
-from dmmd_dash.figures.words import counted, listed, versus
-from dmmd_dash.ingest.paths import distinct_names
-from dmmd_dash.ingest.tables.table import Table
 from dmmd_dash.jobs.queue import Queue
 from dmmd_dash.jobs.saving import record
 from dmmd_dash.jobs.work import KINDS
+from dmmd_dash.render.words import counted, listed, versus
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import Comparison, Selection
 from dmmd_dash.store.datasets import StoredDataset

@@ -11,9 +11,9 @@ from dmmd_dash.analysis.inputs.assembly import Source
 from dmmd_dash.analysis.kinds import COMPARE, MAP
 from dmmd_dash.analysis.pipeline import Analysis
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.ingest.archives import Entry
-from dmmd_dash.ingest.items import Dataset
-from dmmd_dash.ingest.tables.table import Table
+from dmmd_dash.data.archives import Entry
+from dmmd_dash.data.items import Dataset
+from dmmd_dash.data.tables.table import Table
 from dmmd_dash.jobs.comparing import keep
 from dmmd_dash.jobs.queue import Queue
 from dmmd_dash.progress import Progress

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from dmmd_dash.analysis.vectors.embedding import embedded
+from dmmd_dash.data.images import DECODER_VERSION
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.images import DECODER_VERSION
 from dmmd_dash.store import Store
 from dmmd_dash.store.cache import StoredCache
 

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from dmmd_dash.analysis.further.contrasts import summarise_apart, try_algorithms
-from dmmd_dash.analysis.further.fairness import sweep, variables
-from dmmd_dash.analysis.further.layout import lay_out
-from dmmd_dash.analysis.further.models.classifiers import train_classifiers
-from dmmd_dash.analysis.further.reweighting import reweight
-from dmmd_dash.analysis.further.tests import PairTest, Question, examine
 from dmmd_dash.analysis.kinds import ALGORITHMS, APART, COMPARE, FAIRNESS, IMPORTANCE, MAP, MODELS, PAIR, TEST
+from dmmd_dash.analysis.models.classifiers import train_classifiers
+from dmmd_dash.analysis.pair_tests import PairTests
 from dmmd_dash.analysis.pipeline import Analysis, Request, prepare, rows_of_exemplars
 from dmmd_dash.analysis.reviving import revived
-from dmmd_dash.analysis.verdicts import Judge
+from dmmd_dash.analysis.tasks.contrasts import summarise_apart, try_algorithms
+from dmmd_dash.analysis.tasks.fairness import sweep, variables
+from dmmd_dash.analysis.tasks.layout import lay_out
+from dmmd_dash.analysis.tasks.reweighting import reweight
+from dmmd_dash.analysis.tasks.tests import PairTest, Question, examine
 from dmmd_dash.errors import InputError
 from dmmd_dash.examples import EXAMPLES
 from dmmd_dash.jobs.comparing import compare
@@ -67,9 +67,9 @@ def _pair(task: Task) -> Any:
     measured, _ = prepare(Request.again(task.analysis), task.store.cache, task.progress)
     result = task.analysis.result
     exemplars = np.array(rows_of_exemplars(result, measured.sources))
-    judge = Judge(measured, exemplars, result.weights, result.settings, task.store.cache)
+    judge = PairTests(measured, exemplars, result.weights, result.settings, task.store.cache)
     task.progress("Testing the difference", 0, 1)
-    return asdict(judge.afterthought(task.position("a"), task.position("b")))
+    return asdict(judge.test_later_pair(task.position("a"), task.position("b")))
 
 
 def _test(task: Task) -> Any:

@@ -16,7 +16,7 @@ _FARTHEST_ROWS = 256
 
 
 @dataclass(frozen=True)
-class Critic:
+class CriticismScore:
     row: int
     witness: float
     """Positive where the dataset has more than its coreset shows."""
@@ -32,7 +32,7 @@ def criticisms(
     weights: Array,
     count: int,
     rng: np.random.Generator,
-) -> tuple[list[Critic], list[Critic]]:
+) -> tuple[list[CriticismScore], list[CriticismScore]]:
     """Return up to `count` under-covered rows, and as many outliers.
 
     `own_means` is μ at each of `rows` (NaN if unknown), `exemplars` are placed points, and `weights`
@@ -56,8 +56,8 @@ def criticisms(
     points = space.place(rows[eligible])
     witness = (mean_at(space, rows, points) if estimated else own_means[eligible]) - cover[eligible]
 
-    def described(picks: Indices) -> list[Critic]:
-        return [Critic(int(eligible[i]), float(witness[i]), int(nearest[eligible[i]])) for i in picks]
+    def described(picks: Indices) -> list[CriticismScore]:
+        return [CriticismScore(int(eligible[i]), float(witness[i]), int(nearest[eligible[i]])) for i in picks]
 
     own_cover = weights @ space.precisely_between(exemplars, exemplars) @ weights
     exemplar_means = float(mean_at(space, rows, exemplars) @ weights)

@@ -13,8 +13,8 @@ from threadpoolctl import ThreadpoolController
 
 from dmmd_dash import config
 
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
+Argument = TypeVar("Argument")
+Value = TypeVar("Value")
 
 _controller = cache(ThreadpoolController)
 
@@ -32,9 +32,9 @@ def single_threaded_blas() -> Iterator[None]:
         yield
 
 
-def in_parallel(work: Callable[[Task], Outcome], tasks: Iterable[Task], ahead: int = 0) -> Iterator[Outcome]:
+def in_parallel(work: Callable[[Argument], Value], tasks: Iterable[Argument], ahead: int = 0) -> Iterator[Value]:
     """Like `map`. Only a few tasks (or `ahead`) run before their turn, so memory stays flat."""
-    pending: deque[Future[Outcome]] = deque()
+    pending: deque[Future[Value]] = deque()
     with single_threaded_blas(), ThreadPoolExecutor(cores()) as pool:
         for task in tasks:
             pending.append(pool.submit(work, task))

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from dmmd_dash.analysis.atlas import Atlas
-from dmmd_dash.analysis.causes.profiles import Profile
+from dmmd_dash.analysis.findings.profiles import Profile
+from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.atomic import atomic_write
-from dmmd_dash.ingest.items import Dataset, Item, Read
+from dmmd_dash.data.items import Dataset, Item, Read
 from dmmd_dash.stats.rows import Array, slices
 from dmmd_dash.store.documents import read_document, write_document
 
@@ -21,7 +21,7 @@ ATLAS_FILES = (_INDEX, "atlas.npz", _ITEMS, _VECTORS)
 _ITEM = TypeAdapter(Item)
 
 
-def write_atlas(folder: Path, atlas: Atlas) -> None:
+def write_atlas(folder: Path, atlas: ItemTable) -> None:
     sources = []
     with atomic_write(folder / _ITEMS) as file:
         for source in atlas.sources:
@@ -45,7 +45,7 @@ def write_vectors(path: Path, arrays: Sequence[Array]) -> None:
                 file.write(rows[part].astype(dtype, copy=False).tobytes())
 
 
-def read_atlas(folder: Path, read: Read) -> Atlas:
+def read_atlas(folder: Path, read: Read) -> ItemTable:
     content = dict(read_document(folder / _INDEX))
     del content["format"]
     vectors, sources = np.load(folder / _VECTORS, mmap_mode="r"), []
@@ -54,7 +54,7 @@ def read_atlas(folder: Path, read: Read) -> Atlas:
         sources.append(Dataset(each["name"], items, vectors[: each["size"]], read=read, folder=each["folder"]))
         vectors = vectors[each["size"] :]
     content.update(sources=sources, profiles=[Profile(**each) for each in content["profiles"]])
-    return Atlas(**content)
+    return ItemTable(**content)
 
 
 class _Lines(Sequence[Item]):

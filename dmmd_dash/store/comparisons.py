@@ -9,8 +9,8 @@ from sqlalchemy import Connection, Row, delete, insert, literal, select, update
 
 from dmmd_dash.analysis.inputs.assembly import Assembly, Source, assemble
 from dmmd_dash.analysis.settings import Settings, checked_settings
-from dmmd_dash.ingest.items import File
-from dmmd_dash.ingest.paths import checked_name
+from dmmd_dash.data.items import File
+from dmmd_dash.data.paths import checked_name
 from dmmd_dash.store.catalogue import Catalogue, new_id
 from dmmd_dash.store.datasets import StoredDataset
 from dmmd_dash.store.files import Files

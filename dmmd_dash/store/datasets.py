@@ -9,9 +9,9 @@ from sqlalchemy import Connection, Select, delete, func, insert, select, update
 
 from dmmd_dash import config
 from dmmd_dash.analysis.inputs.assembly import Source
+from dmmd_dash.data.items import File, Skipped
+from dmmd_dash.data.paths import checked_name
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.items import File, Skipped
-from dmmd_dash.ingest.paths import checked_name
 from dmmd_dash.store.catalogue import Catalogue, new_id
 from dmmd_dash.store.files import Files
 from dmmd_dash.store.schema import comparisons, datasets, items, selections

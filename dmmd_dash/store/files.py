@@ -11,8 +11,8 @@ from filelock import FileLock, Timeout
 from sqlalchemy import delete, select, union
 
 from dmmd_dash.atomic import atomic_write
-from dmmd_dash.ingest.images import DECODER_VERSION
-from dmmd_dash.ingest.thumbnails import SIDES, thumbnail
+from dmmd_dash.data.images import DECODER_VERSION
+from dmmd_dash.data.thumbnails import SIDES, thumbnail
 from dmmd_dash.stats.rows import slices
 from dmmd_dash.store.catalogue import BATCH, Catalogue
 from dmmd_dash.store.schema import items, members, vectors

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from dmmd_dash.analysis.atlas import Atlas
+from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.pipeline import Analysis
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.atomic import atomic_copy, atomic_write
-from dmmd_dash.ingest.items import Read
+from dmmd_dash.data.items import Read
 from dmmd_dash.stats.kernels.means import KernelMeans
 from dmmd_dash.store.atlases import ATLAS_FILES, read_atlas, write_atlas
 from dmmd_dash.store.documents import read_document, write_document
@@ -35,7 +35,7 @@ class Results:
         """The core result of a finished comparison."""
         return _read_result(self._folder / comparison / _RESULT)
 
-    def atlas(self, comparison: str) -> Atlas:
+    def atlas(self, comparison: str) -> ItemTable:
         return read_atlas(self._folder / comparison, self._read)
 
     def analysis(self, comparison: str) -> Analysis:

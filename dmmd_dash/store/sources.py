@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import lru_cache
 
 from dmmd_dash.analysis.inputs.assembly import Source
+from dmmd_dash.data.items import File, image_dataset
+from dmmd_dash.data.tables.files import read_table
+from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.items import File, image_dataset
-from dmmd_dash.ingest.tables.files import read_table
-from dmmd_dash.ingest.tables.table import Table
 from dmmd_dash.store.files import Files
 
 

@@ -14,11 +14,11 @@ from sqlalchemy import Connection, bindparam, delete, insert, literal, select, u
 from sqlalchemy.exc import IntegrityError
 
 from dmmd_dash import config
+from dmmd_dash.data.archives import TOO_LARGE, Entry, archive_stem, check_totals, members
+from dmmd_dash.data.images import problem_with
+from dmmd_dash.data.paths import clean_path
+from dmmd_dash.data.sorting import Part, may_be_table, sort_out
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.archives import TOO_LARGE, Entry, archive_stem, check_totals, members
-from dmmd_dash.ingest.images import problem_with
-from dmmd_dash.ingest.paths import clean_path
-from dmmd_dash.ingest.sorting import Part, may_be_table, sort_out
 from dmmd_dash.stats.rows import slices
 from dmmd_dash.store.catalogue import Catalogue, new_id
 from dmmd_dash.store.datasets import Datasets, add_dataset

@@ -18,8 +18,8 @@ from werkzeug.wrappers import Response as Redirect
 
 from dmmd_dash.analysis.kinds import COMPARE, PAIR
 from dmmd_dash.analysis.result import Pair, Result
-from dmmd_dash.figures.scene import Scene
-from dmmd_dash.figures.words import counted
+from dmmd_dash.render.scene import Scene
+from dmmd_dash.render.words import counted
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import Comparison
 from dmmd_dash.store.jobs import Job

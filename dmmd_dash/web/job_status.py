@@ -4,7 +4,7 @@ from dash import MATCH, Input, Output, State, ctx, dcc, html
 from dash.development.base_component import Component
 
 from dmmd_dash.analysis.kinds import COMPARE
-from dmmd_dash.figures.words import time_left
+from dmmd_dash.render.words import time_left
 from dmmd_dash.store.jobs import Job
 from dmmd_dash.web import access
 from dmmd_dash.web.access import Visit

@@ -9,11 +9,11 @@ from dash.development.base_component import Component
 from jinja2 import ChoiceLoader, PackageLoader
 
 from dmmd_dash import config
-from dmmd_dash.figures.scene import Block, Chart
-from dmmd_dash.figures.templating import TEMPLATES
+from dmmd_dash.render.scene import Block, Chart
+from dmmd_dash.render.templating import TEMPLATES
 from dmmd_dash.web import urls
 
-_PAGES = TEMPLATES.overlay(loader=ChoiceLoader([PackageLoader(__package__), PackageLoader("dmmd_dash.figures")]))
+_PAGES = TEMPLATES.overlay(loader=ChoiceLoader([PackageLoader(__package__), PackageLoader("dmmd_dash.render")]))
 
 
 class Fragment(Component):

@@ -9,8 +9,8 @@ from PIL import Image
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.vectors.embedding import choose_encoding
+from dmmd_dash.data.folders import read_folder
 from dmmd_dash.encoders import BUILT_IN
-from dmmd_dash.ingest.folders import read_folder
 from dmmd_dash.progress import silent
 from tests.helpers import clusters, naive_mmd2, write_discs
 

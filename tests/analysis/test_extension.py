@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis import measures
+from dmmd_dash.analysis import mean_embeddings
 from dmmd_dash.cli import main
 from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.stats.coresets.solve import ALGORITHMS
@@ -81,7 +81,7 @@ def test_resizing_reuses_the_stored_kernel_means_even_if_the_parent_goes(store, 
     scales = store.results.load(finished).method.kernel_scales
     child = Launcher(store).resize(store.comparisons.get(finished), 5)
     store.comparisons.delete(finished)
-    monkeypatch.setattr(measures, "kernel_means", None)
+    monkeypatch.setattr(mean_embeddings, "kernel_means", None)
     work_off(store)
     result = store.results.load(child)
     assert (len(result.exemplars), result.method.kernel_scales) == (5, scales)

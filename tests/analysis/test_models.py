@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis.further.layout import lay_out
-from dmmd_dash.analysis.further.models.classifiers import train_classifiers
-from dmmd_dash.analysis.further.models.prediction_tables import read_predictions
-from dmmd_dash.analysis.further.models.regions import label_next, regions
-from dmmd_dash.analysis.further.reweighting import reweight
-from dmmd_dash.figures.map import _colouring
-from dmmd_dash.figures.scene import Scene
-from dmmd_dash.ingest.tables.files import read_table
+from dmmd_dash.analysis.models.classifiers import train_classifiers
+from dmmd_dash.analysis.models.prediction_tables import read_predictions
+from dmmd_dash.analysis.models.regions import label_next, regions
+from dmmd_dash.analysis.tasks.layout import lay_out
+from dmmd_dash.analysis.tasks.reweighting import reweight
+from dmmd_dash.data.tables.files import read_table
 from dmmd_dash.progress import silent
+from dmmd_dash.render.map import _colouring
+from dmmd_dash.render.scene import Scene
 from tests.helpers import clusters, naive_kernel, predictions_for
 
 
@@ -178,7 +178,7 @@ def test_importance_weights_bring_a_closer_to_fresh_rows_of_b():
 
 def test_the_map_keeps_clusters_together_and_a_lasso_takes_what_is_inside(monkeypatch):
     monkeypatch.setattr("dmmd_dash.stats.projection._LANDMARKS", 100)
-    monkeypatch.setattr("dmmd_dash.analysis.further.layout.MOST_POINTS", 300)
+    monkeypatch.setattr("dmmd_dash.analysis.tasks.layout.MOST_POINTS", 300)
     rng = np.random.default_rng(0)
     result, atlas = analysed({"a": rng.normal(size=(600, 9)), "b": rng.normal(4, size=(50, 9))}, exemplars=8)
     layout = lay_out(result, atlas, silent)

@@ -10,9 +10,9 @@ from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.api.sources import read_attached, read_sources
 from dmmd_dash.cli import main
-from dmmd_dash.figures.cards import traits
 from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.progress import silent
+from dmmd_dash.render.cards import traits
 from tests.helpers import clusters, real_data, upload, work_off, write_discs, write_metadata, write_people
 
 

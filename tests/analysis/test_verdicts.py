@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis import verdicts
+from dmmd_dash.analysis import pair_tests
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.cli import main
-from dmmd_dash.figures.evidence import replaced_share
+from dmmd_dash.render.evidence import replaced_share
 from dmmd_dash.stats.kernels.space import KernelSpace
-from dmmd_dash.stats.shifts import Electorate
 from dmmd_dash.stats.two_sample.samples import Sample
+from dmmd_dash.stats.weight_tests import WeightTests
 from tests.helpers import clusters, naive_kernel, write_discs
 
 CENTRES = 3 * np.random.default_rng(0).normal(size=(6, 10))
@@ -76,13 +76,13 @@ def test_intervals_cover_the_weights_of_the_whole_population():
     rng = np.random.default_rng(0)
     population, _ = classes(rng, 20_000)
     space = KernelSpace(kernel := dmmd.GaussianKernel([150]), [population])
-    electorate = Electorate(space, space.place(CENTRES))
-    votes = electorate.votes(similarities := electorate.similarities(population))
+    weight_tests = WeightTests(space, space.place(CENTRES))
+    votes = weight_tests.votes(similarities := weight_tests.similarities(population))
     truth = dmmd.coreset({"all": population[:4000]}, kernel=kernel, candidates=CENTRES, start=range(6)).weights[0]
     np.testing.assert_allclose(votes[:4000].mean(axis=0), truth, atol=1e-4)
     samples = [rng.choice(20_000, 200) for _ in range(60)]
     low, high = np.transpose(
-        [electorate.intervals(Sample.of(similarities[each]), votes[each].mean(axis=0), rng) for each in samples],
+        [weight_tests.intervals(Sample.of(similarities[each]), votes[each].mean(axis=0), rng) for each in samples],
         (2, 0, 1),
     )
     assert 0.9 <= np.mean((low <= votes.mean(axis=0)) & (votes.mean(axis=0) <= high)) <= 0.98
@@ -139,7 +139,7 @@ def test_too_little_data_says_so_and_never_passes_for_no_drift():
 
 def test_a_repeat_remembers_its_p_values(decades, monkeypatch):
     first = first_pair(decades)
-    monkeypatch.setattr(verdicts, "run_test", None)
+    monkeypatch.setattr(pair_tests, "run_test", None)
     assert first_pair(decades) == first
 
 

@@ -12,11 +12,11 @@ import pytest
 from PIL import Image
 
 import dmmd_dash as dmmd
+from dmmd_dash.data.images import decode
 from dmmd_dash.encoders import BUILT_IN, find_encoder, resnet18
 from dmmd_dash.encoders.runtime import normalised, preferred_providers
 from dmmd_dash.errors import WeightsError
 from dmmd_dash.examples import EXAMPLES
-from dmmd_dash.ingest.images import decode
 
 REFERENCE = np.load(Path(__file__).with_name("reference.npz"))
 

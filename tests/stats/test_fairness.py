@@ -3,7 +3,7 @@ import pytest
 
 import dmmd_dash as dmmd
 from dmmd_dash.stats.fairness import audit
-from dmmd_dash.stats.fairness.task import Groups
+from dmmd_dash.stats.fairness.problem import Groups
 
 
 def people(count=1200, values=2):

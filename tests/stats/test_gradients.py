@@ -5,19 +5,19 @@ import pytest
 
 from dmmd_dash.progress import silent
 from dmmd_dash.stats.fairness import adversarial, audit, by_power, ffvae
-from dmmd_dash.stats.fairness.task import Groups, Task
+from dmmd_dash.stats.fairness.problem import FairnessProblem, Groups
 from dmmd_dash.stats.learning.kernels import DeepKernel, LinearKernel
 from dmmd_dash.stats.learning.network import Adam, Network, cross_entropy
 from dmmd_dash.stats.learning.power import hsic_power, mmd_power
 from dmmd_dash.stats.two_sample.learned.classifier_tests import Classifier
-from dmmd_dash.stats.two_sample.learned.locations import Probes, bumps, waves
+from dmmd_dash.stats.two_sample.learned.locations import Locations, bumps, waves
 from dmmd_dash.stats.two_sample.learned.meta import best_mixture
 from tests.helpers import naive_kernel
 
 RNG = np.random.default_rng(0)
 X, Y = RNG.normal(size=(14, 3)), RNG.normal(0.5, size=(9, 3))
 ROWS = RNG.normal(size=(60, 3))
-TASK = Task(ROWS, np.arange(60) % 2, [np.arange(60) // 30, np.arange(60) // 20], 0.7, True, RNG, silent)
+TASK = FairnessProblem(ROWS, np.arange(60) % 2, [np.arange(60) // 30, np.arange(60) // 20], 0.7, True, RNG, silent)
 
 
 def network(*widths, activation="leaky"):
@@ -44,8 +44,8 @@ def check(parameters, evaluate):
         DeepKernel(network(3, 5, 4, activation="softplus"), np.array([0.5, 1.5, -0.3])),
         LinearKernel(network(3, 5, 4)),
         Classifier(network(3, 5, 2)),
-        Probes(bumps, RNG.normal(size=(3, 3)), np.array([1.0])),
-        Probes(waves, RNG.normal(size=(2, 3)), np.array([1.0])),
+        Locations(bumps, RNG.normal(size=(3, 3)), np.array([1.0])),
+        Locations(waves, RNG.normal(size=(2, 3)), np.array([1.0])),
     ],
 )
 def test_the_criteria_of_the_learned_tests(model):
@@ -62,7 +62,7 @@ def test_block_power(by_hsic):
 
 @pytest.mark.parametrize("miss", [adversarial.absolute_error, cross_entropy])
 def test_both_sides_of_the_adversarial_game(miss):
-    game = adversarial.Game(network(3, 6, 4), network(4, 2), [network(4, 5, 4), network(4, 5, 6)], miss)
+    game = adversarial.AdversarialTraining(network(3, 6, 4), network(4, 2), [network(4, 5, 4), network(4, 5, 6)], miss)
     losses = lambda: game.losses(TASK, TASK.strata, np.arange(60))  # noqa: E731
     check([*game.encoder.parameters, *game.head.parameters], lambda: losses()[:2])
     check([each for adversary in game.adversaries for each in adversary.parameters], lambda: losses()[2:])

@@ -9,7 +9,7 @@ import dmmd_dash as dmmd
 from dmmd_dash.stats.two_sample import binned, grams
 from dmmd_dash.stats.two_sample.interface import METHODS
 from dmmd_dash.stats.two_sample.permutation import holm, relabellings, sums, unbiased_mmd2
-from dmmd_dash.stats.two_sample.samples import Pool, Sample
+from dmmd_dash.stats.two_sample.samples import PooledSample, Sample
 from dmmd_dash.stats.two_sample.witness import most_typical
 from tests.helpers import naive_kernel
 
@@ -50,7 +50,7 @@ def test_every_relabelling_equals_a_naive_computation(largest_group):
 
 def test_bins_sum_the_same_kernel_exactly_or_by_random_features():
     x, y = normal(0, 700, 420)
-    pool = Pool([Sample.of(x).binned(35), Sample.of(y).binned(35)], np.random.default_rng(0))
+    pool = PooledSample([Sample.of(x).binned(35), Sample.of(y).binned(35)], np.random.default_rng(0))
     rows, everything = pool.standardised(slice(None)), slice(None)
     exact = [naive_kernel(rows, rows, [s]).reshape(32, 35, 32, 35).sum(axis=(1, 3)) for s in grams.BIN_SCALES]
     np.testing.assert_allclose(grams.bin_sums(pool).tiles(everything, everything), exact)

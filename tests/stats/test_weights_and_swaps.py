@@ -3,9 +3,9 @@ import pytest
 from scipy.optimize import minimize
 
 from dmmd_dash.stats.coresets import simplex
+from dmmd_dash.stats.coresets.exemplar_set import ExemplarSet
 from dmmd_dash.stats.coresets.mixture import Mixture
 from dmmd_dash.stats.coresets.problem import Problem
-from dmmd_dash.stats.coresets.selection import Selection
 from dmmd_dash.stats.kernels.gaussian import median_kernel
 from dmmd_dash.stats.kernels.space import KernelSpace
 from tests.helpers import clusters, naive_kernel
@@ -38,7 +38,7 @@ def grown():
     for candidate in range(6):
         mixture.refit_with(candidate)
     assert mixture.weights.min() > 0, "the closed forms are exact only while no weight is held at zero"
-    return mixture, Selection(problem, mixture.chosen, mixture.gram, mixture.weights, problem.targets)
+    return mixture, ExemplarSet(problem, mixture.chosen, mixture.gram, mixture.weights, problem.targets)
 
 
 def test_compacts_score_is_the_true_gain(grown):

@@ -7,8 +7,8 @@ import pytest
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.kinds import IMPORTANCE
 from dmmd_dash.cli import main
-from dmmd_dash.figures.exports.spreadsheets import as_csv
 from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.render.exports.spreadsheets import as_csv
 from tests.helpers import clusters, predictions_for, upload, work_off, write_discs, write_metadata
 
 

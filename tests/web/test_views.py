@@ -5,8 +5,8 @@ import pytest
 
 from dmmd_dash import InputError
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.figures import differences
 from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.render import differences
 from dmmd_dash.stats.two_sample.interface import METHODS
 from dmmd_dash.store import schema
 from dmmd_dash.web import urls

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from dmmd_dash.analysis.inputs.grouping import regrouped
 from dmmd_dash.analysis.inputs.metadata import Attached, joined, table_dataset
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.data.items import Dataset
+from dmmd_dash.data.tables.columns import typed_alike
+from dmmd_dash.data.tables.table import Table, column_key
+from dmmd_dash.data.tables.vector_columns import with_vector_columns
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.items import Dataset
-from dmmd_dash.ingest.tables.columns import typed_alike
-from dmmd_dash.ingest.tables.table import Table, column_key
-from dmmd_dash.ingest.tables.vector_columns import with_vector_columns
 
 Source = Dataset | Table
 

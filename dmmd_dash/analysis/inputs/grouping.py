@@ -9,13 +9,13 @@ import numpy as np
 
 from dmmd_dash import config
 from dmmd_dash.analysis.inputs.matching import examples
+from dmmd_dash.data.dates import UNITS, Period, dataset_period, parse_period, period_of_value, rounded
+from dmmd_dash.data.images import UnreadableError, date_taken
+from dmmd_dash.data.items import Dataset, Item, readers_of, shared_columns
+from dmmd_dash.data.paths import distinct_names, natural_order
+from dmmd_dash.data.tables.columns import DATES
+from dmmd_dash.data.tables.table import column_key
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.dates import UNITS, Period, dataset_period, parse_period, period_of_value, rounded
-from dmmd_dash.ingest.images import UnreadableError, date_taken
-from dmmd_dash.ingest.items import Dataset, Item, readers_of, shared_columns
-from dmmd_dash.ingest.paths import distinct_names, natural_order
-from dmmd_dash.ingest.tables.columns import DATES
-from dmmd_dash.ingest.tables.table import column_key
 from dmmd_dash.stats.rows import take
 
 _TINY = 5

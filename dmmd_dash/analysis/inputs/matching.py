@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from dmmd_dash.data.items import Dataset
+from dmmd_dash.data.joining import PathIndex
+from dmmd_dash.data.paths import printable
+from dmmd_dash.data.tables.columns import NUMBERS, Column
+from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.items import Dataset
-from dmmd_dash.ingest.joining import PathIndex
-from dmmd_dash.ingest.paths import printable
-from dmmd_dash.ingest.tables.columns import NUMBERS, Column
-from dmmd_dash.ingest.tables.table import Table
 
 NAMES_A_FILE = re.compile(r"((image|img|file|photo|picture)(id|name|path)?|name|path|id)")
 _ABSOLUTE = re.compile(r"^(~|[A-Za-z]:)?[\\/].*[\\/]")

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dmmd_dash.analysis.inputs.matching import Match, examples, match
+from dmmd_dash.data.dates import dataset_period, period_of_value
+from dmmd_dash.data.items import Dataset, Item, Skipped
+from dmmd_dash.data.paths import printable
+from dmmd_dash.data.tables.columns import DATES, Column
+from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.dates import dataset_period, period_of_value
-from dmmd_dash.ingest.items import Dataset, Item, Skipped
-from dmmd_dash.ingest.paths import printable
-from dmmd_dash.ingest.tables.columns import DATES, Column
-from dmmd_dash.ingest.tables.table import Table
 from dmmd_dash.stats.rows import Array
 
 Columns = Mapping[str, Column]

@@ -9,11 +9,11 @@ import numpy as np
 from PIL import Image
 
 from dmmd_dash.analysis.cache import Cache
+from dmmd_dash.data.images import DECODER_VERSION, UnreadableError, decode, dimensions
+from dmmd_dash.data.items import Dataset, Read, Skipped, readers_of
 from dmmd_dash.encoders import Encoder
 from dmmd_dash.encoders.base import Embed, Encoding
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.images import DECODER_VERSION, UnreadableError, decode, dimensions
-from dmmd_dash.ingest.items import Dataset, Read, Skipped, readers_of
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Array, slices

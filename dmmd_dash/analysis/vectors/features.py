@@ -8,10 +8,10 @@ import numpy as np
 from dmmd_dash.analysis.inputs.grouping import parse_group_by
 from dmmd_dash.analysis.result import Feature
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.data.items import Dataset, shared_columns
+from dmmd_dash.data.tables.columns import DATES, NUMBERS, Column
+from dmmd_dash.data.tables.table import column_key, named_like_id
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.items import Dataset, shared_columns
-from dmmd_dash.ingest.tables.columns import DATES, NUMBERS, Column
-from dmmd_dash.ingest.tables.table import column_key, named_like_id
 from dmmd_dash.stats.rows import Array
 
 _MOST_CATEGORIES = 50

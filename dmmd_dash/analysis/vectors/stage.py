@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.analysis.result import Feature, Method
+from dmmd_dash.analysis.result import Feature, Provenance
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
 from dmmd_dash.analysis.vectors.features import choose_features, encoded
+from dmmd_dash.data.items import Dataset
 from dmmd_dash.encoders import find_encoder
 from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.items import Dataset
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.rows import checked_alike
 
@@ -31,12 +31,12 @@ class Description:
     """Likewise."""
 
     @staticmethod
-    def of(method: Method) -> "Description":
+    def of(method: Provenance) -> "Description":
         return Description(method.encoding, method.features, method.derivation, method.columns, method.categories)
 
 
 def as_vectors(
-    sources: Sequence[Dataset], settings: Settings, earlier: Method | None, cache: Cache, progress: Progress
+    sources: Sequence[Dataset], settings: Settings, earlier: Provenance | None, cache: Cache, progress: Progress
 ) -> tuple[list[Dataset], Description]:
     """After an `earlier` comparison, in just the same way as then."""
     if earlier and earlier.derivation:

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from dmmd_dash.progress import Progress, silent
+from dmmd_dash.stats.coresets.exemplar_set import ExemplarSet
 from dmmd_dash.stats.coresets.greedy import Solution
 from dmmd_dash.stats.coresets.problem import Problem
-from dmmd_dash.stats.coresets.selection import Selection
 from dmmd_dash.stats.rows import Indices
 
 _SHORTLIST = 1000
@@ -26,7 +26,7 @@ def thin(problem: Problem, solution: Solution, pinned: int, progress: Progress =
     points, targets = problem.points[solution.chosen], problem.targets
     allowance = targets if np.all(targets > 1e-6) else np.full(len(targets), 0.01)
     gram = problem.space.precisely_between(points, points)
-    current, best = Selection(problem, solution.chosen, gram, solution.weights, allowance), None
+    current, best = ExemplarSet(problem, solution.chosen, gram, solution.weights, allowance), None
     sweep = -(-len(problem.points) // _SHORTLIST)
     rounds = min(int(_WORK / current.weights.size / (_SHORTLIST + len(gram) ** 2 / 20)), _MOST_ROUNDS)
     promising: Indices = np.empty(0, np.intp)
@@ -49,7 +49,9 @@ def thin(problem: Problem, solution: Solution, pinned: int, progress: Progress =
     return (best or current).chosen
 
 
-def _proposals(current: Selection, shortlist: Indices, pinned: int, barred: deque[int]) -> list[tuple[float, int, int]]:
+def _proposals(
+    current: ExemplarSet, shortlist: Indices, pinned: int, barred: deque[int]
+) -> list[tuple[float, int, int]]:
     """(estimated strain, position, candidate) for each exemplar's best replacement, best first."""
     estimate = current.strain_after_swap(shortlist)
     estimate[:, np.isin(shortlist, barred)] = np.inf
@@ -57,7 +59,7 @@ def _proposals(current: Selection, shortlist: Indices, pinned: int, barred: dequ
     return sorted((hopes[i], i, candidates[i]) for i in range(pinned, len(hopes)) if hopes[i] < np.inf)
 
 
-def _swapped(current: Selection, shortlist: Indices, pinned: int, barred: deque[int]) -> tuple[Selection, Indices]:
+def _swapped(current: ExemplarSet, shortlist: Indices, pinned: int, barred: deque[int]) -> tuple[ExemplarSet, Indices]:
     """Make the swaps that really help. Also returns the candidates that are worth another look."""
     proposals = _proposals(current, shortlist, pinned, barred)
     worthwhile, failed = current.strain * (1 - 1e-3), 0
@@ -70,7 +72,7 @@ def _swapped(current: Selection, shortlist: Indices, pinned: int, barred: deque[
     return current, np.array([candidate for _, _, candidate in proposals], np.intp)
 
 
-def _rebalanced(stuck: Selection) -> Selection:
+def _rebalanced(stuck: ExemplarSet) -> ExemplarSet:
     """Let datasets with room to spare give way to those that are over their target."""
     targets = stuck.problem.targets
     load = np.maximum(stuck.mmd2 / targets, 1e-9)
@@ -78,7 +80,7 @@ def _rebalanced(stuck: Selection) -> Selection:
     return replace(stuck, allowance=targets * slack / slack.min())
 
 
-def _shaken(stuck: Selection, shortlist: Indices, pinned: int, barred: deque[int]) -> Selection:
+def _shaken(stuck: ExemplarSet, shortlist: Indices, pinned: int, barred: deque[int]) -> ExemplarSet:
     """Leave a dead end by the least harmful swaps, and bar the way straight back."""
     for _, position, candidate in _proposals(stuck, shortlist, pinned, barred)[:_SHAKEN]:
         if candidate not in stuck.chosen:

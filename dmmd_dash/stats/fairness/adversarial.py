@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy.special import softmax
 
-from dmmd_dash.stats.fairness.task import STAGE, Method, Task
+from dmmd_dash.stats.fairness.problem import STAGE, FairnessMethod, FairnessProblem
 from dmmd_dash.stats.learning.network import Adam, Network, balancing, cross_entropy
 from dmmd_dash.stats.rows import Array, Indices, sample
 
@@ -27,14 +27,16 @@ def absolute_error(logits: Array, classes: Indices, weights: Array) -> tuple[flo
 
 
 @dataclass(frozen=True)
-class Game:
+class AdversarialTraining:
     encoder: Network
     head: Network
     adversaries: Sequence[Network]
     """One per attribute, with a set of outputs for each stratum."""
     miss: Miss
 
-    def losses(self, task: Task, strata: Indices, rows: Indices) -> tuple[float, list[Array], float, list[Array]]:
+    def losses(
+        self, task: FairnessProblem, strata: Indices, rows: Indices
+    ) -> tuple[float, list[Array], float, list[Array]]:
         """The encoder's and head's, with its gradient; then the adversaries'."""
         features, backward = self.encoder.traced(task.rows[rows])
         logits, head_backward = self.head.traced(features)
@@ -54,9 +56,9 @@ class Game:
         return entropy - task.weight * missed, [*backward(in_features)[0], *of_head], missed, of_adversaries
 
 
-def _train(task: Task, miss: Miss, always_by_class: bool) -> tuple[Network, Network]:
+def _train(task: FairnessProblem, miss: Miss, always_by_class: bool) -> tuple[Network, Network]:
     rng, strata = task.rng, task.target if always_by_class else task.strata
-    game = Game(
+    game = AdversarialTraining(
         Network.random([task.rows.shape[1], _WIDTH, _WIDTH], rng),
         Network.random([_WIDTH, task.classes], rng),
         [Network.random([_WIDTH, 50, (values.max() + 1) * (strata.max() + 1)], rng) for values in task.attributes],
@@ -74,13 +76,13 @@ def _train(task: Task, miss: Miss, always_by_class: bool) -> tuple[Network, Netw
     return game.encoder, game.head
 
 
-LAFTR = Method(
+LAFTR = FairnessMethod(
     "LAFTR",
     "a baseline that trains against a classifier",
     partial(_train, miss=absolute_error, always_by_class=False),
     3,
 )
-CFAIR = Method(
+CFAIR = FairnessMethod(
     "CFAIR",
     "a baseline that trains against a classifier per class",
     partial(_train, miss=cross_entropy, always_by_class=True),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dmmd_dash.stats.fairness.task import Groups
+from dmmd_dash.stats.fairness.problem import Groups
 from dmmd_dash.stats.learning.network import Adam, Network
 from dmmd_dash.stats.learning.power import distances_of, gaussian, hsic_power, through_distances, typical
 from dmmd_dash.stats.rows import Array, Indices

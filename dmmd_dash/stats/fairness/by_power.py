@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from dmmd_dash.stats.fairness.task import STAGE, Groups, Method, Task
+from dmmd_dash.stats.fairness.problem import STAGE, FairnessMethod, FairnessProblem, Groups
 from dmmd_dash.stats.learning.network import Adam, Network, balancing, cross_entropy
 from dmmd_dash.stats.learning.power import distances_of, gaussian, hsic_power, mmd_power, through_distances
 from dmmd_dash.stats.rows import Array, Indices, sample
@@ -43,7 +43,7 @@ def block_power(batches: Sequence[tuple[Array, Indices]], blocks: float, by_hsic
 def loss(
     encoder: Network,
     head: Network,
-    task: Task,
+    task: FairnessProblem,
     draws: Sequence[Sequence[tuple[Indices, Indices]]],
     blocks: float,
     by_hsic: bool,
@@ -67,7 +67,7 @@ def loss(
     return total + entropy, [*backward(np.vstack(gradients) + in_features)[0], *of_head]
 
 
-def _train(task: Task, by_hsic: bool) -> tuple[Network, Network]:
+def _train(task: FairnessProblem, by_hsic: bool) -> tuple[Network, Network]:
     rng = task.rng
     encoder, head = (
         Network.random([task.rows.shape[1], 256, 128, 64, 32, 16], rng),
@@ -89,7 +89,9 @@ def _train(task: Task, by_hsic: bool) -> tuple[Network, Network]:
     return encoder, head
 
 
-MMD_B_FAIR = Method("MMD-B-Fair", "trains against a kernel test; the first choice", partial(_train, by_hsic=False), 0.2)
-HSIC = Method(
+MMD_B_FAIR = FairnessMethod(
+    "MMD-B-Fair", "trains against a kernel test; the first choice", partial(_train, by_hsic=False), 0.2
+)
+HSIC = FairnessMethod(
     "HSIC", "the same against a test of independence, which suits many values", partial(_train, by_hsic=True), 0.2
 )

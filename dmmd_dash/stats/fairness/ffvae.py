@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dmmd_dash.stats.fairness.task import STAGE, Method, Task
+from dmmd_dash.stats.fairness.problem import STAGE, FairnessMethod, FairnessProblem
 from dmmd_dash.stats.learning.network import Adam, Network, balancing, clipped, cross_entropy
 from dmmd_dash.stats.rows import Array, Indices, sample
 
@@ -22,7 +22,7 @@ class Autoencoder:
     critic: Network
     """Tells real pairs of z and b from shuffled ones."""
 
-    def loss(self, task: Task, rows: Indices, noise: Array) -> tuple[float, list[Array], Array]:
+    def loss(self, task: FairnessProblem, rows: Indices, noise: Array) -> tuple[float, list[Array], Array]:
         """With its gradient in encoder and decoder, and the latents (z, b)."""
         x, n = task.rows[rows], len(rows)
         outputs, backward = self.encoder.traced(x)
@@ -48,7 +48,7 @@ class Autoencoder:
         return float(total), [*backward(in_outputs)[0], *of_decoder], latents
 
 
-def _train(task: Task) -> tuple[Network, Network]:
+def _train(task: FairnessProblem) -> tuple[Network, Network]:
     rng, width, extra = task.rng, task.rows.shape[1], sum(int(values.max()) + 1 for values in task.attributes)
     model = Autoencoder(
         Network.random([width, 64, 64, 2 * LATENTS + extra], rng),
@@ -86,4 +86,4 @@ def _linear_classifier(features: Array, target: Indices, rng: np.random.Generato
     return head
 
 
-FFVAE = Method("FFVAE", "a baseline that never sees the target", _train, 5, heeds_criterion=False)
+FFVAE = FairnessMethod("FFVAE", "a baseline that never sees the target", _train, 5, heeds_criterion=False)

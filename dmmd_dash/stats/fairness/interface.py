@@ -13,10 +13,10 @@ from dmmd_dash.stats.fairness import audit
 from dmmd_dash.stats.fairness.adversarial import CFAIR, LAFTR
 from dmmd_dash.stats.fairness.by_power import HSIC, MMD_B_FAIR
 from dmmd_dash.stats.fairness.ffvae import FFVAE
-from dmmd_dash.stats.fairness.task import Groups, Task
+from dmmd_dash.stats.fairness.problem import FairnessProblem, Groups
 from dmmd_dash.stats.fairness.variables import association, coded
-from dmmd_dash.stats.learning.frame import Frame
 from dmmd_dash.stats.learning.network import DIVERGED, Network, balancing
+from dmmd_dash.stats.learning.scaler import InputScaler
 from dmmd_dash.stats.parallel import single_threaded_blas
 from dmmd_dash.stats.rows import Array, Indices, as_array, check_whole_number, checked_rows, sample, slices
 
@@ -29,7 +29,7 @@ MOST_ROWS = 30_000
 
 
 @dataclass(frozen=True)
-class Finding:
+class DetectionPower:
     """How often a test finds a variable in 128 held-out rows. Chance alone gives 0.05."""
 
     name: str
@@ -49,11 +49,11 @@ class FairRepresentation:
     weight: float
     accuracy: float
     """Of `predict` on held-out rows, with every class counting alike."""
-    target: Finding
-    sensitive: list[Finding]
+    target: DetectionPower
+    sensitive: list[DetectionPower]
     warnings: list[str]
     classes: list[object] = field(repr=False)
-    frame: Frame = field(repr=False)
+    frame: InputScaler = field(repr=False)
     encoder: Network = field(repr=False)
     head: Network = field(repr=False)
 
@@ -100,10 +100,12 @@ def fair_representation(
         sensitive = named
     order = np.random.default_rng(seed).permutation(len(rows))
     held_out, training = np.split(order, [len(rows) // 4])
-    return Study(rows, ("the target", target), sensitive, training, held_out).learn(method, criterion, weight, seed)
+    return FairnessExperiment(rows, ("the target", target), sensitive, training, held_out).learn(
+        method, criterion, weight, seed
+    )
 
 
-class Study:
+class FairnessExperiment:
     """The rows and their variables, made ready once for any number of methods and weights."""
 
     def __init__(
@@ -148,24 +150,26 @@ class Study:
         if not isinstance(weight, Real) or not 0 <= float(weight) < np.inf:
             raise InputError(f"weight must be a number from 0 up, not {weight!r}.")
         rng = np.random.default_rng(seed)
-        task = Task(self._rows, self._seen[0], self._seen[1:], float(weight), criterion != "parity", rng, progress)
+        task = FairnessProblem(
+            self._rows, self._seen[0], self._seen[1:], float(weight), criterion != "parity", rng, progress
+        )
         with single_threaded_blas(), np.errstate(all="ignore"):
             encoder, head = METHODS[method].train(task)
             if not np.isfinite(encoder(self._rows)).all():
                 raise InputError(DIVERGED)
             return self._audited(method, task, encoder, head)
 
-    def _audited(self, method: str, task: Task, encoder: Network, head: Network) -> FairRepresentation:
+    def _audited(self, method: str, task: FairnessProblem, encoder: Network, head: Network) -> FairRepresentation:
         rng, truth = task.rng, self._unseen[0]
         features, spread = encoder(self._unseen_rows), audit.whitened(encoder, self._rows)
         predicted = head(features).argmax(axis=1)
-        findings: list[Finding] = []
+        findings: list[DetectionPower] = []
         for name, before, seen, unseen in zip(self._names, self._before, self._seen, self._unseen, strict=True):
-            finding = Finding(name, before, audit.power(features, Groups(unseen), rng))
+            finding = DetectionPower(name, before, audit.power(features, Groups(unseen), rng))
             if findings:
                 auditor = audit.fine_tuned(spread(self._rows), Groups(seen), rng)
                 recovered = audit.power(auditor(spread(self._unseen_rows)), Groups(unseen), rng, scale=1)
-                finding = Finding(name, before, finding.after, recovered, *audit.gaps(predicted, truth, unseen))
+                finding = DetectionPower(name, before, finding.after, recovered, *audit.gaps(predicted, truth, unseen))
             findings.append(finding)
         accuracy = float(balancing(truth) @ (predicted == truth))
         useless = f"These features hardly predict {self._names[0]}, so that they hide something says little."
@@ -183,9 +187,9 @@ class Study:
         )
 
 
-def _standardising(rows: Array, training: Indices, rng: np.random.Generator) -> Frame:
+def _standardising(rows: Array, training: Indices, rng: np.random.Generator) -> InputScaler:
     """Every column counts alike, or one in large units would drown the rest."""
     deviations = rows[training].std(axis=0, dtype=float)
     deviations[deviations == 0] = np.inf
-    frame = Frame.of(rows[training[sample(len(training), 4_000, rng)]] / deviations, _DIMENSIONS)
-    return Frame(frame.centre * np.nan_to_num(deviations, posinf=0), frame.axes / deviations[:, None])
+    frame = InputScaler.of(rows[training[sample(len(training), 4_000, rng)]] / deviations, _DIMENSIONS)
+    return InputScaler(frame.centre * np.nan_to_num(deviations, posinf=0), frame.axes / deviations[:, None])

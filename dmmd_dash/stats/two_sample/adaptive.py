@@ -6,16 +6,16 @@ from scipy.special import logsumexp
 
 from dmmd_dash.stats.rows import Array
 from dmmd_dash.stats.two_sample import grams
-from dmmd_dash.stats.two_sample.base import Method, Outcome, Run
+from dmmd_dash.stats.two_sample.base import Outcome, Run, TwoSampleMethod
 from dmmd_dash.stats.two_sample.permutation import standardised
-from dmmd_dash.stats.two_sample.samples import Pool
+from dmmd_dash.stats.two_sample.samples import PooledSample
 
 _PER_FAMILY = 10
 _MOST_ROWS = 12_000
 
 
 def _fuse(run: Run) -> Outcome:
-    pool = Pool([run.x, run.y], run.rng)
+    pool = PooledSample([run.x, run.y], run.rng)
     euclidean, manhattan = (
         np.linspace(np.quantile(each, 0.05) / 2, 2 * np.quantile(each, 0.95), _PER_FAMILY) for each in _distances(pool)
     )
@@ -29,7 +29,7 @@ def _fuse(run: Run) -> Outcome:
 
 
 def _aggregate(run: Run) -> Outcome:
-    pool = Pool([run.x, run.y], run.rng)
+    pool = PooledSample([run.x, run.y], run.rng)
     euclidean, manhattan = (
         np.geomspace(np.quantile(each, 0.05) / 2, 2 * each.max(), _PER_FAMILY) for each in _distances(pool)
     )
@@ -41,13 +41,13 @@ def _aggregate(run: Run) -> Outcome:
     return Outcome.of(statistics, mmd2[0, 0], pool)
 
 
-def _distances(pool: Pool) -> list[Array]:
+def _distances(pool: PooledSample) -> list[Array]:
     """The non-zero Euclidean and Manhattan distances among typical rows."""
     rows = pool.standardised(pool.typical)
     return [each[each > 0] if each.any() else np.ones(1) for each in (pdist(rows), pdist(rows, "cityblock"))]
 
 
 METHODS = {
-    "fuse": Method("MMD-FUSE", "twenty scales at once; the best all-rounder", _fuse, 1999, _MOST_ROWS),
-    "agg": Method("MMDAgg", "twenty scales, by their smallest p-value", _aggregate, 1999, _MOST_ROWS),
+    "fuse": TwoSampleMethod("MMD-FUSE", "twenty scales at once; the best all-rounder", _fuse, 1999, _MOST_ROWS),
+    "agg": TwoSampleMethod("MMDAgg", "twenty scales, by their smallest p-value", _aggregate, 1999, _MOST_ROWS),
 }

@@ -7,14 +7,14 @@ from typing import Literal
 import numpy as np
 
 from dmmd_dash.progress import Progress, silent
-from dmmd_dash.stats.learning.frame import Frame
 from dmmd_dash.stats.learning.kernels import DeepKernel
+from dmmd_dash.stats.learning.scaler import InputScaler
 from dmmd_dash.stats.learning.training import Curve
 from dmmd_dash.stats.rows import Array, Indices
 from dmmd_dash.stats.two_sample.permutation import Grams, Sums, p_value, relabellings, sums, unbiased_mmd2
-from dmmd_dash.stats.two_sample.samples import Pool, Sample
+from dmmd_dash.stats.two_sample.samples import PooledSample, Sample
 
-Task = tuple[Array, Array]
+RelatedTask = tuple[Array, Array]
 """The rows of two samples."""
 
 
@@ -28,15 +28,15 @@ class Learned:
     """For each held-out row; larger for those typical of x."""
     nearest: list[list[tuple[int, int]]]
     """For each learned location, the (sample, row) of the held-out rows that are nearest."""
-    kernel: tuple[Frame, DeepKernel] | None
+    kernel: tuple[InputScaler, DeepKernel] | None
 
 
 @dataclass(frozen=True, repr=False)
-class Prior:
+class MetaKernels:
     """Kernels that were trained on related tasks."""
 
     method: str
-    frame: Frame
+    frame: InputScaler
     kernels: list[DeepKernel]
     curve: Curve
     seen: Array
@@ -44,7 +44,7 @@ class Prior:
     tasks: int
 
 
-Related = Prior | Callable[[Sample, Sample], Sequence[Task]] | None
+Related = MetaKernels | Callable[[Sample, Sample], Sequence[RelatedTask]] | None
 """The function is given the training parts of the two samples, which it may use too."""
 
 
@@ -60,11 +60,11 @@ class Outcome:
     rows_used: tuple[int, ...]
     """Of each sample."""
     learned: Learned | None = field(default=None, repr=False)
-    kernels: Prior | None = field(default=None, repr=False)
+    kernels: MetaKernels | None = field(default=None, repr=False)
     """Of a meta-test. Given as `related`, they spare another test their training."""
 
     @staticmethod
-    def of(statistics: Array, effect: float, pool: Pool) -> "Outcome":
+    def of(statistics: Array, effect: float, pool: PooledSample) -> "Outcome":
         """From the real statistic, followed by those of the relabellings."""
         used = tuple(len(sample.rows) for sample in pool.samples)
         return Outcome(p_value(statistics), float(statistics[0]), statistics[1:], float(effect), used)
@@ -81,7 +81,7 @@ class Run:
     """The units of each sample that a learned test trains on; by default half."""
     related: Related = None
 
-    def mmd2(self, pool: Pool, grams: Grams) -> tuple[Array, Sums]:
+    def mmd2(self, pool: PooledSample, grams: Grams) -> tuple[Array, Sums]:
         """(kernels, 1 + permutations) unbiased MMD², for the real labels first."""
         members = relabellings(pool.sample_of_unit == 0, self.permutations, self.rng)
         found = sums(grams, members, self.progress)
@@ -89,7 +89,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Method:
+class TwoSampleMethod:
     title: str
     hint: str
     run: Callable[[Run], Outcome]

@@ -6,9 +6,9 @@ Bins of a shuffled sample are as exchangeable as its rows, so the tests are stil
 import numpy as np
 
 from dmmd_dash.stats.two_sample import grams
-from dmmd_dash.stats.two_sample.base import Method, Outcome, Run
+from dmmd_dash.stats.two_sample.base import Outcome, Run, TwoSampleMethod
 from dmmd_dash.stats.two_sample.permutation import Grams, standardised
-from dmmd_dash.stats.two_sample.samples import Pool, Sample
+from dmmd_dash.stats.two_sample.samples import PooledSample, Sample
 
 _ROWS_PERMUTED = 2_500
 _ROWS_SUMMED_EXACTLY = 6_000
@@ -30,24 +30,24 @@ def in_bins(x: Sample, y: Sample, rng: np.random.Generator, bins: int = _BINS) -
 
 def _quick(run: Run) -> Outcome:
     if len(run.x.rows) + len(run.y.rows) <= _ROWS_PERMUTED:
-        pool = Pool([run.x, run.y], run.rng)
+        pool = PooledSample([run.x, run.y], run.rng)
         return _combined(run, pool, grams.of_rows(pool.standardised(slice(None)), pool.unit, grams.BIN_SCALES))
-    pool = Pool(in_bins(run.x, run.y, run.rng), run.rng)
+    pool = PooledSample(in_bins(run.x, run.y, run.rng), run.rng)
     exact = len(pool) <= _ROWS_SUMMED_EXACTLY
     return _combined(run, pool, grams.bin_sums(pool) if exact else grams.bin_features(pool, run.rng, run.progress))
 
 
 def _linear(run: Run) -> Outcome:
-    pool = Pool(in_bins(run.x, run.y, run.rng), run.rng)
+    pool = PooledSample(in_bins(run.x, run.y, run.rng), run.rng)
     return _combined(run, pool, grams.bin_features(pool, run.rng, run.progress))
 
 
-def _combined(run: Run, pool: Pool, matrices: Grams) -> Outcome:
+def _combined(run: Run, pool: PooledSample, matrices: Grams) -> Outcome:
     mmd2, _ = run.mmd2(pool, matrices)
     return Outcome.of((standardised(mmd2) - _HANDICAP).max(axis=0), mmd2[0, 0], pool)
 
 
 METHODS = {
-    "linear": Method("Linear-time test", "random features, for very large samples", _linear),
-    "quick": Method("Quick test", "three scales; it gives the verdicts on the Overview", _quick),
+    "linear": TwoSampleMethod("Linear-time test", "random features, for very large samples", _linear),
+    "quick": TwoSampleMethod("Quick test", "three scales; it gives the verdicts on the Overview", _quick),
 }

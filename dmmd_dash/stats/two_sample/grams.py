@@ -9,7 +9,7 @@ from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Array, Indices, slices
 from dmmd_dash.stats.two_sample.permutation import Grams
-from dmmd_dash.stats.two_sample.samples import Pool
+from dmmd_dash.stats.two_sample.samples import PooledSample
 
 _TILE = 512
 _FREQUENCIES = 1024
@@ -52,7 +52,7 @@ def of_matrices(matrices: Array, unit: Indices | None = None) -> Grams:
     return Grams(lambda i, j: matrices[:, i, j], np.arange(matrices.shape[1]) if unit is None else unit)
 
 
-def bin_sums(pool: Pool) -> Grams:
+def bin_sums(pool: PooledSample) -> Grams:
     """Exact, in time quadratic in the rows."""
     rows, parts = pool.standardised(slice(None)), list(slices(len(pool), _TILE))
     pairs = [(i, j) for first, i in enumerate(parts) for j in parts[first:]]
@@ -69,7 +69,7 @@ def bin_sums(pool: Pool) -> Grams:
     return of_matrices(matrices + matrices.transpose(0, 2, 1))
 
 
-def bin_features(pool: Pool, rng: np.random.Generator, progress: Progress) -> Grams:
+def bin_features(pool: PooledSample, rng: np.random.Generator, progress: Progress) -> Grams:
     """By random Fourier features (Rahimi and Recht 2007), in one pass over the rows."""
     features = pool.standardised(slice(1)).shape[1]
     frequencies = rng.normal(scale=(2 / max(BIN_SCALES)) ** 0.5, size=(features, _FREQUENCIES)).astype(np.float32)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.rows import Array, check_whole_number, checked_alike
-from dmmd_dash.stats.two_sample.base import Method, Outcome, Prior, Related, Run
+from dmmd_dash.stats.two_sample.base import MetaKernels, Outcome, Related, Run, TwoSampleMethod
 from dmmd_dash.stats.two_sample.samples import Sample, checked_samples
 
 _MODULES = (
@@ -22,7 +22,7 @@ _MODULES = (
     "learned.classifier_tests",
     "learned.meta",
 )
-METHODS: dict[str, Method] = {
+METHODS: dict[str, TwoSampleMethod] = {
     name: method for module in _MODULES for name, method in import_module(f".{module}", __package__).METHODS.items()
 }
 
@@ -35,7 +35,7 @@ def two_sample_test(
     groups: Sequence[ArrayLike] | None = None,
     permutations: int | None = None,
     training: int | None = None,
-    related: Sequence[tuple[ArrayLike, ArrayLike]] | Prior | None = None,
+    related: Sequence[tuple[ArrayLike, ArrayLike]] | MetaKernels | None = None,
     seed: int = 0,
 ) -> Outcome:
     """Test whether the (m, d) rows of X and the (n, d) rows of Y come from the same distribution.
@@ -62,16 +62,16 @@ def two_sample_test(
     return run_test(method, x, y, seed, permutations, training=training, related=_checked_tasks(related, x.array))
 
 
-def find_method(name: str) -> Method:
+def find_method(name: str) -> TwoSampleMethod:
     if name not in METHODS:
         raise InputError(f"There is no method {name!r}. Choose one of: {', '.join(METHODS)}.")
     return METHODS[name]
 
 
-def _checked_tasks(related: Sequence[tuple[ArrayLike, ArrayLike]] | Prior | None, like: Array) -> Related:
-    if isinstance(related, Prior) and len(related.frame.centre) != like.shape[1]:
+def _checked_tasks(related: Sequence[tuple[ArrayLike, ArrayLike]] | MetaKernels | None, like: Array) -> Related:
+    if isinstance(related, MetaKernels) and len(related.frame.centre) != like.shape[1]:
         raise InputError(f"These kernels take rows of {len(related.frame.centre)} features, not {like.shape[1]}.")
-    if related is None or isinstance(related, Prior):
+    if related is None or isinstance(related, MetaKernels):
         return related
     if not isinstance(related, Sequence) or not all(isinstance(task, Sequence) and len(task) == 2 for task in related):
         raise InputError("related must be a list of pairs of samples: [(X1, Y1), (X2, Y2), …].")

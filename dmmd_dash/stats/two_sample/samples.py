@@ -56,7 +56,7 @@ class Sample:
         return Sample(self.array, whole.rows, whole.unit // size)
 
 
-class Pool:
+class PooledSample:
     """Samples laid end to end. What is worked out here may not depend on which sample a row is from."""
 
     def __init__(self, samples: Sequence[Sample], rng: np.random.Generator) -> None:

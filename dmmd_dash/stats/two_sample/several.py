@@ -11,7 +11,7 @@ from dmmd_dash.stats.rows import Array, as_array, check_whole_number, checked_al
 from dmmd_dash.stats.two_sample import grams
 from dmmd_dash.stats.two_sample.base import Outcome
 from dmmd_dash.stats.two_sample.permutation import pair_counts, relabellings, sums, with_ties
-from dmmd_dash.stats.two_sample.samples import Pool, Sample, checked_labels, checked_samples
+from dmmd_dash.stats.two_sample.samples import PooledSample, Sample, checked_labels, checked_samples
 
 _MOST_ROWS = 12_000
 _MOST_PAIRED_ROWS = 4_000
@@ -34,7 +34,7 @@ def k_sample_test(
     if len(given) < 2:
         raise InputError(f"The test needs at least 2 samples, not {len(given)}.")
     rng = _generator(permutations, seed)
-    pool = Pool(checked_samples(dict(zip(given, checked_alike(given), strict=True)), groups), rng)
+    pool = PooledSample(checked_samples(dict(zip(given, checked_alike(given), strict=True)), groups), rng)
     if len(pool) > _MOST_ROWS:
         raise InputError(
             f"The k-sample test takes at most {_MOST_ROWS:,} rows in all, not {len(pool):,}. "
@@ -77,7 +77,7 @@ def hsic_test(
     orders = relabellings(np.arange(sample.units), permutations, rng).T
     products = in_parallel(lambda order: np.vdot(centred, of_y.take(order, 0).take(order, 1)), orders)
     statistics = with_ties(np.fromiter(products, float) / sample.units**2, 1)
-    return Outcome.of(statistics, _unbiased_hsic(of_x, of_y), Pool([sample], rng))
+    return Outcome.of(statistics, _unbiased_hsic(of_x, of_y), PooledSample([sample], rng))
 
 
 def _generator(permutations: int, seed: int) -> np.random.Generator:
@@ -97,7 +97,7 @@ def _variable(values: ArrayLike, name: str) -> Array:
 def _gram(variable: Array, rng: np.random.Generator) -> Array:
     if variable.ndim == 1:
         return (variable[:, None] == variable).astype(float)
-    rows = Pool([Sample.of(variable)], rng).standardised(slice(None))
+    rows = PooledSample([Sample.of(variable)], rng).standardised(slice(None))
     return next(grams.decays(grams.squared_distances(rows, rows), [1]))
 
 

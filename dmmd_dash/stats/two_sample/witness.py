@@ -4,7 +4,7 @@ import numpy as np
 
 from dmmd_dash.stats.rows import Indices
 from dmmd_dash.stats.two_sample import grams
-from dmmd_dash.stats.two_sample.samples import Pool, Sample
+from dmmd_dash.stats.two_sample.samples import PooledSample, Sample
 
 _MOST_ROWS = 2_000
 
@@ -17,7 +17,7 @@ def most_typical(x: Sample, y: Sample, count: int, rng: np.random.Generator) -> 
     shuffled = [each.shuffled(rng) for each in (x, y)]
     seen = [each.part(0, each.units // 2).rows[:_MOST_ROWS] for each in shuffled]
     unseen = [each.part(each.units // 2, each.units).rows[:_MOST_ROWS] for each in shuffled]
-    pool = Pool([x, y], rng)
+    pool = PooledSample([x, y], rng)
     known = [pool.standardise(each.array[rows]) for each, rows in zip((x, y), seen, strict=True)]
 
     def best(side: int) -> Indices:

@@ -8,8 +8,8 @@ from dash.development.base_component import Component
 
 from dmmd_dash.analysis.kinds import COMPARE
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.figures import detail
-from dmmd_dash.figures.selections import select
+from dmmd_dash.render import detail
+from dmmd_dash.render.selections import select
 from dmmd_dash.web import access, job_status
 from dmmd_dash.web.cache import cached
 from dmmd_dash.web.markup import components, fragment
@@ -83,16 +83,16 @@ def show_detail(text: str, path: str) -> Component | None:
     scene, pick = visit.scene, query.values.get("pick", "")
     exemplars = [scene.exemplar_numbers[i] for i in query.positions("exemplar", len(scene.result.exemplars))]
     number = exemplars[0] if exemplars else int(query.number("item", -1, 0, len(scene.atlas) - 1))
-    leafing = detail.Leafing(
+    paging = detail.Paging(
         dataset=next(iter(query.positions("of", len(scene.result.datasets))), None),
         page=int(query.number("page", 0, 0, 10**9)),
         state=urlencode({name: value for name, value in query.values.items() if name not in ("of", "page")}),
         csv=f"{visit.address}/selection.csv?pick=",
     )
     if number >= 0:
-        blocks, title = detail.draw_item(scene, number, leafing), scene.atlas.item(number).path.rpartition("/")[2]
+        blocks, title = detail.draw_item(scene, number, paging), scene.atlas.item(number).path.rpartition("/")[2]
     elif selection := select(scene, pick):
-        blocks, title = detail.draw_selection(scene, pick, selection, leafing), selection.title
+        blocks, title = detail.draw_selection(scene, pick, selection, paging), selection.title
     else:
         return None
     index = scene.exemplar_numbers.index(number) if number in scene.exemplar_numbers else None

@@ -8,9 +8,9 @@ from dash import Input, Output, dcc, html
 from dash.development.base_component import Component
 
 from dmmd_dash.analysis.kinds import COMPARE
+from dmmd_dash.data.thumbnails import inline_thumbnail
 from dmmd_dash.examples import EXAMPLES, Example
-from dmmd_dash.figures.scene import Scene
-from dmmd_dash.ingest.thumbnails import inline_thumbnail
+from dmmd_dash.render.scene import Scene
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import Comparison
 from dmmd_dash.store.jobs import Job

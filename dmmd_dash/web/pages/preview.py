@@ -7,11 +7,11 @@ from dmmd_dash import config
 from dmmd_dash.analysis.inputs.assembly import Source, assemble, interpreted
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors.features import choose_features
+from dmmd_dash.data.dates import UNITS
+from dmmd_dash.data.paths import distinct_names
+from dmmd_dash.data.tables.columns import DATES, Column, Kind, typed_columns
+from dmmd_dash.data.tables.table import Table, column_key
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.dates import UNITS
-from dmmd_dash.ingest.paths import distinct_names
-from dmmd_dash.ingest.tables.columns import DATES, Column, Kind, typed_columns
-from dmmd_dash.ingest.tables.table import Table, column_key
 from dmmd_dash.store import Store
 from dmmd_dash.store.datasets import StoredDataset
 from dmmd_dash.web.query import Query

@@ -11,11 +11,11 @@ from dash.development.base_component import Component
 
 from dmmd_dash import config
 from dmmd_dash.analysis.settings import Settings, checked_settings
+from dmmd_dash.data.paths import distinct_names
+from dmmd_dash.data.tables.table import Table
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.errors import InputError
-from dmmd_dash.figures.fit import ALGORITHM_TITLES
-from dmmd_dash.ingest.paths import distinct_names
-from dmmd_dash.ingest.tables.table import Table
+from dmmd_dash.render.fit import ALGORITHM_TITLES
 from dmmd_dash.store.datasets import StoredDataset
 from dmmd_dash.web import access
 from dmmd_dash.web.query import Query

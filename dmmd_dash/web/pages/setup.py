@@ -9,10 +9,10 @@ from dash import ALL, Input, Output, State, ctx, html
 from dash.development.base_component import Component
 
 from dmmd_dash.analysis.settings import Settings, checked_settings
-from dmmd_dash.figures.scene import dataset_colours
-from dmmd_dash.ingest.dates import parse_period
-from dmmd_dash.ingest.items import Skipped
+from dmmd_dash.data.dates import parse_period
+from dmmd_dash.data.items import Skipped
 from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.render.scene import dataset_colours
 from dmmd_dash.store import Store
 from dmmd_dash.store.datasets import StoredDataset
 from dmmd_dash.web import access, urls

@@ -8,10 +8,10 @@ from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
-from dmmd_dash.figures.exports import spreadsheets
-from dmmd_dash.figures.exports.report import report
-from dmmd_dash.figures.exports.spreadsheets import Rows, as_csv
-from dmmd_dash.figures.selections import select
+from dmmd_dash.render.exports import spreadsheets
+from dmmd_dash.render.exports.report import report
+from dmmd_dash.render.exports.spreadsheets import Rows, as_csv
+from dmmd_dash.render.selections import select
 from dmmd_dash.web import access, urls
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query

@@ -3,8 +3,8 @@
 from flask import Blueprint, Response, send_file
 from werkzeug.exceptions import NotFound
 
-from dmmd_dash.ingest.images import UnreadableError
-from dmmd_dash.ingest.thumbnails import SIDES, thumbnail
+from dmmd_dash.data.images import UnreadableError
+from dmmd_dash.data.thumbnails import SIDES, thumbnail
 from dmmd_dash.store import Store
 from dmmd_dash.store.catalogue import is_full
 from dmmd_dash.web import access, urls

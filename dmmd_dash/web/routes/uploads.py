@@ -11,11 +11,11 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.exc import OperationalError
 
 from dmmd_dash import config
+from dmmd_dash.data.archives import TOO_LARGE, Entry, archive_stem, members, named_like_archive
+from dmmd_dash.data.folders import content_of, walk
+from dmmd_dash.data.paths import printable
+from dmmd_dash.data.tables.files import read_table
 from dmmd_dash.errors import InputError
-from dmmd_dash.ingest.archives import TOO_LARGE, Entry, archive_stem, members, named_like_archive
-from dmmd_dash.ingest.folders import content_of, walk
-from dmmd_dash.ingest.paths import printable
-from dmmd_dash.ingest.tables.files import read_table
 from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.store.catalogue import is_full
 from dmmd_dash.web import access, urls

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dash.development.base_component import Component
 
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.render.scene import Block, Scene
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
 

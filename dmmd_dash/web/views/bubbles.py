@@ -2,8 +2,8 @@ from dash.development.base_component import Component
 
 from dmmd_dash.analysis.kinds import APART
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.figures import bubbles
-from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.render import bubbles
+from dmmd_dash.render.scene import Block, Scene
 from dmmd_dash.web import job_status
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query

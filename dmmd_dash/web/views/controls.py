@@ -9,8 +9,8 @@ from dash.development.base_component import Component
 
 from dmmd_dash import config
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.figures.evidence import featured_pair
-from dmmd_dash.figures.scene import Scene
+from dmmd_dash.render.evidence import featured_pair
+from dmmd_dash.render.scene import Scene
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.query import Query

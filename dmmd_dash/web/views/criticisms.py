@@ -1,7 +1,7 @@
 from dash.development.base_component import Component
 
-from dmmd_dash.figures import criticisms
-from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.render import criticisms
+from dmmd_dash.render.scene import Block, Scene
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import controls

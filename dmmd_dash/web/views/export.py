@@ -1,11 +1,11 @@
 from dash import html
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.further.models.predictions import Predictions
-from dmmd_dash.analysis.further.models.regions import has_label, label_next
 from dmmd_dash.analysis.kinds import IMPORTANCE
-from dmmd_dash.figures.exports.command import drift_check
-from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.analysis.models.predictions import Predictions
+from dmmd_dash.analysis.models.regions import has_label, label_next
+from dmmd_dash.render.exports.command import drift_check
+from dmmd_dash.render.scene import Block, Scene
 from dmmd_dash.stats.importance import Importance
 from dmmd_dash.stats.rows import Indices
 from dmmd_dash.web import job_status, urls

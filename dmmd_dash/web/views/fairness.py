@@ -2,14 +2,14 @@ from dataclasses import dataclass
 
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.further.fairness import MULTIPLES, Sweep, variables
 from dmmd_dash.analysis.inputs.metadata import LABEL_COLUMNS
 from dmmd_dash.analysis.kinds import FAIRNESS
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.reviving import revived
-from dmmd_dash.figures import fairness
-from dmmd_dash.figures.scene import Block, Scene
-from dmmd_dash.ingest.tables.cells import looks_numeric
+from dmmd_dash.analysis.tasks.fairness import MULTIPLES, Sweep, variables
+from dmmd_dash.data.tables.cells import looks_numeric
+from dmmd_dash.render import fairness
+from dmmd_dash.render.scene import Block, Scene
 from dmmd_dash.stats.fairness.interface import METHODS
 from dmmd_dash.web import job_status, urls
 from dmmd_dash.web.access import Visit

@@ -1,9 +1,9 @@
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.further.contrasts import Trial
 from dmmd_dash.analysis.kinds import ALGORITHMS
-from dmmd_dash.figures import fit
-from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.analysis.tasks.contrasts import Trial
+from dmmd_dash.render import fit
+from dmmd_dash.render.scene import Block, Scene
 from dmmd_dash.web import job_status
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query

@@ -1,8 +1,8 @@
 from dash.development.base_component import Component
 
 from dmmd_dash.analysis.kinds import MAP
-from dmmd_dash.figures import map as figure
-from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.render import map as figure
+from dmmd_dash.render.scene import Block, Scene
 from dmmd_dash.web import job_status
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query

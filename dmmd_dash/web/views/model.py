@@ -1,10 +1,10 @@
 from dash import html
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.further.models.classifiers import can_train
 from dmmd_dash.analysis.kinds import MODELS
-from dmmd_dash.figures import model
-from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.analysis.models.classifiers import can_train
+from dmmd_dash.render import model
+from dmmd_dash.render.scene import Block, Scene
 from dmmd_dash.web import job_status
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.markup import fragment

@@ -2,9 +2,9 @@ from dash.development.base_component import Component
 
 from dmmd_dash.analysis.kinds import PAIR
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.figures import overview
-from dmmd_dash.figures.evidence import featured_pair
-from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.render import overview
+from dmmd_dash.render.evidence import featured_pair
+from dmmd_dash.render.scene import Block, Scene
 from dmmd_dash.web import job_status
 from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query

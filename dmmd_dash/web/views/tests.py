@@ -1,10 +1,10 @@
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.further.tests import Question
 from dmmd_dash.analysis.kinds import TEST
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.figures import tests
-from dmmd_dash.figures.scene import Block, Scene
+from dmmd_dash.analysis.tasks.tests import Question
+from dmmd_dash.render import tests
+from dmmd_dash.render.scene import Block, Scene
 from dmmd_dash.stats.two_sample.interface import METHODS
 from dmmd_dash.web import job_status
 from dmmd_dash.web.access import Visit

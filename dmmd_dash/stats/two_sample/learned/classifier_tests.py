@@ -11,7 +11,7 @@ from dmmd_dash.stats.learning.network import Network, balancing, cross_entropy
 from dmmd_dash.stats.learning.training import Curve, Schedule, train
 from dmmd_dash.stats.rows import Array, Indices
 from dmmd_dash.stats.two_sample.learned.kernel_tests import best_breadth
-from dmmd_dash.stats.two_sample.learned.splitting import Fit, Lesson, kernel_fit, learned, mean_gaps
+from dmmd_dash.stats.two_sample.learned.splitting import Fit, TrainingSet, kernel_fit, learned, mean_gaps
 from dmmd_dash.stats.two_sample.permutation import with_ties
 
 CLASSIFIER = Schedule(steps=2000, rate=2e-3), Schedule(steps=400, rate=3e-4)
@@ -59,15 +59,21 @@ class _Bandwidths:
         return power, gradients[-1:]
 
 
-def _trained(lesson: Lesson) -> tuple[Classifier, Curve]:
-    classifier = Classifier(Network.random([lesson.x.shape[1], 64, 64, 64, 16, 2], lesson.rng))
+def _trained(training_set: TrainingSet) -> tuple[Classifier, Curve]:
+    classifier = Classifier(Network.random([training_set.x.shape[1], 64, 64, 64, 16, 2], training_set.rng))
     return classifier, train(
-        classifier, lesson.x, lesson.y, CLASSIFIER[lesson.is_wide], lesson.rng, lesson.progress, classifier.separation
+        classifier,
+        training_set.x,
+        training_set.y,
+        CLASSIFIER[training_set.is_wide],
+        training_set.rng,
+        training_set.progress,
+        classifier.separation,
     )
 
 
-def _by_scores(lesson: Lesson, signs: bool) -> Fit:
-    classifier, curve = _trained(lesson)
+def _by_scores(training_set: TrainingSet, signs: bool) -> Fit:
+    classifier, curve = _trained(training_set)
 
     def statistics(rows: Array, unit: Indices, members: Array, progress: Progress) -> Array:
         scores = classifier(rows)[:, None]
@@ -77,18 +83,18 @@ def _by_scores(lesson: Lesson, signs: bool) -> Fit:
     return Fit(statistics, classifier, curve)
 
 
-def classifier_kernel(lesson: Lesson) -> tuple[DeepKernel, Curve]:
+def classifier_kernel(training_set: TrainingSet) -> tuple[DeepKernel, Curve]:
     """A deep kernel on the last hidden layer of a classifier, and that classifier's training curve."""
-    classifier, curve = _trained(lesson)
+    classifier, curve = _trained(training_set)
     features = Network(classifier.parameters[:-2])
-    kernel = DeepKernel.around(features, lesson.rows, best_breadth(lesson.x, lesson.y)[1])
-    train(_Bandwidths(kernel), lesson.x, lesson.y, _BANDWIDTHS, lesson.rng)
+    kernel = DeepKernel.around(features, training_set.rows, best_breadth(training_set.x, training_set.y)[1])
+    train(_Bandwidths(kernel), training_set.x, training_set.y, _BANDWIDTHS, training_set.rng)
     return kernel, curve
 
 
-def _by_kernel(lesson: Lesson) -> Fit:
-    kernel, curve = classifier_kernel(lesson)
-    return kernel_fit(kernel, lesson, curve)
+def _by_kernel(training_set: TrainingSet) -> Fit:
+    kernel, curve = classifier_kernel(training_set)
+    return kernel_fit(kernel, training_set, curve)
 
 
 METHODS = {

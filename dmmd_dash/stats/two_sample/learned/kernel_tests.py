@@ -9,7 +9,7 @@ from dmmd_dash.stats.learning.power import distances_of, gaussian, mmd_power
 from dmmd_dash.stats.learning.training import Curve, Schedule, train
 from dmmd_dash.stats.rows import Array
 from dmmd_dash.stats.two_sample.grams import squared_distances
-from dmmd_dash.stats.two_sample.learned.splitting import Fit, Lesson, kernel_fit, learned
+from dmmd_dash.stats.two_sample.learned.splitting import Fit, TrainingSet, kernel_fit, learned
 
 _GRID_ROWS = 1_000
 _CLEAR_GAIN = 0.7
@@ -23,9 +23,9 @@ def feature_network(dimensions: int, rng: np.random.Generator) -> Network:
     return Network.random([dimensions, 48, 48, 48, 24], rng, "softplus")
 
 
-def _sharp_network(lesson: Lesson) -> Network:
+def _sharp_network(training_set: TrainingSet) -> Network:
     """Softplus starts out nearly linear, and is slow to find how coordinates interact."""
-    return Network.random([lesson.x.shape[1], 64, 64, 64, 16], lesson.rng)
+    return Network.random([training_set.x.shape[1], 64, 64, 64, 16], training_set.rng)
 
 
 def best_breadth(x: Array, y: Array) -> tuple[float, float, Curve]:
@@ -38,33 +38,42 @@ def best_breadth(x: Array, y: Array) -> tuple[float, float, Curve]:
     return median, float(SCALES[favoured.argmax()]), curve
 
 
-def _optimised(lesson: Lesson) -> Fit:
-    median, breadth, curve = best_breadth(lesson.x, lesson.y)
-    return kernel_fit(lambda x, y: gaussian(squared_distances(x, y), median * breadth), lesson, curve)
+def _optimised(training_set: TrainingSet) -> Fit:
+    median, breadth, curve = best_breadth(training_set.x, training_set.y)
+    return kernel_fit(lambda x, y: gaussian(squared_distances(x, y), median * breadth), training_set, curve)
 
 
-def _deep(lesson: Lesson) -> Fit:
+def _deep(training_set: TrainingSet) -> Fit:
     """As the best of many checks on the rows set aside, it must clearly beat MMD-O's kernel; or it becomes that."""
-    schedule = DEEP[lesson.is_wide]
-    (x, x_aside), (y, y_aside) = schedule.split(lesson.x), schedule.split(lesson.y)
+    schedule = DEEP[training_set.is_wide]
+    (x, x_aside), (y, y_aside) = schedule.split(training_set.x), schedule.split(training_set.y)
     median, breadth, _ = best_breadth(x, y)
-    if lesson.is_wide:
-        kernel = DeepKernel.around(feature_network(x.shape[1], lesson.rng), lesson.rows, breadth)
+    if training_set.is_wide:
+        kernel = DeepKernel.around(feature_network(x.shape[1], training_set.rng), training_set.rows, breadth)
     else:
-        kernel = DeepKernel.around(_sharp_network(lesson), lesson.rows, breadth)
+        kernel = DeepKernel.around(_sharp_network(training_set), training_set.rows, breadth)
         kernel.settings[1] += np.log(2)  # A broader q leaves it to the network to say what is near.
-    curve = train(kernel, lesson.x, lesson.y, schedule, lesson.rng, lesson.progress)
+    curve = train(kernel, training_set.x, training_set.y, schedule, training_set.rng, training_set.progress)
     if aside := min(len(x_aside), len(y_aside)):
         plain = gaussian(distances_of(np.vstack([x_aside, y_aside])), median * breadth)
         if kernel.criterion(x_aside, y_aside)[0] < mmd_power(plain, len(x_aside))[0] + 2 * _CLEAR_GAIN / aside**0.5:
             kernel.settings[1:] = np.log(median * breadth), logit(1 - 1e-6)
-    return kernel_fit(kernel, lesson, curve)
+    return kernel_fit(kernel, training_set, curve)
 
 
-def _linear(lesson: Lesson) -> Fit:
-    kernel = LinearKernel(_sharp_network(lesson))
+def _linear(training_set: TrainingSet) -> Fit:
+    kernel = LinearKernel(_sharp_network(training_set))
     return kernel_fit(
-        kernel, lesson, train(kernel, lesson.x, lesson.y, LINEAR[lesson.is_wide], lesson.rng, lesson.progress)
+        kernel,
+        training_set,
+        train(
+            kernel,
+            training_set.x,
+            training_set.y,
+            LINEAR[training_set.is_wide],
+            training_set.rng,
+            training_set.progress,
+        ),
     )
 
 

@@ -11,7 +11,7 @@ from dmmd_dash.stats.learning.power import distances_of, typical
 from dmmd_dash.stats.learning.training import Schedule, batch, train
 from dmmd_dash.stats.rows import Array, Indices
 from dmmd_dash.stats.two_sample.grams import squared_distances
-from dmmd_dash.stats.two_sample.learned.splitting import Fit, Lesson, learned, mean_gaps
+from dmmd_dash.stats.two_sample.learned.splitting import Fit, TrainingSet, learned, mean_gaps
 from dmmd_dash.stats.two_sample.permutation import with_ties
 
 _COUNT, _STARTS = 5, 6
@@ -56,7 +56,7 @@ def waves(rows: Array, points: Array, log_width: float) -> Traced:
 
 
 @dataclass(frozen=True)
-class Probes:
+class Locations:
     features: Features
     points: Array
     log_width: Array
@@ -85,10 +85,10 @@ def _discriminant(x: Array, y: Array) -> tuple[Array, Array]:
     return gap, np.linalg.solve(np.cov(x.T) / len(x) + np.cov(y.T) / len(y) + ridge * np.eye(len(gap)), gap)
 
 
-def _learn(lesson: Lesson, features: Features) -> Fit:
-    rng, x, y = lesson.rng, lesson.x, lesson.y
+def _learn(training_set: TrainingSet, features: Features) -> Fit:
+    rng, x, y = training_set.rng, training_set.x, training_set.y
     median, seen = (
-        typical(distances_of(batch(lesson.rows, 300, rng))),
+        typical(distances_of(batch(training_set.rows, 300, rng))),
         [each[: min(4 * len(each) // 5, 1_000)] for each in (x, y)],
     )
     starts = [
@@ -97,9 +97,9 @@ def _learn(lesson: Lesson, features: Features) -> Fit:
         else rng.normal(size=(_COUNT, x.shape[1]))
         for _ in range(_STARTS)
     ]
-    options = (Probes(features, points, np.log([median * width])) for points in starts for width in _WIDTHS)
+    options = (Locations(features, points, np.log([median * width])) for points in starts for width in _WIDTHS)
     probes = max(options, key=lambda each: each.criterion(*seen)[0])
-    curve = train(probes, x, y, SCHEDULE, rng, lesson.progress)
+    curve = train(probes, x, y, SCHEDULE, rng, training_set.progress)
     direction = _discriminant(probes(x), probes(y))[1]
 
     def statistics(rows: Array, unit: Indices, members: Array, progress: Progress) -> Array:

@@ -11,14 +11,14 @@ from scipy.optimize import nnls
 
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.learning.frame import Frame
 from dmmd_dash.stats.learning.kernels import SCALES, DeepKernel, bandwidth_powers
 from dmmd_dash.stats.learning.network import Adam, clipped, summed
 from dmmd_dash.stats.learning.power import distances_of, gaussian, mmd_terms, typical
+from dmmd_dash.stats.learning.scaler import InputScaler
 from dmmd_dash.stats.learning.training import Curve, Schedule, batch, train
 from dmmd_dash.stats.parallel import single_threaded_blas
 from dmmd_dash.stats.rows import Array, equal_means_copied, fingerprints, sample
-from dmmd_dash.stats.two_sample.base import Method, Outcome, Prior, Run, Task
+from dmmd_dash.stats.two_sample.base import MetaKernels, Outcome, RelatedTask, Run, TwoSampleMethod
 from dmmd_dash.stats.two_sample.grams import squared_distances
 from dmmd_dash.stats.two_sample.learned.classifier_tests import classifier_kernel
 from dmmd_dash.stats.two_sample.learned.kernel_tests import feature_network
@@ -26,8 +26,8 @@ from dmmd_dash.stats.two_sample.learned.splitting import (
     DIMENSIONS,
     LEAST_UNITS,
     Kernel,
-    Lesson,
     Split,
+    TrainingSet,
     kernel_fit,
     tested,
 )
@@ -42,28 +42,35 @@ _STAGE = "Learning from the related tasks"
 # The kernels' covariance comes from few rows, and is trusted only a little.
 _SHRINKAGE = 3
 
-Study = Callable[[Sequence[Task], np.random.Generator, Progress], tuple[list[DeepKernel], Curve]]
+MetaTrainer = Callable[[Sequence[RelatedTask], np.random.Generator, Progress], tuple[list[DeepKernel], Curve]]
 
 
-def _meta(title: str, hint: str, study: Study, adapt: Callable[[Prior, Lesson], Kernel]) -> Method:
+def _meta(
+    title: str, hint: str, study: MetaTrainer, adapt: Callable[[MetaKernels, TrainingSet], Kernel]
+) -> TwoSampleMethod:
     def test(run: Run) -> Outcome:
         split = Split.of(run)
         held_out = np.vstack([each.array[each.rows] for each in split.held_out])
         unseen = fingerprints(held_out if equal_means_copied(held_out) else held_out[:0])
-        prior = run.related if isinstance(run.related, Prior) else _studied(run, split, unseen, title, study)
+        prior = run.related if isinstance(run.related, MetaKernels) else _studied(run, split, unseen, title, study)
         if prior.method != title:
             raise InputError(f"These kernels were trained for {prior.method}, not for {title}.")
         if np.isin(unseen, prior.seen).any():
             raise InputError(
                 "These kernels were trained on some of the rows to be tested. Give the related tasks instead."
             )
-        outcome = tested(run, split, prior.frame, lambda lesson: kernel_fit(adapt(prior, lesson), lesson, prior.curve))
+        outcome = tested(
+            run,
+            split,
+            prior.frame,
+            lambda training_set: kernel_fit(adapt(prior, training_set), training_set, prior.curve),
+        )
         return replace(outcome, kernels=prior)
 
-    return Method(title, hint, test, least_units=2 * LEAST_UNITS, family="meta")
+    return TwoSampleMethod(title, hint, test, least_units=2 * LEAST_UNITS, family="meta")
 
 
-def _studied(run: Run, split: Split, unseen: Array, title: str, study: Study) -> Prior:
+def _studied(run: Run, split: Split, unseen: Array, title: str, study: MetaTrainer) -> MetaKernels:
     # Its own generator, so that a test with these kernels given goes just as one that trains them.
     rng = run.rng.spawn(1)[0]
     given = run.related(*split.training) if callable(run.related) else []
@@ -78,13 +85,13 @@ def _studied(run: Run, split: Split, unseen: Array, title: str, study: Study) ->
             "among those tested."
         )
     rows = np.vstack([each for task in tasks for each in task])
-    frame = Frame.of(batch(rows, 2_000, rng), DIMENSIONS)
+    frame = InputScaler.of(batch(rows, 2_000, rng), DIMENSIONS)
     with single_threaded_blas(), np.errstate(all="ignore"):
         kernels, curve = study([(frame(x), frame(y)) for x, y in tasks], rng, run.progress)
-    return Prior(title, frame, kernels, curve, np.unique(fingerprints(rows)), len(tasks))
+    return MetaKernels(title, frame, kernels, curve, np.unique(fingerprints(rows)), len(tasks))
 
 
-def _common_breadth(tasks: Sequence[Task]) -> float | None:
+def _common_breadth(tasks: Sequence[RelatedTask]) -> float | None:
     """The broadest multiple of the median, up to 1, that serves the tasks nearly as well as any."""
     most = min(int(_BREADTH_ROWS / len(tasks) ** 0.5), 500)
     seen = [(x[:most], y[:most]) for x, y in tasks]
@@ -95,7 +102,7 @@ def _common_breadth(tasks: Sequence[Task]) -> float | None:
 
 
 def _one_for_all(
-    tasks: Sequence[Task], rng: np.random.Generator, progress: Progress, adapts: bool
+    tasks: Sequence[RelatedTask], rng: np.random.Generator, progress: Progress, adapts: bool
 ) -> tuple[list[DeepKernel], Curve]:
     """With `adapts`, a starting point for adaptation, by first-order MAML."""
     rows, powers = np.vstack(tasks[0]), []
@@ -124,11 +131,11 @@ def _adapted(kernel: DeepKernel, x: Array, y: Array) -> DeepKernel:
 
 
 def _one_for_each(
-    tasks: Sequence[Task], rng: np.random.Generator, progress: Progress
+    tasks: Sequence[RelatedTask], rng: np.random.Generator, progress: Progress
 ) -> tuple[list[DeepKernel], Curve]:
     """A faint task teaches nothing on its own, so each kernel starts from what all the tasks have in common."""
     x, y = (rng.permutation(np.vstack(side)) for side in zip(*tasks, strict=True))
-    starts = [classifier_kernel(Lesson(x, y, rng, progress))[0]]
+    starts = [classifier_kernel(TrainingSet(x, y, rng, progress))[0]]
     if breadth := _common_breadth(tasks):  # Tasks that point opposite ways cancel when pooled, but share a scale.
         starts.append(DeepKernel.around(starts[0].network, np.vstack([x, y]), breadth))
     kernels: list[DeepKernel] = []
@@ -150,8 +157,8 @@ def best_mixture(matrices: Sequence[Array], m: int, shrinkage: float = 0) -> Arr
     return shares / shares.sum() if shares.any() else np.full(len(shares), 1 / len(shares))
 
 
-def _mixed(prior: Prior, lesson: Lesson) -> Kernel:
-    x, y = lesson.x[:300], lesson.y[:300]
+def _mixed(prior: MetaKernels, training_set: TrainingSet) -> Kernel:
+    x, y = training_set.x[:300], training_set.y[:300]
     rows = np.vstack([x, y])
     median = typical(distances_of(rows))
     kernels: list[Kernel] = [*prior.kernels, lambda x, y: gaussian(squared_distances(x, y), median)]
@@ -165,13 +172,13 @@ METHODS = {
         "AGT-KL",
         "one kernel for all the related tasks, used as it is; for the smallest samples",
         partial(_one_for_all, adapts=False),
-        lambda prior, lesson: prior.kernels[0],
+        lambda prior, training_set: prior.kernels[0],
     ),
     "meta-kl": _meta(
         "Meta-KL",
         "learns from the related tasks how to adapt a kernel quickly",
         partial(_one_for_all, adapts=True),
-        lambda prior, lesson: _adapted(prior.kernels[0], lesson.x, lesson.y),
+        lambda prior, training_set: _adapted(prior.kernels[0], training_set.x, training_set.y),
     ),
     "meta-mkl": _meta(
         "Meta-MKL", "mixes a kernel from each related task; the first choice for small samples", _one_for_each, _mixed

@@ -9,16 +9,16 @@ import numpy as np
 
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress, silent
-from dmmd_dash.stats.learning.frame import Frame
 from dmmd_dash.stats.learning.kernels import DeepKernel
 from dmmd_dash.stats.learning.network import DIVERGED
+from dmmd_dash.stats.learning.scaler import InputScaler
 from dmmd_dash.stats.learning.training import Curve
 from dmmd_dash.stats.parallel import single_threaded_blas
 from dmmd_dash.stats.rows import Array, Indices, sample
 from dmmd_dash.stats.two_sample import grams
-from dmmd_dash.stats.two_sample.base import Learned, Method, Outcome, Run
+from dmmd_dash.stats.two_sample.base import Learned, Outcome, Run, TwoSampleMethod
 from dmmd_dash.stats.two_sample.permutation import Grams, relabellings, sums, unbiased_mmd2
-from dmmd_dash.stats.two_sample.samples import Pool, Sample
+from dmmd_dash.stats.two_sample.samples import PooledSample, Sample
 
 DIMENSIONS = 32
 LEAST_UNITS = 10
@@ -33,7 +33,7 @@ Statistics = Callable[[Array, Indices, Array, Progress], Array]
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     """The training rows, in the frame and in random order."""
 
     x: Array
@@ -82,20 +82,20 @@ class Split:
         return Split(training, held_out)
 
 
-def learned(title: str, hint: str, learn: Callable[[Lesson], Fit]) -> Method:
-    return Method(title, hint, partial(_test, learn=learn), least_units=2 * LEAST_UNITS, family="learned")
+def learned(title: str, hint: str, learn: Callable[[TrainingSet], Fit]) -> TwoSampleMethod:
+    return TwoSampleMethod(title, hint, partial(_test, learn=learn), least_units=2 * LEAST_UNITS, family="learned")
 
 
-def _test(run: Run, learn: Callable[[Lesson], Fit]) -> Outcome:
-    split, pool = Split.of(run), Pool([run.x, run.y], run.rng)
-    return tested(run, split, Frame.of(pool.raw(sample(len(pool), 2_000, run.rng)), DIMENSIONS), learn)
+def _test(run: Run, learn: Callable[[TrainingSet], Fit]) -> Outcome:
+    split, pool = Split.of(run), PooledSample([run.x, run.y], run.rng)
+    return tested(run, split, InputScaler.of(pool.raw(sample(len(pool), 2_000, run.rng)), DIMENSIONS), learn)
 
 
-def tested(run: Run, split: Split, frame: Frame, learn: Callable[[Lesson], Fit]) -> Outcome:
+def tested(run: Run, split: Split, frame: InputScaler, learn: Callable[[TrainingSet], Fit]) -> Outcome:
     x, y = (frame(each.array[each.rows]) for each in split.training)
     with single_threaded_blas():  # The matrices are too small to share out.
-        fit = learn(Lesson(x, y, run.rng, run.progress))
-    pool = Pool(split.held_out, run.rng)
+        fit = learn(TrainingSet(x, y, run.rng, run.progress))
+    pool = PooledSample(split.held_out, run.rng)
     # In float32, rounding depends on a row's place, and a collapsed kernel would see that as a difference.
     rows, in_x = frame(pool.raw(slice(None))).astype(float), pool.sample_of_unit == 0
     statistics = fit.statistics(rows, pool.unit, relabellings(in_x, run.permutations, run.rng), run.progress)
@@ -117,13 +117,15 @@ def tested(run: Run, split: Split, frame: Frame, learn: Callable[[Lesson], Fit])
     return replace(Outcome.of(statistics, effect, pool), learned=found)
 
 
-def kernel_fit(kernel: Kernel, lesson: Lesson, curve: Curve) -> Fit:
+def kernel_fit(kernel: Kernel, training_set: TrainingSet, curve: Curve) -> Fit:
     def statistics(rows: Array, unit: Indices, members: Array, progress: Progress) -> Array:
         found = sums(Grams(lambda i, j: [_symmetric(kernel, rows, i, j)], unit), members, progress)
         return unbiased_mmd2(found, np.bincount(unit), members)[0]
 
     def witness(rows: Array) -> Array:
-        return kernel(rows, lesson.x[:_WITNESSES]).mean(axis=1) - kernel(rows, lesson.y[:_WITNESSES]).mean(axis=1)
+        return kernel(rows, training_set.x[:_WITNESSES]).mean(axis=1) - kernel(rows, training_set.y[:_WITNESSES]).mean(
+            axis=1
+        )
 
     return Fit(statistics, witness, curve, kernel if isinstance(kernel, DeepKernel) else None)
 

@@ -1,0 +1,106 @@
+"""The search for dull causes, over all the datasets of a comparison."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from dmmd_dash.analysis.cache import Cache
+from dmmd_dash.analysis.findings.duplicates import Duplicates, count_duplicates, families
+from dmmd_dash.analysis.findings.profiles import Profile, Shift, find_shifts, of_categories, of_numbers
+from dmmd_dash.analysis.findings.properties import PROPERTIES, look_at
+from dmmd_dash.analysis.result import Feature
+from dmmd_dash.analysis.sampling import groups_of
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.analysis.vectors.features import as_codes, as_numbers
+from dmmd_dash.data.items import Dataset
+from dmmd_dash.data.tables.table import column_key
+from dmmd_dash.progress import Progress
+from dmmd_dash.stats.rows import Array, Indices, sample
+
+MOST_ROWS = 20_000
+"""Of each dataset. A shift that is large enough to matter shows in these."""
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    profiles: list[Profile] = field(default_factory=list)
+    duplicates: list[Duplicates] = field(default_factory=list)
+    family: Indices | None = None
+    properties: Array | None = None
+
+    def shifts(self, names: Sequence[str]) -> list[Shift]:
+        """The metadata is judged apart, so that attaching some never hides a dull cause."""
+        families = ([each for each in self.profiles if each.in_metadata == kind] for kind in (False, True))
+        return [shift for profiles in families for shift in find_shifts(profiles, names)]
+
+
+def survey(
+    datasets: Sequence[Dataset],
+    features: Sequence[Feature] | None,
+    categories: Sequence[Feature],
+    settings: Settings,
+    cache: Cache,
+    progress: Progress,
+) -> Diagnostics:
+    owners = np.repeat(np.arange(len(datasets)), [dataset.size for dataset in datasets])
+    if features:
+        return Diagnostics(list(_of_columns(datasets, features, owners, _independent(datasets, None, settings))))
+    if not all(dataset.item(0).digest for dataset in datasets):
+        return Diagnostics()
+    looks = look_at(datasets, cache, progress)
+    files = np.unique([str(item.digest) for dataset in datasets for item in dataset.items], return_inverse=True)[1]
+    family = families(files, looks, progress)
+    rows = _independent(datasets, family, settings)
+    profiles = [
+        of_numbers(name, values, owners[rows], len(datasets), kind)
+        if isinstance(kind, int | float)
+        else of_categories(name, values, kind, owners[rows], len(datasets))
+        for (name, kind), values in zip(PROPERTIES.items(), looks.properties[rows].T, strict=True)
+    ]
+    profiles += _of_metadata(datasets, categories, owners, rows)
+    names = [dataset.name for dataset in datasets]
+    return Diagnostics(profiles, count_duplicates(names, owners, files, family), family, looks.properties)
+
+
+def _independent(datasets: Sequence[Dataset], family: Indices | None, settings: Settings) -> Indices:
+    """One row of each family and group within a dataset: related rows would make chance look like a shift."""
+    rng, chosen, start = np.random.default_rng(settings.seed), [], 0
+    for dataset in datasets:
+        rows = rng.permutation(dataset.size)
+        for kinds in (
+            None if family is None else family[start:],
+            groups_of(dataset, settings.test_groups) if settings.test_groups else None,
+        ):
+            rows = rows if kinds is None else rows[np.unique(kinds[rows], return_index=True)[1]]
+        chosen.append(start + np.sort(rows[sample(len(rows), MOST_ROWS, rng)]))
+        start += dataset.size
+    return np.concatenate(chosen)
+
+
+def _of_columns(
+    datasets: Sequence[Dataset], features: Sequence[Feature], owners: Indices, rows: Indices
+) -> Iterator[Profile]:
+    everything = [item.fields for dataset in datasets for item in dataset.items]
+    chosen, where = [everything[row] for row in rows], (owners[rows], len(datasets))
+    for feature in (each for each in features if not each.left_out):
+        key = column_key(feature.name)
+        cells = [fields.get(key, "") for fields in chosen]
+        if feature.shares is None:
+            numbers = as_numbers(cells)
+            yield of_numbers(feature.name, numbers, *where)
+            if np.isnan(numbers).any():
+                yield of_categories(feature.name, np.isnan(numbers), ["given", "missing"], *where)
+        else:
+            names = [*(value or "missing" for value in feature.shares), "a rare value"]
+            yield of_categories(feature.name, as_codes(cells, feature.shares), names, *where)
+
+
+def _of_metadata(
+    datasets: Sequence[Dataset], categories: Sequence[Feature], owners: Indices, rows: Indices
+) -> Iterator[Profile]:
+    for feature, profile in zip(categories, _of_columns(datasets, categories, owners, rows), strict=True):
+        counts, given = np.array(profile.counts), [*map(bool, feature.shares or ()), True]
+        counts[~counts[:, given].any(axis=1)] = 0  # A dataset that has no such column has not shifted in it.
+        if np.count_nonzero(counts, axis=1).max() > 1:  # Or it merely names the datasets.
+            yield replace(profile, counts=counts.tolist(), in_metadata=True)

@@ -1,0 +1,91 @@
+"""The same picture more than once: as the very same file, or resized, recompressed or lightly retouched."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array, csr_array
+from scipy.sparse.csgraph import connected_components
+
+from dmmd_dash.analysis.findings.properties import PROPERTIES, ImageProperties
+from dmmd_dash.progress import Progress
+from dmmd_dash.stats.parallel import in_parallel
+from dmmd_dash.stats.rows import Array, Indices, slices
+
+MOST_SEARCHED = 200_000
+"""The search for near-copies takes time quadratic in the distinct images. Beyond this, only files are compared."""
+
+# Resized and recompressed copies correlate above 0.997; among 7,580 paintings of single fruits, no two reach 0.99.
+_CORRELATION = 0.993
+# In an image below 64 pixels a side, compression reaches the frequencies of the fingerprint.
+_TINY, _TINY_CORRELATION = 6, 0.98
+_COLOUR_GAP = 0.04
+_TILE, _BAND = 256, 8192
+
+
+@dataclass(frozen=True, kw_only=True)
+class Duplicates:
+    """Images of `b` that are also in `a`; or, where the two are one dataset, that repeat another in it."""
+
+    a: str
+    b: str
+    exact: int
+    near: int
+
+
+def families(files: Indices, looks: ImageProperties, progress: Progress) -> Indices:
+    """A number per image, shared by copies and near-copies. `files` is the like for copies alone, counting from 0."""
+    distinct = np.unique(files, return_index=True)[1]
+    if len(distinct) > MOST_SEARCHED:
+        return files
+    fingerprints, palettes = np.nan_to_num(looks.fingerprints[distinct]), looks.palettes[distinct]
+    tiny = looks.properties[distinct, list(PROPERTIES).index("size")] < _TINY
+
+    def links(part: slice) -> Array:
+        """One link from each image to an earlier one is enough, however large its family."""
+        found = [np.empty((2, 0), np.intp)]
+        for band in slices(part.stop, _BAND):
+            correlations = fingerprints[part] @ fingerprints[band].T
+            least = (
+                np.where(tiny[part, None] | tiny[band], _TINY_CORRELATION, _CORRELATION) if tiny.any() else _CORRELATION
+            )
+            rows, columns = np.nonzero(correlations >= least)
+            pairs = np.array([rows + part.start, columns + band.start])
+            pairs = pairs[:, pairs[1] < pairs[0]]
+            pairs = pairs[:, _same_colours(palettes[pairs[0]], palettes[pairs[1]])]
+            found.append(pairs[:, np.unique(pairs[0], return_index=True)[1]])
+        return np.hstack(found)
+
+    found = []
+    for done, each in enumerate(in_parallel(links, slices(len(distinct), _TILE))):
+        found.append(each)
+        progress("Looking for duplicates", (done * _TILE) ** 2, len(distinct) ** 2)
+    return linked(np.hstack(found), len(distinct))[files]
+
+
+def linked(links: Indices, count: int) -> Indices:
+    """A number for each of `count` things, shared by those that the (2, k) `links` join."""
+    graph = coo_array((np.ones(links.shape[1], bool), tuple(links)), shape=(count, count))
+    return connected_components(graph, directed=False)[1]
+
+
+def count_duplicates(names: Sequence[str], owners: Indices, files: Indices, family: Indices) -> list[Duplicates]:
+    exact, either = (_shared(len(names), owners, each) for each in (files, family))
+    return [
+        Duplicates(a=names[a], b=names[b], exact=int(exact[a, b]), near=int(either[a, b] - exact[a, b]))
+        for a, b in np.argwhere(np.triu(either)).tolist()
+    ]
+
+
+def _shared(datasets: int, owners: Indices, kinds: Indices) -> Array:
+    """[a, b]: the images of b whose kind is in a. On the diagonal, all but the first of each kind."""
+    counts = csr_array((np.ones(len(kinds), int), (owners, kinds)), shape=(datasets, kinds.max() + 1))
+    present = (counts > 0).astype(int)
+    return (present @ counts.T).toarray() - np.diag(present.sum(axis=1))
+
+
+def _same_colours(one: Array, other: Array) -> Array:
+    """A change of exposure is forgiven; a red flag and a blue one of the same pattern are not the same."""
+    gaps = (one - other).reshape(len(one), one.shape[1] // 3, 3)
+    hues_agree = np.abs(gaps - gaps.mean(axis=2, keepdims=True)).max(axis=(1, 2)) <= _COLOUR_GAP
+    return hues_agree & (np.ptp(gaps.mean(axis=2), axis=1) <= 3 * _COLOUR_GAP)

@@ -1,0 +1,93 @@
+"""Plain facts about each image, and a fingerprint that survives resizing and recompression."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+from scipy.fft import dctn
+
+from dmmd_dash.analysis.cache import Cache
+from dmmd_dash.data.images import DECODER_VERSION, FORMATS, UnreadableError, decode, dimensions, file_format
+from dmmd_dash.data.items import Dataset, readers_of
+from dmmd_dash.progress import Progress
+from dmmd_dash.stats.parallel import in_parallel
+from dmmd_dash.stats.rows import Array, slices
+
+PROPERTIES: dict[str, Sequence[str] | float] = {
+    "brightness": 0.02,
+    "contrast": 0.01,
+    "sharpness": 0.1,
+    "size": 0.1,
+    "aspect ratio": 0.05,
+    "colour": ("colour", "grey"),
+    "file format": FORMATS,
+}
+"""With their categories, or the least change worth noting. Sharpness, size and aspect ratio are base-2 logarithms."""
+
+_CACHE_KEY = f"properties/1/{DECODER_VERSION}"
+_SIDE, _BATCH = 256, 32
+_FREQUENCIES, _PATCHES = 16, 4
+_PALETTE = 3 * _PATCHES**2
+_WIDTH = len(PROPERTIES) + _PALETTE + _FREQUENCIES**2
+# Low frequencies dominate every picture, and would make all look alike.
+_EMPHASIS = np.hypot(*np.mgrid[:_FREQUENCIES, :_FREQUENCIES])
+
+
+@dataclass(frozen=True)
+class ImageProperties:
+    """A row per image. An image that could not be read is NaN throughout."""
+
+    properties: Array
+    palettes: Array
+    fingerprints: Array
+    """Of unit length, or zero for a blank image."""
+
+
+def look_at(datasets: Sequence[Dataset], cache: Cache, progress: Progress) -> ImageProperties:
+    readers = readers_of(datasets)
+    known = cache.vectors(_CACHE_KEY, readers)
+    missing = [digest for digest in readers if digest not in known]
+
+    def batch(part: slice) -> dict[str, Array]:
+        found = {}
+        for digest in missing[part]:
+            try:
+                found[digest] = _measured(readers[digest](digest))
+            except (UnreadableError, OSError):
+                continue  # It came with a vector of its own, and so was never decoded.
+        return found
+
+    for done, found in enumerate(in_parallel(batch, slices(len(missing), _BATCH))):
+        cache.keep_vectors(_CACHE_KEY, found)
+        known |= found
+        progress("Checking for dull causes", done * _BATCH, len(missing))
+    unread = np.full(_WIDTH, np.nan, np.float32)
+    rows = np.stack([known.get(str(item.digest), unread) for dataset in datasets for item in dataset.items])
+    properties, palettes, fingerprints = np.split(rows, [len(PROPERTIES), len(PROPERTIES) + _PALETTE], axis=1)
+    return ImageProperties(properties.copy(), palettes, fingerprints)
+
+
+def _measured(content: bytes) -> Array:
+    image = decode(content, _SIDE)
+    aspect = image.width / image.height
+    image.thumbnail((_SIDE, _SIDE), Image.Resampling.BOX)
+    grey = image.convert("L")
+    light = np.asarray(grey, np.float32) / 255
+    bends = [np.diff(light, 2, axis) for axis in (0, 1) if light.shape[axis] > 2]
+    detail = sum(float(np.mean(each**2)) for each in bends) ** 0.5
+    colours = np.asarray(image.resize((16, 16), Image.Resampling.BOX), np.int16)
+    properties = [
+        light.mean(),
+        light.std(),
+        np.log2(max(detail / (light.std() + 0.01), 0.01)),
+        np.log2(np.prod(dimensions(content), dtype=float)) / 2,
+        np.log2(aspect),
+        np.ptp(colours, axis=2).max() <= 3,
+        FORMATS.index(file_format(content)),
+    ]
+    palette = np.asarray(image.resize((_PATCHES, _PATCHES), Image.Resampling.BOX)).ravel() / 255
+    spectrum = dctn(np.asarray(grey.resize((32, 32), Image.Resampling.LANCZOS), float), norm="ortho")
+    fingerprint = (spectrum[:_FREQUENCIES, :_FREQUENCIES] * _EMPHASIS).ravel()
+    length = np.linalg.norm(fingerprint)
+    return np.concatenate([properties, palette, fingerprint / (length if length > 50 else np.inf)], dtype=np.float32)

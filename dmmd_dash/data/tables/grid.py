@@ -1,0 +1,94 @@
+"""Finding the table in a grid of cells, among titles, blanks and footnotes."""
+
+import re
+from collections.abc import Sequence
+
+from dmmd_dash import config
+from dmmd_dash.data.paths import distinct_names, named_like_image, printable
+from dmmd_dash.data.tables.cells import looks_numeric
+from dmmd_dash.data.tables.delimited import Grid
+from dmmd_dash.data.tables.header import Row, extent, filled, first_row, holds_units, is_header
+from dmmd_dash.data.tables.table import column_key
+from dmmd_dash.errors import InputError
+
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
+_LONGEST_FOOTER = 5
+
+
+def find_columns(name: str, grid: Grid, names: Sequence[str] = ()) -> tuple[dict[str, list[str]], list[str]]:
+    """The columns, and notes on what was assumed or left out. `names` are for a table that has no header."""
+    rows = [(line, cells) for line, cells in grid if any(cells)]
+    if not rows:
+        raise InputError(f"{name} is empty.")
+    check_width(name, max(len(cells) for _, cells in rows))
+    notes: list[str] = []
+    start = first_row([cells for _, cells in rows[:1000]])
+    if any(not cells[0].startswith(("#", "|", "//")) for _, cells in rows[:start]):
+        notes.append(f"{name}: the text above line {rows[start][0]} was taken for a title and left out.")
+    header, rows = _split_header(name, rows[start:], notes)
+    width = len(header or rows[0][1])
+    columns = _columns(name, _without_footer(name, rows, width, notes), width, notes)
+
+    titled = zip(header or [""] * width, columns, strict=True)
+    titles, columns = map(
+        list, zip(*((title, column) for title, column in titled if title or any(column)), strict=True)
+    )
+    if header:
+        titles[0] = titles[0] or "index"  # As pandas and R leave it.
+    else:
+        if all(cell.endswith(".") for cell in columns[-1]):
+            columns[-1] = [cell[:-1] for cell in columns[-1]]  # In C4.5's format, a full stop may end a record.
+        if len(names) == len(columns):
+            titles = list(names)
+        else:
+            notes.append(f"{name} seems to have no header, so its columns are numbered.")
+    named = (printable(" ".join(title.lstrip("#").split())) or f"column {i}" for i, title in enumerate(titles, 1))
+    return dict(zip(distinct_names(named, column_key), columns, strict=True)), notes
+
+
+def check_width(name: str, columns: int) -> None:
+    if columns > config.COLUMNS:
+        raise InputError(f"{name} has {columns:,} columns, more than the limit of {config.COLUMNS:,}.")
+
+
+def _split_header(name: str, rows: Grid, notes: list[str]) -> tuple[list[str] | None, Grid]:
+    first, below = rows[0][1], [cells for _, cells in rows[1:200]]
+    if len(below) > 1 and all(extent(cells) == len(first) + 1 for cells in below):
+        first = ["", *first]  # R gives its row names no header cell.
+    if not is_header(first, below):
+        return None, rows
+    body = [(line, cells) for line, cells in rows[1:] if cells != first]
+    if len(body) > 1 and holds_units(body[0][1], body[1][1]):
+        notes.append(f"{name}: line {body.pop(0)[0]} was taken for the columns’ units and left out.")
+    if not body:
+        raise InputError(f"{name} has a header but no rows.")
+    return first, body
+
+
+def _without_footer(name: str, rows: Grid, width: int, notes: list[str]) -> Grid:
+    end = len(rows)
+    while end > max(1, len(rows) - _LONGEST_FOOTER) and _is_footer(rows[end - 1][1], width):
+        end -= 1
+    if end < len(rows):
+        notes.append(f"{name}: from line {rows[end][0]} on, the text was taken for a footer and left out.")
+    return rows[:end]
+
+
+def _is_footer(cells: Row, width: int) -> bool:
+    if named_like_image(cells[0]) or looks_numeric(cells[0]):
+        return False
+    return bool(_TOTAL.fullmatch(cells[0])) or (width > 1 and filled(cells) == 1 and " " in cells[0])
+
+
+def _columns(name: str, rows: Grid, width: int, notes: list[str]) -> list[list[str]]:
+    for line, cells in rows:
+        if extent(cells) > width:
+            raise InputError(
+                f"{name} has {extent(cells)} cells in line {line}, but {width} columns. "
+                "Put quotes around any value that holds the delimiter."
+            )
+    used = max(extent(cells) for _, cells in rows)
+    if short := [line for line, cells in rows if len(cells) < used]:
+        notes.append(f"{name}: cells that rows lack count as missing ({len(short):,} rows, first in line {short[0]}).")
+    padded = (cells[:width] + [""] * (width - len(cells)) for _, cells in rows)
+    return [list(column) for column in zip(*padded, strict=True)]

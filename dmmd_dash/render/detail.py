@@ -1,0 +1,88 @@
+"""One item up close, or a selection of items page by page."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import plotly.graph_objects as go
+
+from dmmd_dash.render.charts import chart, error_bars, label
+from dmmd_dash.render.scene import Block, Chart, Scene
+from dmmd_dash.render.selections import Selection, near
+from dmmd_dash.render.timeline import time_axis
+from dmmd_dash.render.words import percent
+
+_BESIDE_AN_ITEM, _ON_THEIR_OWN = 12, 24
+
+
+@dataclass(frozen=True)
+class Paging:
+    """Where the reader is in a selection, and how to get elsewhere."""
+
+    dataset: int | None
+    page: int
+    state: str
+    """The rest of the query that opens this panel."""
+    csv: str
+    """The address of any pick as a table, up to the pick itself."""
+
+
+def draw_item(scene: Scene, number: int, paging: Paging) -> list[Block]:
+    """With the exemplar that stands for it, which may be itself."""
+    itself = number in scene.exemplar_numbers
+    exemplar = scene.exemplar_numbers.index(number) if itself else int(scene.atlas.nearest[number])
+    pick = f"near:{exemplar}"
+    return [
+        scene.html("item.html", number=number, item=scene.atlas.item(number), exemplar=exemplar, itself=itself),
+        _weight_chart(scene, exemplar),
+        _page(scene, pick, near(scene, exemplar), paging, _BESIDE_AN_ITEM, beside_an_item=True),
+    ]
+
+
+def draw_selection(scene: Scene, pick: str, selection: Selection, paging: Paging) -> list[Block]:
+    return [_page(scene, pick, selection, paging, _ON_THEIR_OWN, beside_an_item=False)]
+
+
+def _page(scene: Scene, pick: str, selection: Selection, paging: Paging, size: int, beside_an_item: bool) -> str:
+    owners = scene.atlas.owners(selection.numbers)
+    counts = np.bincount(owners, minlength=len(scene.result.datasets))[: len(scene.result.datasets)]
+    numbers = selection.numbers if paging.dataset is None else selection.numbers[owners == paging.dataset]
+    first = min(paging.page, max(len(numbers) - 1, 0) // size) * size
+    values = {"numbers": numbers[first : first + size].tolist(), "first": first, "size": size, "total": len(numbers)}
+    return scene.html(
+        "selection.html",
+        beside_an_item=beside_an_item,
+        pick=pick,
+        counts=counts.tolist(),
+        all=len(owners),
+        paging=paging,
+        **values,
+    )
+
+
+def _weight_chart(scene: Scene, exemplar: int) -> Chart:
+    """One exemplar's weight in every dataset: a curve in time where all are dated, and otherwise bars."""
+    result, axis = scene.result, time_axis(scene.result)
+    in_time = axis is not None and axis.dated and len(axis.datasets) == len(result.datasets) > 2
+    order = axis.datasets if axis and in_time else list(range(len(result.datasets)))
+    weights = result.weights[order, exemplar].tolist()
+    names = [label(result.names[t], 16) for t in order]
+    bars = error_bars(weights, [(result.exemplars[exemplar].intervals or {}).get(result.names[t]) for t in order])
+    shared = {
+        "marker": {"color": [scene.colours[t] for t in order]},
+        "hovertext": [f"{name}: {percent(weight)}" for name, weight in zip(names, weights, strict=True)],
+        "hoverinfo": "text",
+    }
+    description, share_axis = (
+        "The weight of this exemplar in each dataset",
+        {"tickformat": ".1~%", "rangemode": "tozero"},
+    )
+    if axis and in_time:
+        curve = go.Scatter(
+            shared, x=axis.places, y=weights, error_y=bars, mode="lines+markers", line_color="#8c8c8c", marker_size=9
+        )
+        every = -(-len(order) // 5)
+        ticks = {"tickvals": axis.places[::every], "ticktext": names[::every]}
+        return chart([curve], description, height=190, xaxis=ticks, yaxis=share_axis)
+    ticks = {"tickvals": order, "ticktext": names, "autorange": "reversed", "showgrid": False}
+    trace = go.Bar(shared, x=weights, y=order, error_x=bars, orientation="h")
+    return chart([trace], description, height=50 + 22 * len(order), xaxis=share_axis | {"showgrid": True}, yaxis=ticks)

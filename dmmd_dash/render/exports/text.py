@@ -1,0 +1,129 @@
+"""A result in plain text, for terminals."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from dmmd_dash.analysis.result import Pair, Result
+from dmmd_dash.analysis.tasks.tests import PairTest, adjusted
+from dmmd_dash.data.items import Item
+from dmmd_dash.render.cards import description
+from dmmd_dash.render.causes import notable_duplicates, sentence
+from dmmd_dash.render.evidence import confirmations, featured_pair
+from dmmd_dash.render.words import counted, figure, percent, tally
+from dmmd_dash.stats.rows import Array
+from dmmd_dash.stats.two_sample.interface import METHODS
+
+_SHOWN, _SHOWN_PAIRS = 3, 10
+
+
+def summary(result: Result, tests: Sequence[PairTest] = ()) -> str:
+    noun = "image" if result.has_images else "row"
+    total = counted(sum(dataset.size for dataset in result.datasets), noun)
+    heading = f"{total} in {counted(len(result.datasets), 'dataset')}, summed up by "
+    added = sum(exemplar.new for exemplar in result.exemplars)
+    sections = [
+        [
+            heading
+            + counted(len(result.exemplars), "exemplar")
+            + (f", {added} of them new." if any(each.new for each in result.datasets) else ".")
+        ],
+        _table(result, noun),
+        list(verdicts(result)),
+        [_further(result, tests, each) for each in tests],
+        list(_dull_causes(result)),
+        *([name, *lines] for t, name in enumerate(result.names) if (lines := list(_highlights(result, t)))),
+        [f"Note: {warning}" for warning in result.warnings],
+    ]
+    if encoding := result.method.encoding:
+        sections.append([f"“Similar” means similar to the encoder ({encoding.encoder}), which has biases of its own."])
+    if features := result.method.features:
+        left_out = [f"{each.name} ({each.left_out})" for each in features if each.left_out]
+        used = f"Columns compared: {', '.join(each.name for each in features if not each.left_out)}."
+        sections.append([used, *[f"Left out: {', '.join(left_out)}."] * bool(left_out)])
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _table(result: Result, noun: str) -> list[str]:
+    rows: list[Sequence[str]] = [("Dataset", f"{noun.title()}s", "Skipped", "Copies", "Fit (MMD²)", "Threshold")]
+    for each in result.datasets:
+        error = f" ± {each.mmd2_error:.1g}" if each.mmd2_error else ""
+        threshold = f"{each.eps2:.3g}" if each.eps2 else "none"
+        rows.append(
+            (
+                each.name,
+                f"{each.size:,}",
+                f"{len(each.skipped):,}",
+                f"{each.copies:,}",
+                f"{each.mmd2:.3g}{error}",
+                threshold,
+            )
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
+
+
+def verdicts(result: Result) -> Iterator[str]:
+    if len(result.pairs) > 1:
+        yield f"{tally(result.pairs)}. The largest distances:"
+    tested = sorted((pair for pair in result.pairs if pair.p_value is not None), key=lambda p: (not p.differs, -p.mmd2))
+    for pair in tested[:_SHOWN_PAIRS]:
+        yield "  " * (len(result.pairs) > 1) + _verdict(result, pair)
+
+
+def _further(result: Result, tests: Sequence[PairTest], test: PairTest) -> str:
+    a, b, title = test.question.a, test.question.b, METHODS[test.question.method].title
+    plain, allowing = adjusted(result, tests, a, b)[test.question]
+    finds = f"{title} finds {'a' if allowing <= result.settings.alpha else 'no'} difference"
+    numbers = f"p = {figure(plain)}, or {figure(allowing)} adjusted"
+    return f"{finds} between {result.names[a]} and {result.names[b]} ({numbers})."
+
+
+def _dull_causes(result: Result) -> Iterator[str]:
+    for each in notable_duplicates(result, range(len(result.datasets)))[:_SHOWN_PAIRS]:
+        where = "repeat another" if each.a == each.b else f"are also in {each.a}"
+        yield f"Duplicates: {each.exact + each.near:,} of the images of {each.b} {where} ({each.exact:,} exactly)."
+    if result.pairs:
+        a, b = featured_pair(result)
+        for shift in result.shifts_between(a, b):
+            yield f"{result.names[a]} and {result.names[b]}: " * (len(result.pairs) > 1) + f"{sentence(result, shift)}."
+
+
+def _verdict(result: Result, pair: Pair) -> str:
+    names = f"{pair.a} and {pair.b}"
+    if pair.problem:
+        return f"{names} hold the same files." if pair.problem == "same files" else f"{names}: too little data to tell."
+    numbers = f"MMD² {figure(pair.mmd2)}, noise {figure(pair.noise or 0)}, p = {figure(pair.p_adjusted or 1)}"
+    if pair.shared_files:
+        numbers += f"; {counted(pair.shared_files, 'file')} in both, counted once"
+    if (used := sum(pair.rows_used)) < (
+        total := sum(each.size for each in result.datasets if each.name in (pair.a, pair.b))
+    ):
+        numbers += f"; {used:,} of {total:,} tested"
+    if pair.differs:
+        return f"{names} differ ({numbers})."
+    chance = " Chance can make the estimate negative." if pair.mmd2 < 0 else ""
+    return (
+        f"{names}: no difference found ({numbers}). One below {figure(pair.detectable or 0)} could be missed.{chance}"
+    )
+
+
+def _named(result: Result, item: Item) -> str:
+    return item.path if item.digest else description(result, item)
+
+
+def _highlights(result: Result, t: int) -> Iterator[str]:
+    dataset, own = result.datasets[t], result.weights[t]
+    several = len(result.datasets) > 1
+    others = np.delete(result.weights, t, axis=0).mean(axis=0) if several else np.zeros_like(own)
+    sure: Array = confirmations(result)[:, t].max(axis=0) | (not several)
+    for i in [i for i in np.argsort(others - own, kind="stable") if sure[i] and own[i] > others[i]][:_SHOWN]:
+        exemplar = result.exemplars[i]
+        shares = percent(own[i]) + (f" here, {percent(others[i])} elsewhere" if several else "")
+        yield f"  {'more of' if several else 'typical'}  {exemplar.dataset}/{_named(result, exemplar)}  ({shares})"
+    for criticism in dataset.criticisms[:1]:
+        yield f"  missed   {dataset.name}/{_named(result, criticism)}  (no exemplar covers its kind)"
+    for skipped in dataset.skipped[:_SHOWN]:
+        yield f"  skipped  {skipped.path}: {skipped.reason}"
+    if len(dataset.skipped) > _SHOWN:
+        yield f"  skipped  {len(dataset.skipped) - _SHOWN:,} more, listed in the JSON"

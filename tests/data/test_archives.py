@@ -1,0 +1,57 @@
+import io
+import shutil
+import tarfile
+import zipfile
+
+import pytest
+
+import dmmd_dash as dmmd
+from dmmd_dash import config
+from dmmd_dash.data.archives import members
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "xztar"])
+def test_an_archive_gives_the_same_result_as_its_folder(decades, tmp_path, kind):
+    archive = shutil.make_archive(tmp_path / "packed", kind, decades.parent, decades.name)
+    assert dmmd.compare(archive, encoder="pixels").to_dict() == dmmd.compare(decades, encoder="pixels").to_dict()
+
+
+def zipped(path, files):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return path
+
+
+def test_member_names_are_only_names(tmp_path):
+    names = ["../../up.png", "/etc/root.png", "a\\windows.png", "__MACOSX/a/._x.png", "é #%'.png"]
+    found = dict(members(zipped(tmp_path / "a.zip", dict.fromkeys(names, b"x")), "a.zip"))
+    assert list(found) == ["up.png", "etc/root.png", "a/windows.png", "é #%'.png"]
+
+
+def test_links_in_a_tar_are_not_followed(tmp_path):
+    link = tarfile.TarInfo("secret.png")
+    link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path / "elsewhere")
+    with tarfile.open(tmp_path / "a.tar", "w") as archive:
+        archive.addfile(link)
+    assert list(members(tmp_path / "a.tar", "a.tar")) == [("secret.png", "a link")]
+
+
+@pytest.mark.parametrize("keep", [700, 1024, 1100])
+def test_a_tar_that_is_cut_short_is_never_taken_for_a_shorter_one(tmp_path, keep):
+    with tarfile.open(fileobj=(whole := io.BytesIO()), mode="w", format=tarfile.USTAR_FORMAT) as archive:
+        for name in "ab":
+            (member := tarfile.TarInfo(name)).size = 300
+            archive.addfile(member, io.BytesIO(b"x" * 300))
+    (tmp_path / "a.tar").write_bytes(whole.getvalue()[:keep])
+    with pytest.raises(dmmd.InputError, match="cut short"):
+        list(members(tmp_path / "a.tar", "a.tar"))
+
+
+@pytest.mark.parametrize(
+    ("limit", "message"), [("FILES", "files"), ("BYTES_PER_ARCHIVE", "unpacks"), ("FOLDER_DEPTH", "nested")]
+)
+def test_past_a_limit_nothing_is_unpacked(tmp_path, monkeypatch, limit, message):
+    monkeypatch.setattr(config, limit, 1)
+    with pytest.raises(dmmd.InputError, match=f"{message}.*limit|limit.*{message}"):
+        next(members(zipped(tmp_path / "a.zip", {"a/b/c.png": b"xx", "d.png": b"y"}), "a.zip"))
