@@ -8,8 +8,8 @@ if __name__ == "__main__":
     sys.exit(main(["serve", *sys.argv[1:]]))
 else:
     from dmmd_dash.logs import start_logging
-    from dmmd_dash.store import Store
+    from dmmd_dash.services.workspace import Workspace
     from dmmd_dash.web import create_server
 
     start_logging()
-    server = create_server(Store())
+    server = create_server(Workspace.at(None))

@@ -1,7 +1,7 @@
 // A redraw replaces the focused control. Its successor gets the focus, or failing that the part of the page that held it.
 (() => {
   const last = { dialog: null, page: null };
-  const IDENTITIES = [({ id }) => id, ({ ariaLabel }) => ariaLabel, ({ dataset }) => dataset.action && dataset.action + dataset.id_];
+  const IDENTITIES = [({ id }) => id, ({ ariaLabel }) => ariaLabel, ({ dataset }) => dataset.request ?? dataset.dialog];
 
   function handOver({ control, holders }) {
     const holder = holders.map((id) => document.getElementById(id)).find(Boolean);

@@ -1,20 +1,5 @@
-// Buttons and forms: actions for web/actions.py, copying links, and light or dark.
+// Small things that the page does by itself: controls, copying links, and light or dark.
 (() => {
-  function send(element, entries = []) {
-    const { action, ...fields } = element.dataset;
-    // These two are only known when the button is pressed.
-    if ("query" in fields) fields.query = location.search;
-    if ("origin" in fields) fields.origin = location.origin;
-    delete fields.autofocus;
-    for (const [name, value] of entries) fields[name] = name in fields ? `${fields[name]},${value}` : value;
-    dash_clientside.set_props("action", { data: { action, fields, at: performance.now() } });
-  }
-
-  dmmd.on("click", "button[data-action]", (button, event) => event.detail > 1 || send(button));
-  dmmd.on("submit", "form[data-action]", (form, event) => {
-    event.preventDefault();
-    send(form, new FormData(form));
-  });
   dmmd.on("change", "[data-submit-on-change]", (input) => input.form.isConnected && input.form.requestSubmit());
   dmmd.on("change", "[data-parameter]", (input) => input.isConnected && dmmd.setParameter(input.dataset.parameter, input.value || null));
   dmmd.on("click", "[data-scroll-to]", ({ dataset }) => {

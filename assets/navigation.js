@@ -69,8 +69,10 @@
     return dash_clientside.no_update;
   };
 
-  // Carries out web/replies.py. With no order, which is how the app starts, it draws the page.
+  // Carries out web/replies.py, and what follows a request. With no order, which is how the app starts, it draws the page.
   dmmd.obey = (order) => {
+    if (order?.problem) return dmmd.notify(order.problem, true);
+    if (order) dash_clientside.set_props("dialog", { opened: false });
     if (order?.redraw) {
       store("query", again(shown.query));
       store("selection", again(shown.selection));

@@ -1,15 +1,15 @@
-// Sends dropped or picked folders to web/routes/uploads.py in batches, and archives in pieces.
+// Sends dropped or picked folders to web/routes/uploads.py in batches, and archives in pieces; then has them imported.
 (() => {
   const FILES_PER_BATCH = 200;
   const BYTES_PER_BATCH = 16e6;
   const BATCHES_AT_ONCE = 3;
   const TRIES = 6;
-  const ARCHIVE = /^[^/]+\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$/i;
+  const CANCELLED = "cancelled";
   let running = null;
 
   const uploads = () => dmmd.at("/uploads");
 
-  class Refusal extends Error {}
+  const { Refusal } = dmmd;
 
   // The server ignores clutter too; this only saves sending a whole .git folder.
   const hidden = (path) => path.split("/").some((part) => part.startsWith("."));
@@ -52,16 +52,7 @@
     if (batch.length) yield batch;
   }
 
-  async function request(url, signal, body) {
-    const response = await fetch(url, { method: "POST", body, signal });
-    if (response.ok) return response;
-    if (response.status === 401) throw new Refusal("You are logged out. Reload the page to log in.");
-    if (response.status === 413) throw new Refusal("The server, or a proxy before it, refuses uploads of this size.");
-    if ([400, 507].includes(response.status)) throw new Refusal((await response.json()).error);
-    throw new Error(`the server answered ${response.status}`);
-  }
-
-  const post = async (...given) => (await request(...given)).json();
+  const post = (url, signal, body) => dmmd.request("POST", url, body, signal);
 
   async function retried(signal, attempt, afterFailure) {
     for (let tries = 1; ; tries++) {
@@ -98,22 +89,21 @@
       offset = (await retried(signal, piece)).size;
       report(`Uploading ${path}`, offset / file.size);
     }
-    await follow(`${base}/unpack?name=${name}`, signal, report);
   }
 
-  // Work on the server that reports line by line.
-  async function follow(url, signal, report) {
-    const reader = (await request(url, signal)).body.pipeThrough(new TextDecoderStream()).getReader();
-    for (let text = "", piece; !(piece = await reader.read()).done; ) {
-      const lines = (text + piece.value).split("\n");
-      text = lines.pop();
-      for (const { files, error, done } of lines.map((line) => JSON.parse(line))) {
-        if (error) throw new Refusal(error);
-        if (done) return;
-        report(`Read ${files.toLocaleString()} files…`);
-      }
+  // Starts the job that makes datasets of what was sent, and follows it until it has their ids.
+  async function importJob(asked, signal, report) {
+    let job = await retried(signal, () => post(dmmd.at("/api/v1/datasets"), signal, asked));
+    const url = dmmd.at(`/api/v1/jobs/${job.id}`);
+    signal.addEventListener("abort", () => signal.reason === CANCELLED && post(`${url}/cancel`).catch(() => dmmd.notify("The import could not be cancelled, and may still finish.", true)));
+    while (["queued", "running"].includes(job.state)) {
+      if (job.no_worker) report("No worker is running. This will go on when one is started, by dmmd serve or dmmd worker.");
+      else report(`${job.stage || "Waiting to read the files"}…`, job.fraction || undefined);
+      await new Promise((resume) => setTimeout(resume, 250));
+      job = await retried(signal, () => dmmd.request("GET", url, undefined, signal));
     }
-    throw new Error("the server broke off");
+    if (job.state !== "done") throw new Refusal(job.error ?? "The import was cancelled.");
+    return job.datasets;
   }
 
   // The same files give the same fingerprint in any order, which is how an interrupted upload is found again.
@@ -130,18 +120,19 @@
     return [found.length, ...sums].join("-");
   }
 
-  async function sendFiles(source, largest, signal, report) {
+  async function sendFiles(source, { largestFile, archives: suffixes }, signal, report) {
     const found = [];
     for await (const { path, file } of source) {
       signal.throwIfAborted();
-      if (!hidden(path)) found.push({ path, file, unsent: !file ? "unreadable" : file.size > largest ? "large" : null });
+      if (!hidden(path)) found.push({ path, file, unsent: !file ? "unreadable" : file.size > Number(largestFile) ? "large" : null });
       if (found.length % 100 === 0) report(`Found ${found.length.toLocaleString()} files…`);
     }
     if (!found.length) throw new Refusal("There are no files in that folder. Choose a folder that holds images.");
 
     const { id, received } = await post(`${uploads()}?fingerprint=${fingerprint(found)}`, signal);
     const there = new Set(received);
-    const archives = new Set(found.filter(({ path, file }) => file && ARCHIVE.test(path)));
+    const isArchive = (path) => !path.includes("/") && suffixes.split(" ").some((suffix) => path.toLowerCase().endsWith(suffix));
+    const archives = new Set(found.filter(({ path, file }) => file && isArchive(path)));
     const missing = found.filter((each) => !archives.has(each) && !there.has(each.path.normalize()));
     const waiting = batches(missing);
     let done = found.length - missing.length;
@@ -155,13 +146,7 @@
     };
     await Promise.all(Array.from({ length: BATCHES_AT_ONCE }, lane));
     for (const archive of archives) await sendArchive(`${uploads()}/${id}`, signal, archive, report);
-    return id;
-  }
-
-  async function importPath(path, signal, report) {
-    const { id } = await post(uploads(), signal);
-    await follow(`${uploads()}/${id}/import?path=${encodeURIComponent(path)}`, signal, report);
-    return id;
+    return { upload: id, archives: [...archives].map(({ path }) => path) };
   }
 
   // `source` is some files, or a path on the server.
@@ -179,11 +164,8 @@
     zone.classList.add("is-busy");
     try {
       const { signal } = running;
-      const id = await (typeof source === "string"
-        ? importPath(source, signal, report)
-        : sendFiles(source, Number(zone.dataset.largestFile), signal, report));
-      report("Sorting the files…");
-      const added = (await post(`${uploads()}/${id}/finish`, signal)).datasets;
+      const asked = typeof source === "string" ? { path: source } : await sendFiles(source, zone.dataset, signal, report);
+      const added = await importJob(asked, signal, report);
       const next = new URL(location.pathname === dmmd.at("/new") ? location : dmmd.at("/new"), location);
       next.searchParams.set("datasets", [next.searchParams.get("datasets"), ...added].filter(Boolean));
       dmmd.go(next);
@@ -223,7 +205,7 @@
       [input.value, label.textContent] = ["", idle];
     }
   });
-  dmmd.on("click", "[data-stop-upload]", () => running?.abort());
+  dmmd.on("click", "[data-stop-upload]", () => running?.abort(CANCELLED));
 
   // The whole page takes a drop: one that narrowly missed would make the browser leave it.
   // Without "dragenter", a drop is lost if the pointer has only just reached another element.

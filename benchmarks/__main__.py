@@ -9,6 +9,7 @@ NAMES = [
     "million",
     "embedding",
     "large_images",
+    "tables",
     "digits",
     "false_alarms",
     "confirmed",

@@ -12,13 +12,12 @@ import numpy as np
 import dmmd_dash as dmmd
 from benchmarks.data import real
 from benchmarks.measuring import Figure, timed
-from benchmarks.team import cifar_files, draw, site_of, started, stored
+from benchmarks.team import cifar_files, draw, site_of, started
 from benchmarks.views import VIEWS
-from dmmd_dash.analysis.kinds import COMPARE, MAP
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store
-from tests.helpers import wait_for
+from tests.helpers import upload_files, wait_for
 
 VIEWERS, SECONDS = 20, 40
 
@@ -40,16 +39,16 @@ def browse(site, path, seed):
 def viewers():
     store, id_ = Store(), dmmd.compare(real("watercolours/by_decade")).save()[3:]
     salt = str(time.time()).encode()
-    datasets = stored(store, {f"photos/{i % 2}/{i}.jpg": each + salt for i, each in enumerate(cifar_files())})
+    datasets = upload_files(store, {f"photos/{i % 2}/{i}.jpg": each + salt for i, each in enumerate(cifar_files())})
     with started(store.folder, "serve", "--port", "0") as server, ThreadPoolExecutor(VIEWERS) as pool:
         site = site_of(server)
-        wait_for(lambda: store.jobs.latest(id_, MAP).state == "done")
-        busy = Launcher(store).compare(datasets, Settings())
+        wait_for(lambda: store.jobs.latest(id_, "map").state == "done")
+        busy = Workspace(store).comparisons.start(datasets, Settings())
         try:
-            wait_for(lambda: store.jobs.latest(busy, COMPARE).fraction)
+            wait_for(lambda: store.jobs.latest(busy, "compare").fraction)
             paths = [f"/s/{store.shares.create(id_)}" for _ in range(VIEWERS)]
             times = np.concatenate(list(pool.map(browse, [site] * VIEWERS, paths, range(VIEWERS))))
-            assert store.jobs.latest(busy, COMPARE).state == "running"
+            assert store.jobs.latest(busy, "compare").state == "running"
         finally:
             for each in (busy, id_):
                 store.comparisons.delete(each)

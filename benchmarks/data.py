@@ -14,8 +14,10 @@ from PIL import Image, ImageFilter
 
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
-from dmmd_dash.data.folders import read_parent
-from dmmd_dash.data.items import Dataset, Item
+from dmmd_dash.data.datasets import Dataset
+from dmmd_dash.data.discovery import discover
+from dmmd_dash.data.items import Item, item_rows
+from dmmd_dash.data.sources import Source
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.progress import silent
 from dmmd_dash.stats.rows import slices
@@ -34,7 +36,7 @@ def real(name):
 
 @cache
 def embedded(name):
-    datasets, encoder = read_parent(real(name), silent), BUILT_IN["resnet18"]
+    datasets, encoder = discover(Source(real(name)).files()), BUILT_IN["resnet18"]
     return embed(datasets, encoder, choose_encoding(datasets, encoder, fast=False), Store().cache, silent)
 
 
@@ -86,7 +88,9 @@ def photos(blur=0.0, most=10_000):
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in contents.items()}
     by_digest = {digests[name]: content for name, content in contents.items()}
     dataset = Dataset(
-        "photos", [Item(path=name, digest=digest) for name, digest in digests.items()], read=by_digest.get
+        "photos",
+        item_rows("photos", [Item(path=name, digest=digest) for name, digest in digests.items()]),
+        read=by_digest.get,
     )
     encoder = BUILT_IN["resnet18"]
     (dataset,) = embed([dataset], encoder, choose_encoding([dataset], encoder, fast=True), Store().cache, silent)

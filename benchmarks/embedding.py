@@ -9,7 +9,8 @@ import numpy as np
 from benchmarks.data import real
 from benchmarks.measuring import Figure, timed
 from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
-from dmmd_dash.data.folders import read_parent
+from dmmd_dash.data.discovery import discover
+from dmmd_dash.data.sources import Source
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.progress import silent
 from dmmd_dash.stats.parallel import in_parallel
@@ -26,14 +27,14 @@ def bare_rate(size):
 
 
 def folder_to_vectors(folder, data):
-    datasets = read_parent(folder, silent)
+    datasets = discover(Source(folder).files())
     encoding = choose_encoding(datasets, ENCODER, fast=False)
     return sum(len(each.rows) for each in embed(datasets, ENCODER, encoding, Store(data).cache, silent))
 
 
 def run():
     folder = real("watercolours/by_decade")
-    size = choose_encoding(read_parent(folder, silent), ENCODER, fast=False).input_size
+    size = choose_encoding(discover(Source(folder).files()), ENCODER, fast=False).input_size
     with tempfile.TemporaryDirectory() as data:
         before, (seconds, count), after = bare_rate(size), timed(folder_to_vectors, folder, data), bare_rate(size)
     share = count / seconds / np.mean([before, after])

@@ -6,7 +6,8 @@ from scipy.stats import binom
 from benchmarks.data import watercolours
 from benchmarks.measuring import Figure
 from dmmd_dash.analysis.sampling import EligibleRows, matched
-from dmmd_dash.data.items import Dataset, Item
+from dmmd_dash.data.datasets import Dataset
+from dmmd_dash.data.items import Item, item_rows
 from dmmd_dash.stats.two_sample.interface import run_test
 
 SPLITS = 500
@@ -19,7 +20,9 @@ def alarm(rows, m, n, copied, seed):
     if copied:
         b = np.append(b, a[: m // 10])
         a, b = (np.append(own, rng.choice(own, int(len(own) * copied / (1 - copied)))) for own in (a, b))
-    sides = [Dataset("", [Item(path="", digest=str(row)) for row in own], rows[own]) for own in (a, b)]
+    sides = [
+        Dataset("", item_rows("", [Item(path="", digest=str(row)) for row in own]), vectors=rows[own]) for own in (a, b)
+    ]
     both = matched(*(EligibleRows.of(side, None) for side in sides), seed)
     return run_test("quick", both.a, both.b, seed).p_value <= 0.05
 

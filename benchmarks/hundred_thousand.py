@@ -13,9 +13,8 @@ from benchmarks.measuring import Figure, megabytes
 from benchmarks.team import cifar_files, draw, site_of, started
 from benchmarks.uploads import upload
 from benchmarks.views import VIEWS
-from dmmd_dash.analysis.kinds import COMPARE, MAP
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store
 from tests.helpers import children, wait_for
 
@@ -39,9 +38,9 @@ def run():
     with tempfile.TemporaryDirectory() as folder, started(folder, "serve", "--port", "0") as server:
         site, store, began = site_of(server), Store(folder), time.monotonic()
         threading.Thread(target=watch, args=[server], daemon=True).start()
-        id_ = Launcher(store).compare(store.datasets.get(upload(site, COUNT, turned)), Settings())
-        wait_for(lambda: time.sleep(1) or not store.jobs.latest(id_, COMPARE).active, 7200)
-        wait_for(lambda: store.jobs.latest(id_, MAP).state == "done", 600)
+        id_ = Workspace(store).comparisons.start(store.datasets.get(upload(site, COUNT, turned)), Settings())
+        wait_for(lambda: time.sleep(1) or not store.jobs.latest(id_, "compare").active, 7200)
+        wait_for(lambda: store.jobs.latest(id_, "map").state == "done", 600)
         for view in VIEWS:
             draw(site, "view", f"/c/{id_}", f"view={view}")
         urlopen(f"{site}/c/{id_}/report.html").close()

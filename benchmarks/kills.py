@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measuring import Figure, timed
-from benchmarks.team import cifar_files, post, send, site_of, start, stored
-from dmmd_dash.analysis.kinds import COMPARE, MAP
+from benchmarks.team import cifar_files, post, send, site_of, start
+from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store
-from tests.helpers import children, wait_for, work_off
+from tests.helpers import children, upload_files, wait_for, work_off
 
 KILLS, IMAGES, SETTINGS = 50, 600, Settings(encoder="pixels")
 
@@ -48,7 +48,7 @@ def upload_with_a_kill(store, files, rng):
 
 
 def under_way(store, comparison, attempt):
-    job = store.jobs.latest(comparison, COMPARE)
+    job = store.jobs.latest(comparison, "compare")
     return job if not job.active or (job.attempt >= attempt and job.stage) else None
 
 
@@ -67,13 +67,13 @@ def run():
             while sum(kills.values()) < KILLS:
                 chosen = rng.choice(len(images), IMAGES, replace=False)
                 files = {f"photos/{'ab'[i % 2]}/{i}.jpg": images[i] + b"%d" % len(expected) for i in chosen}
-                undisturbed = Launcher(calm).compare(stored(calm, files), SETTINGS)
+                undisturbed = Workspace(calm).comparisons.start(upload_files(calm, files), SETTINGS)
                 seconds, _ = timed(work_off, calm)
-                calm.jobs.cancel(calm.jobs.latest(undisturbed, MAP).id)
+                calm.jobs.cancel(calm.jobs.latest(undisturbed, "map").id)
                 datasets, missing = upload_with_a_kill(store, files, rng)
                 kills["server"], lost = kills["server"] + 1, lost + missing
-                id_ = Launcher(store).compare(datasets, SETTINGS)
-                expected[id_] = calm.results.load(undisturbed).to_dict()
+                id_ = Workspace(store).comparisons.start(datasets, SETTINGS)
+                expected[id_] = dump_result(calm.results.load(undisturbed))
                 # After a third kill a job is given up, as it should be.
                 for attempt in (1, 2):
                     job = wait_for(partial(under_way, store, id_, attempt))
@@ -89,10 +89,12 @@ def run():
                                 os.kill(child, signal.SIGKILL)
                     kills[victim] += 1
                 wait_for(lambda: not store.jobs.get(job.id).active)  # noqa: B023
-                store.jobs.cancel(store.jobs.latest(id_, MAP).id)
+                store.jobs.cancel(store.jobs.latest(id_, "map").id)
         finally:
             worker.terminate(), worker.wait()
         for id_, result in expected.items():
-            unequal += store.jobs.latest(id_, COMPARE).state != "done" or store.results.load(id_).to_dict() != result
+            unequal += (
+                store.jobs.latest(id_, "compare").state != "done" or dump_result(store.results.load(id_)) != result
+            )
     what = f"{sum(kills.values())} kills ({', '.join(f'{count} {name}' for name, count in kills.items())})"
     yield Figure(what, f"{lost} files lost; {unequal} of {len(expected)} results differ", "none", not lost + unequal)

@@ -71,9 +71,3 @@ def draw(site, output, path, query, *more):
 def cifar_files():
     with zipfile.ZipFile(real("cifar10/test.zip")) as archive:
         return [archive.read(name) for name in archive.namelist() if name.endswith(".jpg")]
-
-
-def stored(store, files):
-    upload = store.uploads.begin()
-    store.uploads.add(upload, files.items())
-    return store.datasets.get(store.uploads.finish(upload))

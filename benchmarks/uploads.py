@@ -1,8 +1,11 @@
 """The server's memory while it takes many files and several GB, sent as the browser sends them."""
 
 import io
+import json
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
+from urllib.request import urlopen
 
 import numpy as np
 from PIL import Image
@@ -22,7 +25,12 @@ def upload(site, count, content_of):
 
     with ThreadPoolExecutor(AT_ONCE) as lanes:
         list(lanes.map(send_batch, range(0, count, BATCH)))
-    return post(f"{address}/finish")["datasets"]
+    job = post(f"{site}/api/v1/datasets", json.dumps({"upload": address.rpartition("/")[2]}).encode())
+    while job["state"] in ("queued", "running"):
+        time.sleep(0.25)
+        with urlopen(f"{site}/api/v1/jobs/{job['id']}") as answer:
+            job = json.load(answer)
+    return job["datasets"]
 
 
 def run():

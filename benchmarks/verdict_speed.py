@@ -10,9 +10,10 @@ import dmmd_dash as dmmd
 from benchmarks.data import embedded, watercolours, write_lookalikes
 from benchmarks.measuring import Figure, in_new_process, timed
 from dmmd_dash.analysis.cache import NoCache
-from dmmd_dash.analysis.inputs.assembly import Assembly
+from dmmd_dash.analysis.inputs.assembly import Inputs
+from dmmd_dash.analysis.mean_embeddings import mean_embeddings
 from dmmd_dash.analysis.pair_tests import PairTests
-from dmmd_dash.analysis.pipeline import Request, prepare
+from dmmd_dash.analysis.pipeline import fit_reference
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.progress import silent
 
@@ -48,10 +49,10 @@ def run():
     )
 
     dated = [dataset for dataset in embedded("watercolours/by_decade") if dataset.period]
-    decades, _ = prepare(Request(Assembly(dated), Settings()), NoCache(), silent)
+    decades = mean_embeddings(data := Inputs(dated), fit_reference(data, Settings()))
     fit = decades.coreset(decades.thresholds(0.01, noise_aware=True), "compact", 500)
-    judge = PairTests(decades, fit.indices, fit.weights, Settings(), NoCache())
-    seconds, (pairs, _) = timed(lambda: (judge.pairs(silent), judge.intervals()))
+    tests = PairTests(decades, fit.indices, fit.weights, Settings(), NoCache())
+    seconds, (pairs, _) = timed(lambda: (tests.pairs(silent), tests.intervals()))
     yield Figure(f"All {len(pairs)} watercolour pairs, with intervals", f"{seconds:.1f} s", "≤ 15 s", seconds <= 15)
 
     with tempfile.TemporaryDirectory() as folder:

@@ -7,7 +7,6 @@ from playwright.sync_api import sync_playwright
 import dmmd_dash as dmmd
 from benchmarks.data import real
 from benchmarks.measuring import Figure
-from dmmd_dash.analysis.kinds import MAP
 from dmmd_dash.store import Store
 from scripts.ensure_chromium import chromium_on_path
 from tests.helpers import serving, wait_for
@@ -42,7 +41,7 @@ def run():
     store, path = Store(), dmmd.compare(real("watercolours/by_decade")).save()
     try:
         with serving(store.folder) as site, sync_playwright() as playwright:
-            wait_for(lambda: store.jobs.latest(path[3:], MAP).state == "done")
+            wait_for(lambda: store.jobs.latest(path[3:], "map").state == "done")
             page = playwright.chromium.launch(executable_path=chromium_on_path()).new_page(
                 viewport={"width": 1440, "height": 900}
             )

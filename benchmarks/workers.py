@@ -9,18 +9,18 @@ from sqlalchemy import func, select
 
 from benchmarks.data import real
 from benchmarks.measuring import Figure
-from benchmarks.team import started, stored
-from dmmd_dash.analysis.kinds import COMPARE
+from benchmarks.team import started
+from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store, schema
-from tests.helpers import children, wait_for
+from tests.helpers import children, upload_files, wait_for
 
 IMAGES = 4_000
 
 
 def compared(store, files, workers, kill):
-    datasets = stored(store, files)
+    datasets = upload_files(store, files)
     embedded = select(func.count()).where(~schema.vectors.c.encoding.startswith("properties"))
     with ExitStack() as stack:
         running = [
@@ -28,15 +28,15 @@ def compared(store, files, workers, kill):
             for _ in range(workers)
         ]
         wait_for(lambda: store.workers.alive() == workers)
-        began, id_ = time.monotonic(), Launcher(store).compare(datasets, Settings())
+        began, id_ = time.monotonic(), Workspace(store).comparisons.start(datasets, Settings())
         owner = wait_for(lambda: next((each for each in running if children(each)), None))
         while (done := store.catalogue.rows(embedded)[0][0]) < len(set(files.values())):
             if kill and done > len(files) / 2:
                 owner.kill()
             time.sleep(0.5)
         seconds = time.monotonic() - began
-        wait_for(lambda: not store.jobs.latest(id_, COMPARE).active, 300)
-    result = store.results.load(id_).to_dict()
+        wait_for(lambda: not store.jobs.latest(id_, "compare").active, 300)
+    result = dump_result(store.results.load(id_))
     store.comparisons.delete(id_)
     for dataset in datasets:
         store.datasets.delete(dataset.id)

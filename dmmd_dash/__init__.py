@@ -1,7 +1,9 @@
 """See how your image datasets differ. What is named here is the public interface."""
 
-from dmmd_dash.api import compare
+from dmmd_dash.comparison import Comparison
 from dmmd_dash.errors import InputError
+from dmmd_dash.services.library import compare
+from dmmd_dash.services.library import open_comparison as open
 from dmmd_dash.stats.coresets.interface import coreset
 from dmmd_dash.stats.fairness.interface import fair_representation
 from dmmd_dash.stats.kernels.gaussian import GaussianKernel
@@ -9,6 +11,7 @@ from dmmd_dash.stats.two_sample.interface import two_sample_test
 from dmmd_dash.stats.two_sample.several import hsic_test, k_sample_test
 
 __all__ = [
+    "Comparison",
     "GaussianKernel",
     "InputError",
     "compare",
@@ -16,5 +19,6 @@ __all__ = [
     "fair_representation",
     "hsic_test",
     "k_sample_test",
+    "open",
     "two_sample_test",
 ]

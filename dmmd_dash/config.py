@@ -12,7 +12,7 @@ from dmmd_dash.errors import InputError
 PIXELS_PER_IMAGE = 150_000_000
 """A larger image is skipped, before it is decoded."""
 BYTES_PER_FILE = 256_000_000
-"""A larger file is skipped, and never sent. Archives are exempt, and so are binary tables on disk."""
+"""A larger file is skipped, and never sent. Archives are exempt, and outside the dashboard so are binary tables."""
 BYTES_PER_REQUEST = 300_000_000
 """A larger request is refused. The uploader stays below it."""
 BYTES_PER_TABLE = 8_000_000_000

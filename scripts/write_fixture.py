@@ -12,13 +12,12 @@ from pathlib import Path
 import numpy as np
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis import kinds
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.cli import main
-from dmmd_dash.data.tables.files import read_table
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.data.files import File
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store
-from dmmd_dash.store.opening import FORMAT
+from dmmd_dash.store.formats import FORMAT
 from dmmd_dash.web import create_server
 from tests.helpers import (
     ROOT,
@@ -32,7 +31,7 @@ from tests.helpers import (
     write_people,
 )
 
-FAIRNESS = {"target": "0", "sensitive": "1", "method": "cfair", "criterion": "parity"}
+PAIR = {"a": 0, "b": 1}
 
 
 def write_inputs(inputs):
@@ -50,65 +49,44 @@ def write_inputs(inputs):
         np.save(inputs / f"{name}.npy", rows)
 
 
-def fill(store, inputs):
-    """Returns the ids of the finished comparisons, by name."""
-    launcher, get, rng = Launcher(store), store.comparisons.get, np.random.default_rng(0)
+def first_comparisons(store, inputs):
+    """Returns their ids, by name."""
+    start, rng = Workspace(store).comparisons.start, np.random.default_rng(0)
     arrays = {name: np.load(inputs / f"{name}.npy") for name in ("set0", "set1")}
     labels = {name: (rows[:, 0] > 0).tolist() for name, rows in arrays.items()}
     weeks = {f"week{i}": rng.normal(i, size=(12, 2)) for i in range(13)}
     discs = upload(store, inputs / "discs")
-    ids = {
-        "images": launcher.compare(upload(store, inputs / "shop")[::-1], Settings(encoder="pixels")),
-        "split": launcher.compare(discs, Settings(encoder="pixels", group_by="colour")),
-        "pool": launcher.compare(discs, Settings(encoder="pixels", exemplars=4), pool=discs[1].id),
-        "tables": launcher.compare(upload(store, inputs / "people"), Settings()),
+    return {
+        "images": start(upload(store, inputs / "shop")[::-1], Settings(encoder="pixels")),
+        "split": start(discs, Settings(encoder="pixels", group_by="colour")),
+        "pool": start(discs, Settings(encoder="pixels", exemplars=4), pool=discs[1].id),
+        "tables": start(upload(store, inputs / "people"), Settings()),
         "saved tables": dmmd.compare(inputs / "people", exemplars=5).save()[3:],
         "vectors": dmmd.compare(arrays, labels=labels, exemplars=6).save()[3:],
         "weeks": dmmd.compare(weeks, exemplars=5, criticisms=1).save()[3:],
     }
-    work_off(store)
-    images = ids["images"]
+
+
+def attach_everything(store, ids, inputs):
+    """Returns the jobs that learn a kernel, and fair features."""
+    tasks, images = Workspace(store).tasks, ids["images"]
     store.comparisons.name_exemplar(images, 0, "The first")
-    for name in ("net", "removed"):
-        (model,) = launcher.attach_predictions(
-            images, read_table(f"{name}.csv", predictions_for(inputs / "shop").encode())
-        )
-    from dmmd_dash.jobs.saving import record
-
-    record(store, images, kinds.MODELS, [vars(model.withdrawn())])
-    launcher.request(images, kinds.ALGORITHMS)
-    launcher.request(images, kinds.APART)
-    launcher.request(images, kinds.MODELS, a="0")
-    launcher.request(images, kinds.IMPORTANCE, a="0", b="1")
-    for method in ("fuse", "me", "mmd-d", "agt-kl"):
-        tasks = "labels" * (method == "agt-kl")
-        launcher.request(images, kinds.TEST, a="0", b="1", method=method, tasks=tasks, related="")
-    launcher.request(ids["tables"], kinds.FAIRNESS, **FAIRNESS)
-    launcher.request(ids["weeks"], kinds.PAIR, a="3", b="9")
-    work_off(store)
-    learnt = store.jobs.latest(images, kinds.TEST, method="mmd-d")
-    ids |= {
-        "extension": launcher.extend(get(images), upload(store, inputs / "later")),
-        "resized": launcher.resize(get(images), 3),
-        "by kernel": launcher.derive(get(images), learnt, 0),
-        "by fair features": launcher.derive(get(ids["tables"]), store.jobs.latest(ids["tables"], kinds.FAIRNESS), 2),
-    }
-    work_off(store)
-    work_off(store)
-    return ids
+    for name in ("net.csv", "removed.csv"):
+        number = tasks.attach_predictions(images, File.of_bytes(name, predictions_for(inputs / "shop").encode()))
+    tasks.remove_model(images, number)
+    for task, parameters in {"algorithms": {}, "apart": {}, "models": {"a": 0}, "importance": PAIR}.items():
+        tasks.request(images, task, parameters)
+    tests = [tasks.request(images, "test", PAIR | {"method": name}) for name in ("fuse", "me", "mmd-d", "agt-kl")]
+    tasks.request(ids["weeks"], "pair", {"a": 3, "b": 9})
+    return tests[2].id, tasks.request(ids["tables"], "fairness", {"target": 0, "sensitive": [1], "method": "cfair"}).id
 
 
-def leave_unfinished(store, ids, inputs):
-    """Jobs that wait, and an upload that broke off."""
-    launcher, images = Launcher(store), store.comparisons.get(ids["images"])
-    learnt = store.jobs.latest(images.id, kinds.TEST, method="mmd-d")
-    launcher.request(ids["vectors"], kinds.TEST, a="0", b="1", method="mmd", tasks="", related="")
-    files = [(f"later/{file.name}", file.read_bytes()) for file in sorted((inputs / "later").iterdir())]
-    store.uploads.add(store.uploads.begin("unfinished"), files[:5])
+def children(store, images, kernel_job, inputs):
+    comparisons = Workspace(store).comparisons
     return {
-        "extension": launcher.extend(images, upload(store, inputs / "later")),
-        "resized": launcher.resize(images, 3),
-        "by kernel": launcher.derive(images, learnt, 0),
+        "extension": comparisons.extend(images, upload(store, inputs / "later")),
+        "resized": comparisons.resize(images, 3),
+        "by kernel": comparisons.derive(images, kernel_job),
     }
 
 
@@ -116,23 +94,40 @@ def downloads(store, client, name, id_):
     """What the comparison's share link gives, by address."""
     names = ["result.json", "exemplars.csv", "criticisms.csv"]
     names += [f"selection.csv?pick=near:{i}" for i in range(len(store.results.load(id_).exemplars))]
-    names += ["importance.csv?a=0&b=1"] * (name == "images")
-    names += ["features.csv?target=0&sensitive=1&method=cfair&level=2"] * (name == "tables")
+    names += {
+        "images": ["importance.csv?a=0&b=1"],
+        "tables": ["features.csv?target=0&sensitive=1&method=cfair&level=2"],
+    }.get(name, [])
     token = store.shares.token(id_)
-    return {"id": id_, "token": token, "downloads": {each: client.get(f"/s/{token}/{each}").text for each in names}}
+    return {"id": id_, "token": token, "downloads": {file: client.get(f"/s/{token}/{file}").text for file in names}}
 
 
-def write(scratch):
-    inputs, fixture = scratch / "fixture" / "inputs", scratch / "fixture"
-    write_inputs(inputs)
-    ids = fill(store := Store(), inputs)
-    client = create_server(store, "127.0.0.1").test_client()
-    expected = {
-        "comparisons": {name: downloads(store, client, name, id_) for name, id_ in ids.items()},
-        "waiting": leave_unfinished(store, ids, inputs),
-        "datasets": sorted([each.name, each.size, each.skipped] for each in store.datasets.newest(99)),
+def fill(store, inputs):
+    """Returns what later versions must find. Some jobs are left waiting, and an upload unfinished."""
+    workspace, ids = Workspace(store), first_comparisons(store, inputs)
+    work_off(store)
+    kernel_job, fairness_job = attach_everything(store, ids, inputs)
+    work_off(store)
+    ids |= children(store, ids["images"], kernel_job, inputs)
+    ids["by fair features"] = workspace.comparisons.derive(ids["tables"], fairness_job, 2)
+    work_off(store)
+    work_off(store)  # Their maps.
+    client = create_server(workspace, "127.0.0.1").test_client()
+    finished = {name: downloads(store, client, name, id_) for name, id_ in ids.items()}
+
+    workspace.tasks.request(ids["vectors"], "test", PAIR | {"method": "mmd"})
+    files = [File.of_bytes(f"later/{file.name}", file.read_bytes()) for file in sorted((inputs / "later").iterdir())]
+    store.uploads.add(store.uploads.begin("unfinished"), files[:5])
+    return {
+        "comparisons": finished,
+        "waiting": children(store, ids["images"], kernel_job, inputs),
+        "datasets": sorted([dataset.name, dataset.size, dataset.skipped] for dataset in store.datasets.newest(99)),
     }
-    (fixture / "expected.json").write_text(json.dumps(expected))
+
+
+def write(fixture):
+    write_inputs(inputs := fixture / "inputs")
+    (fixture / "expected.json").write_text(json.dumps(fill(Store(), inputs)))
     for name, arguments in {
         "images": [inputs / "discs", "--encoder", "pixels"],
         "tables": [inputs / "people"],
@@ -149,4 +144,4 @@ def write(scratch):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"DMMD_DATA_DIR": str(Path(scratch, "data")), "DMMD_DATABASE_URL": ""}
-        write(Path(scratch))
+        write(Path(scratch, "fixture"))

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store
 from tests.helpers import new_database, upload, work_off, write_discs, write_labelled
 
@@ -61,7 +61,7 @@ def decades(tmp_path):
 @pytest.fixture
 def finished(store, decades):
     """The id of a finished comparison of `decades`."""
-    id_ = Launcher(store).compare(upload(store, decades), Settings(encoder="pixels"))
+    id_ = Workspace(store).comparisons.start(upload(store, decades), Settings(encoder="pixels"))
     work_off(store)
     return id_
 
@@ -74,6 +74,6 @@ def shop(tmp_path):
 @pytest.fixture
 def labelled(store, shop):
     """The id of a finished comparison of `shop`: train, then live."""
-    id_ = Launcher(store).compare(upload(store, shop)[::-1], Settings(encoder="pixels"))
+    id_ = Workspace(store).comparisons.start(upload(store, shop)[::-1], Settings(encoder="pixels"))
     work_off(store)
     return id_

@@ -19,9 +19,13 @@ import pytest
 from PIL import Image, ImageDraw
 from sqlalchemy import make_url
 
+from dmmd_dash.data.files import File
+from dmmd_dash.data.formats import read_table
+from dmmd_dash.jobs.process import run
+from dmmd_dash.services.running import perform
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store
 from dmmd_dash.store.backup import restore
-from dmmd_dash.store.opening import FORMAT
 
 ROOT = Path(__file__).parents[1]
 
@@ -99,18 +103,24 @@ def write_people(path, seed, pilots=0.1, unit=1):
 
 def upload(store, folder):
     """Returns the datasets, as the setup page would list them."""
-    id_ = store.uploads.begin()
     files = [path for path in folder.rglob("*") if path.is_file()]
-    store.uploads.add(id_, [(path.relative_to(folder.parent).as_posix(), path.read_bytes()) for path in files])
-    return store.datasets.get(store.uploads.finish(id_))
+    return upload_files(store, {path.relative_to(folder.parent).as_posix(): path.read_bytes() for path in files})
+
+
+def upload_files(store, contents):
+    id_ = store.uploads.begin()
+    store.uploads.add(id_, (File.of_bytes(path, content) for path, content in contents.items()))
+    return store.datasets.get(Workspace(store).imports.finish(id_))
+
+
+def table_of(content, name="t"):
+    return read_table(File.of_bytes(name, content if isinstance(content, bytes) else content.encode()))
 
 
 def work_off(store):
     """Run every waiting job here and now."""
-    from dmmd_dash.jobs.process import run
-
     for id_ in store.jobs.recover(silence=-1):
-        run(store, store.jobs.claim(id_))
+        run(store, store.jobs.claim(id_), perform)
 
 
 def write_labelled(parent):
@@ -185,9 +195,9 @@ def has_reader(pipe):
         return None
 
 
-def released_store(folder, version=FORMAT):
-    """A data folder that `scripts/write_fixture.py` wrote, with every kind of job done."""
-    with zipfile.ZipFile(ROOT / f"tests/web/released/format-{version}.zip") as archive:
+def released_store(folder):
+    """A data folder of format 1, with every kind of job done."""
+    with zipfile.ZipFile(ROOT / "tests/web/released/format-1.zip") as archive:
         archive.extractall(folder)
     return Store(folder)
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.result_format import load_result
 from dmmd_dash.cli import main
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.render.exports.command import drift_check
@@ -59,7 +59,7 @@ def test_further_tests_are_adjusted_and_a_meta_test_reuses_its_kernels(tmp_path,
     comparison = dmmd.compare(files)
     for other in ("b.npy", "c.npy"):
         comparison.test("meta-mkl", ["a.npy", other], tasks="datasets", related=["d.npy", "e.npy"])
-    assert [each.reused for each in comparison._tests] == [False, True]
+    assert [each.reused for each in comparison.tests] == [False, True]
     assert "Meta-MKL finds a difference between a.npy and c.npy" in str(comparison)
 
 
@@ -70,7 +70,7 @@ def test_the_drift_check_that_the_dashboard_offers_repeats_the_verdict(tmp_path,
     for year, (name, colour) in enumerate({odd: "red", "live": "blue"}.items(), 1990):
         write_discs(parent / name, {colour: 12}, prefix=f"{year}_")
     earlier = dmmd.compare(parent, encoder="pixels", alpha=0.01, group_by=group_by).to_dict()
-    program, *arguments = shlex.split(drift_check(Result.from_dict(earlier), 0, 1))
+    program, *arguments = shlex.split(drift_check(load_result(earlier), 0, 1))
     monkeypatch.chdir(tmp_path)
     assert (program, main([*arguments, "--json", "-"])) == ("dmmd", 1)
     assert json.loads(capsys.readouterr().out)["pairs"] == earlier["pairs"]
@@ -81,7 +81,7 @@ def test_the_drift_check_asks_for_the_tables_that_the_comparison_had(decades, tm
     rows = (f"{file},{i // 3},{i % 7 / 2},{i % 5 / 2}" for i, file in enumerate(files))
     (tmp_path / "own.csv").write_text("\n".join(["file,patient,e0,e1", *rows]))
     found = dmmd.compare(decades, vectors=tmp_path / "own.csv", test_groups="patient", kernel=[2, 3])
-    assert set(drift_check(Result.from_dict(found.to_dict()), 0, 1).split()[4:]) == {
+    assert set(drift_check(load_result(found.to_dict()), 0, 1).split()[4:]) == {
         "--test-groups=patient",
         "--kernel=2.0,3.0",
         "--metadata=path/to/table",

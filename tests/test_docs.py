@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import fields
 
+import pyarrow.orc
 import pytest
 
 from dmmd_dash import config
@@ -37,21 +38,34 @@ def test_the_readme_examples_run(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out.count("train and live differ") == 2
 
 
-def test_a_view_an_encoder_and_a_test_each_take_one_file_and_one_name(decades, tmp_path):
+def test_each_recipe_of_the_architecture_page_works_as_written(decades, tmp_path):
     shutil.copytree(ROOT / "dmmd_dash", tmp_path / "dmmd_dash")
-    for source in blocks("docs/architecture.md", "python"):
+    shutil.copytree(ROOT / "assets", tmp_path / "assets")
+    recipes = [source for source in blocks("docs/architecture.md", "python") if source.startswith("# dmmd_dash/")]
+    for source in recipes:
         file = tmp_path / source.splitlines()[0].removeprefix("# ")
         file.write_text(source, "utf-8")
         listing = file.with_name("interface.py" if "two_sample" in file.parts else "__init__.py")
         listing.write_text(listing.read_text("utf-8").replace("_MODULES = (", f'_MODULES = ("{file.stem}", '), "utf-8")
+    files = sorted(decades.glob("*/*.png"))
+    pyarrow.orc.write_table(
+        pyarrow.table({"file": list(map(str, files)), "camera": [len(file.name) for file in files]}), decades / "m.orc"
+    )
     script = f"""
 import dmmd_dash as dmmd
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.web.views import VIEWS
-found = dmmd.compare({str(decades)!r}, encoder="colour")
-print(found.test("narrow", ["1970s", "1990s"])["p_value"], *VIEWS[0].draw(found._scene(), None))
+from dmmd_dash.web.visit import Visit
+comparison = dmmd.compare({str(decades)!r}, encoder="colour")
+comparison.run("coverage", dataset=2)
+opened, workspace = dmmd.open(comparison.save()), Workspace.at(None)
+visit = Visit(workspace, workspace.comparisons.record(opened.id), "/c/")
+print(comparison.test("narrow", ["1970s", "1990s"])["p_value"], opened.to_dict()["method"]["columns"]["camera"])
+print(len(opened.runs), opened.run("coverage", dataset=2).counts.sum(), len(opened.runs), *VIEWS[0].draw(visit, None))
 """
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    assert re.match(r"0.001 .*The largest has 42", printed)
+    assert len(recipes) == 5
+    assert re.match(r"0.001 camera\n1 42 1 .*The largest has 42", printed)
 
 
 def test_every_limit_is_documented_with_its_value_and_help():

@@ -8,7 +8,7 @@ from urllib.request import urlopen
 
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.examples import EXAMPLES
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.services.workspace import Workspace
 from tests.helpers import ROOT, serving, upload, wait_for
 
 
@@ -33,7 +33,7 @@ def test_app_py_runs_jobs_from_a_checkout_that_is_not_installed(store, decades, 
     for name in ("dmmd_dash", "assets"):
         shutil.copytree(ROOT / name, checkout / name)
     (checkout / "dmmd_dash" / "version.py").write_text('VERSION = "checkout"')
-    id_ = Launcher(store).compare(upload(store, decades), Settings(encoder="pixels"))
+    id_ = Workspace(store).comparisons.start(upload(store, decades), Settings(encoder="pixels"))
     with serving(store.folder, entry=[shutil.copy(ROOT / "app.py", checkout)]):
         wait_for(lambda: store.jobs.finished(id_))
     assert store.results.load(id_).method.versions["dmmd-dash"] == "checkout"

@@ -8,16 +8,16 @@ from dmmd_dash.stats.rows import Array
 
 
 class Cache(Protocol):
-    def vectors(self, encoding: str, digests: Iterable[str]) -> dict[str, Array]: ...
+    def vectors(self, encoding: str, pictures: Iterable[str]) -> dict[str, Array]: ...
     def keep_vectors(self, encoding: str, vectors: Mapping[str, Array]) -> None: ...
     def remembered(self, key: Callable[[], str], compute: Callable[[], list[float]]) -> list[float]: ...
 
-    def share(self, encoding: Encoding, digests: Sequence[str]) -> Iterable[str]:
-        """Those to embed here, in order. Others may embed the rest meanwhile, and keep their vectors."""
+    def share(self, encoding: Encoding, pictures: Sequence[str]) -> Iterable[str]:
+        """Return the pictures to embed here, in order. Others may embed the rest meanwhile, and keep their vectors."""
 
 
 class NoCache:
-    def vectors(self, encoding: str, digests: Iterable[str]) -> dict[str, Array]:
+    def vectors(self, encoding: str, pictures: Iterable[str]) -> dict[str, Array]:
         return {}
 
     def keep_vectors(self, encoding: str, vectors: Mapping[str, Array]) -> None:
@@ -26,5 +26,5 @@ class NoCache:
     def remembered(self, key: Callable[[], str], compute: Callable[[], list[float]]) -> list[float]:
         return compute()
 
-    def share(self, encoding: Encoding, digests: Sequence[str]) -> Iterable[str]:
-        return digests
+    def share(self, encoding: Encoding, pictures: Sequence[str]) -> Iterable[str]:
+        return pictures

@@ -5,64 +5,83 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow.compute as pc
 
 from dmmd_dash.analysis.findings.profiles import Profile
-from dmmd_dash.data.items import Dataset, Item
+from dmmd_dash.data.datasets import Dataset, stacked_items
+from dmmd_dash.data.items import Item
 from dmmd_dash.data.paths import natural_order
+from dmmd_dash.data.tables.arrays import TEXT, text_array
 from dmmd_dash.stats.rows import Array, Indices, locate, take
 
 
 @dataclass(frozen=True, kw_only=True)
-class ItemTable:
-    """An item's *number* counts through `sources`, and is its place in each array here."""
+class ItemFacts:
+    """What scoring found out about the items. Arrays go by item number."""
 
-    sources: Sequence[Dataset]
-    """With their vectors: the datasets, then the pool of candidates if there is one."""
-    notes: Sequence[str]
+    notes: list[str]
+    """What was assumed or left out while the datasets were put together."""
     classes: list[str]
     labels: Array
-    """Positions in `classes`, or −1."""
+    """Each item's position in `classes`, or −1."""
     nearest: Array
-    """The position of the most similar exemplar."""
-    likeness: Array
-    """To that exemplar."""
+    """The position of each item's most similar exemplar."""
+    similarity: Array
+    """Each item's similarity to that exemplar."""
     family: Array | None
-    """Copies and near-copies of a picture share a value. Like `properties`, for images only, and not for the pool."""
+    """Copies and near-copies of a picture share a value. For images only, and not for the pool."""
     properties: Array | None
+    """(images, `PROPERTIES`), for the same items as `family`."""
     profiles: list[Profile]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemTable(ItemFacts):
+    """Every item with its facts. An item's *number* counts through `datasets`, and addresses hold it."""
+
+    datasets: Sequence[Dataset]
+    """With their vectors: those compared, and then the pool of candidates if there is one."""
 
     @cached_property
     def starts(self) -> list[int]:
-        return np.cumsum([0, *(source.size for source in self.sources)]).tolist()
+        """The number of each dataset's first item, and then the count of all items."""
+        return np.cumsum([0, *(dataset.size for dataset in self.datasets)]).tolist()
 
     def __len__(self) -> int:
         return self.starts[-1]
 
-    def span(self, source: int) -> slice:
-        return slice(self.starts[source], self.starts[source + 1])
+    def span(self, dataset: int) -> slice:
+        return slice(self.starts[dataset], self.starts[dataset + 1])
 
-    def numbers(self, source: int) -> Indices:
-        return np.arange(self.starts[source], self.starts[source + 1])
+    def numbers(self, dataset: int) -> Indices:
+        return np.arange(self.starts[dataset], self.starts[dataset + 1])
 
     def number(self, name: str, row: int) -> int:
-        return self.starts[[source.name for source in self.sources].index(name)] + row
+        return self.starts[[dataset.name for dataset in self.datasets].index(name)] + row
 
     def owners(self, numbers: Indices) -> Indices:
-        return locate([source.size for source in self.sources], numbers)[0]
+        """Return the position of each item's dataset."""
+        return locate([dataset.size for dataset in self.datasets], numbers)[0]
 
     def owner(self, number: int) -> int:
         return int(self.owners(np.array([number]))[0])
 
     def item(self, number: int) -> Item:
-        owner = self.owner(number)
-        return self.sources[owner].item(int(number) - self.starts[owner])
+        return self.items_at(np.array([number]))[0]
+
+    def items_at(self, numbers: Indices) -> list[Item]:
+        owners, by_number = self.owners(numbers), dict[int, Item]()
+        for owner in np.unique(owners):
+            own = numbers[owners == owner]
+            by_number.update(zip(own.tolist(), self.datasets[owner].items_at(own - self.starts[owner]), strict=True))
+        return [by_number[number] for number in numbers.tolist()]
 
     def vectors(self, numbers: Indices) -> Array:
-        return take([source.rows for source in self.sources], numbers)
+        return take([dataset.rows for dataset in self.datasets], numbers)
 
 
-def coded_labels(sources: Sequence[Dataset]) -> tuple[list[str], Array]:
-    classes = sorted({item.label for source in sources for item in source.items if item.label}, key=natural_order)
-    places: dict[str | None, int] = {name: place for place, name in enumerate(classes)}
-    codes = [[places.get(item.label, -1) for item in each.items] or np.full(each.size, -1) for each in sources]
-    return classes, np.concatenate(codes, dtype=np.int32)
+def coded_labels(datasets: Sequence[Dataset]) -> tuple[list[str], Array]:
+    """Return the distinct labels in order, and each item's position among them, or −1."""
+    labels = stacked_items(datasets)["label"].cast(TEXT)
+    classes = sorted(labels.drop_null().unique().to_pylist(), key=natural_order)
+    return classes, pc.index_in(labels, text_array(classes)).fill_null(-1).to_numpy()

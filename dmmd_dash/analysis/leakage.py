@@ -8,29 +8,29 @@ from dmmd_dash.analysis.findings.duplicates import linked
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.sampling import groups_of
-from dmmd_dash.analysis.vectors.features import positions_of
+from dmmd_dash.analysis.vectors.features import entries_of
 from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Array, Indices, equal_means_copied, fingerprints
 
 
-def units(atlas: ItemTable, column: str | None, datasets: Sequence[int]) -> Indices:
+def units(items: ItemTable, column: str | None, datasets: Sequence[int]) -> Indices:
     """A number per item, shared by copies and near-copies anywhere, and by the rows of a group in `datasets`."""
     ties = [np.empty((2, 0), np.intp)]
-    if equal_means_copied(atlas.sources[datasets[0]].rows):
-        ties.append(_ties(np.arange(len(atlas)), np.concatenate([fingerprints(each.rows) for each in atlas.sources])))
-    if atlas.family is not None:
-        ties.append(_ties(np.arange(len(atlas.family)), atlas.family))
+    if equal_means_copied(items.datasets[datasets[0]].rows):
+        ties.append(_ties(np.arange(len(items)), np.concatenate([fingerprints(each.rows) for each in items.datasets])))
+    if items.family is not None:
+        ties.append(_ties(np.arange(len(items.family)), items.family))
     if column:
-        groups = np.concatenate([groups_of(atlas.sources[t], column) for t in datasets])
-        ties.append(_ties(np.concatenate([atlas.numbers(t) for t in datasets]), groups))
-    return linked(np.hstack(ties), len(atlas))
+        groups = np.concatenate([groups_of(items.datasets[t], column) for t in datasets])
+        ties.append(_ties(np.concatenate([items.numbers(t) for t in datasets]), groups))
+    return linked(np.hstack(ties), len(items))
 
 
-def inputs_without(result: Result, atlas: ItemTable, answers: Sequence[str]) -> Array:
+def inputs_without(result: Result, items: ItemTable, answers: Sequence[str]) -> Array:
     """Which entries of the vectors may be read. In a plain table, the `answers` are among the compared columns."""
     features = result.method.features
-    if not features or not (telling := positions_of(features, answers)).any():
-        return np.ones(atlas.sources[0].rows.shape[1], bool)
+    if not features or not (telling := entries_of(features, answers)).any():
+        return np.ones(items.datasets[0].rows.shape[1], bool)
     if result.method.derivation:
         raise InputError("These features were learnt from the column to predict. Use the comparison they came from.")
     if telling.all():

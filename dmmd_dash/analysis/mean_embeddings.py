@@ -1,4 +1,4 @@
-"""The second stage: the kernel, the candidates and their kernel means."""
+"""The kernel, the candidates, and each dataset's kernel mean embedding at them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dmmd_dash.analysis.inputs.assembly import Inputs
+from dmmd_dash.analysis.reference import Reference
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.data.items import Dataset
+from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.coresets.solve import Coreset, solve
@@ -19,26 +21,27 @@ from dmmd_dash.stats.rows import Array, Indices, sample, take
 
 @dataclass(frozen=True)
 class MeanEmbeddings:
-    """All that choosing exemplars needs. Row numbers count through `sources`."""
+    """All that choosing exemplars needs. Row numbers count through `with_pool`."""
 
     datasets: Sequence[Dataset]
-    sources: Sequence[Dataset]
+    with_pool: Sequence[Dataset]
     """The datasets, then the pool of candidates if there is one."""
     space: KernelSpace
     means: KernelMeans
 
     def thresholds(self, eps2: float, noise_aware: bool) -> Array:
-        """A summary should not have to be closer to a dataset than a fresh sample of it would be."""
-        noise = (1 - self.means.self_similarity) / [len(dataset.rows) for dataset in self.datasets]
-        return np.maximum(eps2, noise * noise_aware)
+        """Return each dataset's ε². If `noise_aware`, a summary need be no closer than a fresh sample would be."""
+        if not noise_aware:
+            return np.full(len(self.datasets), float(eps2))
+        return np.maximum(eps2, (1 - self.means.self_similarity) / [dataset.size for dataset in self.datasets])
 
     def points(self, stacked: Indices) -> Array:
-        return self.space.place(take([source.rows for source in self.sources], stacked))
+        return self.space.place(take([dataset.rows for dataset in self.with_pool], stacked))
 
     def coreset(
         self, thresholds: Array, algorithm: str, limit: int, start: Sequence[int] = (), progress: Progress = silent
     ) -> Coreset:
-        rows = [source.rows for source in self.sources]
+        rows = [dataset.rows for dataset in self.with_pool]
         return solve(self.space, rows, self.means, thresholds, algorithm, start, limit, progress)
 
 
@@ -49,40 +52,31 @@ def choose_kernel(datasets: Sequence[Dataset], settings: Settings) -> GaussianKe
     return median_kernel([dataset.rows for dataset in datasets], settings.seed, groups)
 
 
-def measure(
-    datasets: Sequence[Dataset],
-    pool: Dataset | None,
-    kernel: GaussianKernel,
-    settings: Settings,
-    keep: Sequence[int] = (),
-    known: KernelMeans | None = None,
-    progress: Progress = silent,
+def mean_embeddings(
+    data: Inputs, reference: Reference, known: KernelMeans | None = None, progress: Progress = silent
 ) -> MeanEmbeddings:
-    """`keep` are rows that must be among the candidates. With `known` means, nothing is measured again."""
-    sources = [*datasets, *([pool] if pool else [])]
-    rows = [source.rows for source in sources]
-    space = KernelSpace(kernel, rows)
-    if known is None or len(known.at_own_rows) != sum(len(dataset.rows) for dataset in datasets):
+    """Compute the kernel means, unless they are `known`. The reference's exemplars are always among the candidates."""
+    settings, rows = reference.settings, [dataset.rows for dataset in data.with_pool]
+    space = KernelSpace(reference.kernel, rows)
+    if known is None:
         allowed = [
-            source is pool or source.name in settings.candidates or not (pool or settings.candidates)
-            for source in sources
+            dataset is data.pool or dataset.name in settings.candidates or not (data.pool or settings.candidates)
+            for dataset in data.with_pool
         ]
-        rng = np.random.default_rng(settings.seed)
-        candidates = choose_candidates([len(each) for each in rows], allowed, np.array(keep, np.intp), rng, EXACT_ROWS)
-        known = kernel_means(space, rows[: len(datasets)], rows, candidates, rng, progress=progress)
-    return MeanEmbeddings(datasets, sources, space, known)
+        rng, keep = np.random.default_rng(settings.seed), np.array(reference.exemplar_rows(data.with_pool), np.intp)
+        candidates = choose_candidates(list(map(len, rows)), allowed, keep, rng, EXACT_ROWS)
+        known = kernel_means(space, rows[: len(data.datasets)], rows, candidates, rng, progress=progress)
+    return MeanEmbeddings(data.datasets, data.with_pool, space, known)
 
 
 def _rows_by_label(datasets: Sequence[Dataset], seed: int) -> Iterator[Array]:
-    by_label, start = defaultdict(list), 0
-    for dataset in datasets:
-        for row, item in enumerate(dataset.items):
-            if item.label is not None:
-                by_label[item.label].append(start + row)
-        start += len(dataset.rows)
+    by_label = defaultdict(list)
+    for row, label in enumerate(label for dataset in datasets for label in dataset.values("label")):
+        if label:
+            by_label[label].append(row)
     if not by_label:
         raise InputError(
             "Kernel scales per label need labels: put the images in <dataset>/<label>/ folders, or give labels."
         )
     rng, rows = np.random.default_rng(seed), [dataset.rows for dataset in datasets]
-    return (take(rows, np.array(found)[sample(len(found), 1000, rng)]) for found in by_label.values())
+    return (take(rows, np.array(members)[sample(len(members), 1000, rng)]) for members in by_label.values())

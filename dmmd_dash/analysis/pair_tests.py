@@ -1,4 +1,4 @@
-"""The third stage: which pairs of datasets differ, by how much, and in which exemplars."""
+"""Which pairs of datasets differ, by how much, and in which exemplars."""
 
 import hashlib
 from collections.abc import Sequence
@@ -37,26 +37,31 @@ class PairTests:
     """Tests datasets that have a coreset: `exemplars` are its stacked rows."""
 
     def __init__(
-        self, measured: MeanEmbeddings, exemplars: Indices, weights: Array, settings: Settings, cache: Cache
+        self, embeddings: MeanEmbeddings, exemplars: Indices, weights: Array, settings: Settings, cache: Cache
     ) -> None:
-        self._measured, self._exemplars, self._weights = measured, exemplars, weights
+        self._embeddings, self._exemplars, self._weights = embeddings, exemplars, weights
         self._settings, self._cache = settings, cache
-        self._weight_tests = WeightTests(measured.space, measured.points(exemplars))
-        self.sides = [EligibleRows.of(dataset, settings.test_groups) for dataset in measured.datasets]
+        self._weight_tests = WeightTests(embeddings.space, embeddings.points(exemplars))
+        self.sides = [EligibleRows.of(dataset, settings.test_groups) for dataset in embeddings.datasets]
 
     def intervals(self) -> Array | None:
-        """(T, m, 2). Plain DMMD's weights are not the best for its exemplars, so the method does not fit them."""
+        """Return the (datasets, exemplars, 2) ranges of the weights.
+
+        Plain DMMD's weights are not the best for its exemplars, so the method does not fit them.
+        """
         if self._settings.algorithm == "dmmd":
             return None
         found = np.full((*self._weights.shape, 2), np.nan)
         for t, sample in enumerate(side.sample() for side in self.sides):
             if sample.units >= LEAST_UNITS:
-                found[t] = self._weight_tests.intervals(self._voting(t, sample), self._weights[t], self._rng())
+                found[t] = self._weight_tests.intervals(
+                    self._similarity_sample(t, sample), self._weights[t], self._rng()
+                )
         return found
 
     def nearest_exemplars(self) -> tuple[Array, Array]:
         """For each row of the sources, the most similar exemplar and that similarity."""
-        pool = self._measured.sources[len(self.sides) :]
+        pool = self._embeddings.with_pool[len(self.sides) :]
         found = [*self._similarities, *(self._weight_tests.similarities(each.rows) for each in pool)]
         nearest = np.concatenate([each.argmax(axis=1) for each in found]).astype(np.int16)
         return nearest, np.concatenate([each.max(axis=1) for each in found])
@@ -77,7 +82,7 @@ class PairTests:
         return [found.get(key) or self._measured_only(*key) for key in every]
 
     def test_later_pair(self, a: int, b: int) -> Pair:
-        """A pair picked after seeing the distances, and so adjusted as one of all the pairs there are."""
+        """Test a pair that was picked after seeing the distances, adjusting as for all the pairs there are."""
         family = comb(len(self.sides), 2)
         pair = self._tested(a, b, family)
         return pair if pair.problem else self._concluded(pair, a, b, min(1, family * (pair.p_value or 1)))
@@ -93,7 +98,7 @@ class PairTests:
             distances, sizes = self._distances
             return float(distances[a, b]), 1 / sizes[a] + 1 / sizes[b]
         x, y = (self._capped(each, _ROWS_PER_SIDE * 2) for each in (both.a, both.b))
-        return distance(self._measured.space, x, y), 1 / x.units + 1 / y.units
+        return distance(self._embeddings.space, x, y), 1 / x.units + 1 / y.units
 
     def _tested(self, a: int, b: int, family: int) -> Pair:
         both, level, sides = self._matched(a, b), self._settings.alpha / family, (self.sides[a], self.sides[b])
@@ -125,11 +130,11 @@ class PairTests:
             return replace(pair, p_adjusted=adjusted)
         both, (owners, rows) = (
             self._matched(a, b),
-            locate([len(each.rows) for each in self._measured.sources], self._exemplars),
+            locate([len(each.rows) for each in self._embeddings.with_pool], self._exemplars),
         )
         # An exemplar would vote for itself, and so vouch for whichever dataset it came from.
         x, y = (
-            self._voting(t, self._capped(each.without(rows[owners == t]), _ROWS_CONFIRMING))
+            self._similarity_sample(t, self._capped(each.without(rows[owners == t]), _ROWS_CONFIRMING))
             for t, each in ((a, both.a), (b, both.b))
         )
         sure = self._weight_tests.confirmed(x, y, self._settings.alpha, self._rng()) if x.units and y.units else 0
@@ -145,7 +150,7 @@ class PairTests:
             return sample
         return sample.shuffled(self._rng()).part(0, max(rows * sample.units // len(sample.rows), 100))
 
-    def _voting(self, t: int, sample: Sample) -> Sample:
+    def _similarity_sample(self, t: int, sample: Sample) -> Sample:
         return replace(sample, array=self._similarities[t])
 
     def _key(self, samples: Sequence[Sample], permutations: int) -> str:
@@ -163,12 +168,12 @@ class PairTests:
 
     @cached_property
     def _noise(self) -> list[float]:
-        return [noise_per_unit(self._measured.space, side.sample(), self._rng()) for side in self.sides]
+        return [noise_per_unit(self._embeddings.space, side.sample(), self._rng()) for side in self.sides]
 
     @cached_property
     def _distances(self) -> tuple[Array, Array]:
         rows = [side.dataset.rows for side in self.sides]
-        return unbiased_distances(self._measured.space, rows, self._measured.means, self._rng())
+        return unbiased_distances(self._embeddings.space, rows, self._embeddings.means, self._rng())
 
 
 def _can_reject(m: int, n: int, level: float) -> bool:

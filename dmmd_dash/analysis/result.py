@@ -1,24 +1,21 @@
-"""The result of a comparison. As JSON, it is both the stored format and the public one."""
+"""The result of a comparison. `result_format` writes it as JSON."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
 
 from dmmd_dash.analysis.findings.duplicates import Duplicates
 from dmmd_dash.analysis.findings.profiles import Shift
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.data.datasets import Skipped
 from dmmd_dash.data.dates import Period
-from dmmd_dash.data.items import Item, Skipped
+from dmmd_dash.data.items import Item
 from dmmd_dash.encoders.base import Encoding
-from dmmd_dash.errors import InputError
 from dmmd_dash.stats.coresets.solve import Stop
 from dmmd_dash.stats.rows import Array
-
-FORMAT = 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,26 +101,35 @@ class Feature:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Provenance:
-    """What the settings came to on this data."""
+class Representation:
+    """How items became vectors: by an encoder, from the columns of plain tables, or with neither as they were given."""
 
-    encoding: Encoding | None
+    encoding: Encoding | None = None
     features: list[Feature] | None = None
     columns: dict[str, str] = field(default_factory=dict)
     """The names, as they were written, of the keys in items' `fields`."""
     categories: list[Feature] = field(default_factory=list)
-    """The columns of images' metadata in which shifts were looked for."""
+    """The columns of images' metadata in which shifts are looked for."""
     derivation: str | None = None
     """How the vectors were made from those of an earlier comparison, if they were."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance(Representation):
+    """What the settings came to on this data."""
+
     kernel_scales: tuple[float, ...]
     candidates: int
     stop: Stop
     versions: dict[str, str]
 
+    @property
+    def representation(self) -> Representation:
+        return Representation(**{part.name: getattr(self, part.name) for part in fields(Representation)})
+
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    format: int = FORMAT
     settings: Settings
     method: Provenance
     datasets: list[DatasetSummary]
@@ -143,18 +149,18 @@ class Result:
 
     @cached_property
     def weights(self) -> Array:
-        """(datasets, exemplars)"""
+        """The (datasets, exemplars) weights."""
         return np.array([[exemplar.weights[name] for exemplar in self.exemplars] for name in self.names])
 
     @cached_property
     def intervals(self) -> Array | None:
-        """(datasets, exemplars, 2)"""
+        """The (datasets, exemplars, 2) ends of the weights' 95% ranges."""
         known = [(each.intervals, each.weights) for each in self.exemplars if each.intervals]
         ranges = [[intervals[name] or (weights[name],) * 2 for intervals, weights in known] for name in self.names]
         return np.array(ranges) if known else None
 
     def pair(self, a: int, b: int) -> Pair:
-        """Of two positions, in either order."""
+        """Return the pair of two datasets, by their positions in either order."""
         return self._pairs[frozenset((self.names[a], self.names[b]))]
 
     @cached_property
@@ -171,26 +177,9 @@ class Result:
         return {(shift.name, shift.value) for shift in largest.values()}
 
     def with_pairs(self, later: Sequence[Pair]) -> "Result":
-        """As it reads once pairs that were tested afterwards are filled in."""
+        """Fill in pairs that were tested afterwards."""
         if not later:
             return self
         tested = {(pair.a, pair.b): pair for pair in later}
         pairs = [replace(tested.get((pair.a, pair.b), pair), mmd2_before=pair.mmd2_before) for pair in self.pairs]
         return replace(self, pairs=pairs)
-
-    def to_dict(self) -> dict[str, Any]:
-        return dict(_RESULT.dump_python(self, mode="json"))
-
-    @staticmethod
-    def from_dict(content: object) -> "Result":
-        if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
-            raise InputError(f"This result has format {content['format']}, which needs a newer dmmd-dash.")
-        try:
-            return _RESULT.validate_python(content)
-        except ValidationError as error:
-            first = error.errors()[0]
-            place = ".".join(map(str, first["loc"]))
-            raise InputError(f"This is not the result of a comparison ({place}: {first['msg']}).") from error
-
-
-_RESULT = TypeAdapter(Result)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dmmd_dash.data.items import Dataset
+from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Array, Indices
 from dmmd_dash.stats.two_sample.samples import Sample
@@ -14,16 +14,16 @@ from dmmd_dash.stats.two_sample.samples import Sample
 class EligibleRows:
     dataset: Dataset
     rows: Indices
-    """One of each image file. Equal rows of an array are real frequencies, and all stay."""
-    digests: Array | None
+    """One of each picture. Equal rows of an array are real frequencies, and all stay."""
+    pictures: Array | None
     groups: Array | None
-    """Both for all rows of the dataset."""
+    """Each row's group, like `pictures` for all rows of the dataset."""
 
     @staticmethod
     def of(dataset: Dataset, column: str | None) -> "EligibleRows":
-        digests = np.array([item.digest for item in dataset.items]) if dataset.item(0).digest else None
-        rows = np.arange(len(dataset.rows)) if digests is None else np.sort(np.unique(digests, return_index=True)[1])
-        return EligibleRows(dataset, rows, digests, groups_of(dataset, column) if column else None)
+        pictures = np.array(dataset.pictures()) if dataset.has_images else None
+        rows = np.arange(len(dataset.rows)) if pictures is None else np.sort(np.unique(pictures, return_index=True)[1])
+        return EligibleRows(dataset, rows, pictures, groups_of(dataset, column) if column else None)
 
     @property
     def copies(self) -> int:
@@ -44,9 +44,9 @@ class DisjointSamples:
 def matched(a: EligibleRows, b: EligibleRows, seed: int) -> DisjointSamples:
     """A file that both hold stays in the smaller. A group that both hold stays in one, by the toss of a coin."""
     rows, shared_files, shared_groups = [a.rows, b.rows], 0, 0
-    if a.digests is not None and b.digests is not None:
+    if a.pictures is not None and b.pictures is not None:
         larger = int(len(b.rows) >= len(a.rows))
-        own, other = (a.digests, b.digests)[larger], (a.digests, b.digests)[1 - larger]
+        own, other = (a.pictures, b.pictures)[larger], (a.pictures, b.pictures)[1 - larger]
         shared = np.isin(own[rows[larger]], other)
         rows[larger], shared_files = rows[larger][~shared], int(shared.sum())
     if a.groups is not None and b.groups is not None:
@@ -57,7 +57,7 @@ def matched(a: EligibleRows, b: EligibleRows, seed: int) -> DisjointSamples:
 
 
 def groups_of(dataset: Dataset, column: str) -> Array:
-    values = [item.column(column) for item in dataset.items]
+    values = dataset.values(column)
     if not any(values):
         raise InputError(f"“{dataset.name}” has no values in a column “{column}” by which to keep rows together.")
     # An item with no value is a group of its own.

@@ -1,13 +1,14 @@
 """Everything a user can choose about a comparison."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, ValidationError
 
 from dmmd_dash import config
-from dmmd_dash.data.tables.columns import Kind
+from dmmd_dash.data.tables.columns import ColumnType
 from dmmd_dash.errors import InputError
+from dmmd_dash.serialisation import Keys, Schema
 from dmmd_dash.stats.coresets.solve import check_algorithm
 from dmmd_dash.stats.kernels.gaussian import GaussianKernel
 
@@ -16,7 +17,7 @@ from dmmd_dash.stats.kernels.gaussian import GaussianKernel
 class Settings:
     group_by: str | None = None
     """`COLUMN` or `COLUMN:UNIT`, to split all the items anew."""
-    column_types: dict[str, Kind] = field(default_factory=dict)
+    column_types: dict[str, ColumnType] = field(default_factory=dict)
     columns: tuple[str, ...] = ()
     """Of plain tables, those to compare; by default all that are fit for it."""
     encoder: str = "resnet18"
@@ -41,11 +42,17 @@ class Settings:
     seed: Annotated[int, Field(ge=0)] = 0
 
 
-_SETTINGS = TypeAdapter(Settings)
+SETTINGS_KEYS: Keys = {
+    Settings: "group_by column_types columns encoder fast eps2 exemplars noise_aware algorithm kernel candidates "
+    "criticisms test alpha test_groups pairs seed"
+}
+SETTINGS = Schema(Settings, SETTINGS_KEYS)
+"""Its keys are also the keywords of `compare`."""
 
 
 def checked_settings(options: dict[str, Any]) -> Settings:
-    known = [each.name for each in fields(Settings)]
+    """Build settings from keywords, or say what is wrong with one."""
+    known = SETTINGS.keys
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"There is no setting {unknown[0]!r}. The settings are: {', '.join(known)}.")
     kernel = options.get("kernel", "dataset")
@@ -54,9 +61,9 @@ def checked_settings(options: dict[str, Any]) -> Settings:
             "kernel": (kernel if isinstance(kernel, GaussianKernel) else GaussianKernel(kernel)).scales
         }
     try:
-        settings = _SETTINGS.validate_python(options)
+        settings = SETTINGS.load(options)
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(f"The setting {first['loc'][0]} cannot be {first['input']!r}. {first['msg']}.") from error
+        raise InputError(f"The setting {first['loc'][1]} cannot be {first['input']!r}. {first['msg']}.") from error
     check_algorithm(settings.algorithm)
     return settings

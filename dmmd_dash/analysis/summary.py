@@ -1,13 +1,13 @@
-"""The last stage: a coreset, told in terms of the user's items."""
+"""A coreset, told in terms of the user's items."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from dmmd_dash.analysis.mean_embeddings import MeanEmbeddings
-from dmmd_dash.analysis.result import Criticism, DatasetSummary, Exemplar, Result
+from dmmd_dash.analysis.result import Criticism, DatasetSummary, Exemplar
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.data.items import Dataset
+from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.coresets.solve import Coreset
 from dmmd_dash.stats.criticisms import CriticismScore, criticisms
@@ -16,37 +16,37 @@ from dmmd_dash.stats.rows import Array, locate
 
 
 def describe_exemplars(
-    measured: MeanEmbeddings, fit: Coreset, intervals: Array | None, base: Result | None
+    embeddings: MeanEmbeddings, fit: Coreset, intervals: Array | None, kept: Sequence[Exemplar]
 ) -> list[Exemplar]:
-    points = measured.points(fit.indices)
-    fixed = np.array([exemplar.position for exemplar in base.exemplars]) if base else None
-    centres = pack(fit.weights, measured.space.precisely_between(points, points), fixed)
-    owners, rows = locate([len(source.rows) for source in measured.sources], fit.indices)
-    names = [dataset.name for dataset in measured.datasets]
+    points = embeddings.points(fit.indices)
+    fixed = np.array([exemplar.position for exemplar in kept]) if kept else None
+    centres = pack(fit.weights, embeddings.space.precisely_between(points, points), fixed)
+    owners, rows = locate([len(source.rows) for source in embeddings.with_pool], fit.indices)
+    names = [dataset.name for dataset in embeddings.datasets]
     return [
         Exemplar(
-            **vars(measured.sources[owner].item(row)),
-            dataset=measured.sources[owner].name,
+            **vars(embeddings.with_pool[owner].item(row)),
+            dataset=embeddings.with_pool[owner].name,
             row=row,
             weights=dict(zip(names, fit.weights[:, i].tolist(), strict=True)),
             intervals=None if intervals is None else dict(zip(names, map(_range, intervals[:, i]), strict=True)),
             position=(float(centres[i, 0]), float(centres[i, 1])),
-            new=fixed is not None and i >= len(fixed),
+            new=bool(kept) and i >= len(kept),
         )
         for i, (owner, row) in enumerate(zip(owners.tolist(), rows.tolist(), strict=True))
     ]
 
 
 def describe_datasets(
-    measured: MeanEmbeddings, fit: Coreset, thresholds: Sequence[float | None], settings: Settings, progress: Progress
+    embeddings: MeanEmbeddings, fit: Coreset, thresholds: Sequence[float | None], settings: Settings, progress: Progress
 ) -> list[DatasetSummary]:
-    points, rng = measured.points(fit.indices), np.random.default_rng(settings.seed)
-    own_means = np.split(measured.means.at_own_rows, np.cumsum([len(each.rows) for each in measured.datasets]))
+    points, rng = embeddings.points(fit.indices), np.random.default_rng(settings.seed)
+    own_means = np.split(embeddings.means.at_own_rows, np.cumsum([len(each.rows) for each in embeddings.datasets]))
     summaries = []
-    for t, dataset in enumerate(measured.datasets):
-        progress("Finding what the exemplars miss", t, len(measured.datasets))
+    for t, dataset in enumerate(embeddings.datasets):
+        progress("Finding what the exemplars miss", t, len(embeddings.datasets))
         under_covered, outliers = criticisms(
-            measured.space, dataset.rows, own_means[t], points, fit.weights[t], settings.criticisms, rng
+            embeddings.space, dataset.rows, own_means[t], points, fit.weights[t], settings.criticisms, rng
         )
         summaries.append(
             DatasetSummary(
@@ -55,7 +55,7 @@ def describe_datasets(
                 period=dataset.period,
                 mmd2=float(fit.mmd2[t]),
                 mmd2_error=float(fit.mmd2_error[t]),
-                spread=float(1 - measured.means.self_similarity[t]),
+                spread=float(1 - embeddings.means.self_similarity[t]),
                 eps2=thresholds[t],
                 history=fit.history[:, t].tolist(),
                 skipped=list(dataset.skipped),

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, get_args
 
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.api import compare
 from dmmd_dash.data.dates import UNITS
-from dmmd_dash.data.tables.columns import Kind
-from dmmd_dash.data.tables.files import read_table_file
+from dmmd_dash.data.tables.columns import ColumnType
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.errors import InputError
+from dmmd_dash.services.library import compare
+from dmmd_dash.services.reading import check_table
 from dmmd_dash.stats.coresets.solve import ALGORITHMS
 from dmmd_dash.stats.two_sample.interface import METHODS
 
@@ -33,7 +33,11 @@ def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> 
     add("--group-by", metavar="COLUMN[:UNIT]", help=f"split by a column, by date ({', '.join(UNITS)}), or none")
     add("--column", dest="columns", action="append", metavar="NAME", help="of plain tables, compare only these columns")
     add(
-        "--column-type", dest="types", action="append", metavar="NAME=TYPE", help=f"one of: {', '.join(get_args(Kind))}"
+        "--column-type",
+        dest="types",
+        action="append",
+        metavar="NAME=TYPE",
+        help=f"one of: {', '.join(get_args(ColumnType))}",
     )
     add("--json", dest="json_file", metavar="FILE", help="write the full result there; - for standard output")
     add("--report", metavar="FILE", help="write the main views there, as one HTML file")
@@ -96,7 +100,7 @@ def _run(
     if predictions and not (report or save):
         raise InputError("--predictions goes with --report or --save, which show them.")
     for table in predictions:
-        read_table_file(Path(table))  # A mistyped name should not wait for the comparison.
+        check_table(table)  # A mistyped name should not wait for the comparison.
     if not min_effect >= 0 or (min_effect and not fail_on_drift):
         raise InputError("--min-effect takes a number from 0 up, and goes with --fail-on-drift.")
     if "types" in options:
@@ -122,7 +126,7 @@ def _run(
     print(content if json_file == "-" else comparison, flush=True)
     if not fail_on_drift:
         return 0
-    drifted, least = comparison.drifted(min_effect), f" with an MMD² of {min_effect:g} or more" * bool(min_effect)
+    drifted, least = comparison.drifted(min_effect), f" with an MMD² of {min_effect:g} or more" if min_effect else ""
     print(f"Drift check {'failed: a' if drifted else 'passed: no'} difference was found{least}.", file=sys.stderr)
     return int(drifted)
 
@@ -132,7 +136,7 @@ def _kernel(text: str) -> str | list[str]:
 
 
 def _check_writable(path: Path) -> None:
-    """Found out now, not after an hour's work."""
+    """Refuse an output file now, and not after an hour's work."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file.")
     if not path.parent.is_dir():

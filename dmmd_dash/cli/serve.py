@@ -31,13 +31,13 @@ def _serve(host: str, port: int, works: bool, data_dir: str | None) -> int:
     with _importing():
         import waitress
 
-        from dmmd_dash.store import Store
+        from dmmd_dash.services.workspace import Workspace
         from dmmd_dash.web import create_server
 
     if not 0 <= port < 2**16:
         raise InputError(f"There is no port {port}.")
     start_logging()
-    application = create_server(Store(data_dir), host)
+    application = create_server(Workspace.at(data_dir), host)
     try:
         server = waitress.create_server(
             application,
@@ -61,11 +61,10 @@ def _serve(host: str, port: int, works: bool, data_dir: str | None) -> int:
 
 def _work(data_dir: str | None) -> int:
     with _importing():
-        from dmmd_dash.jobs.worker import Worker
-        from dmmd_dash.store import Store
+        from dmmd_dash.services.workspace import Workspace
 
     start_logging()
-    Worker(Store(data_dir)).run()
+    Workspace.at(data_dir).work()
     return 0
 
 

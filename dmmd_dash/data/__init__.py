@@ -1,1 +1,1 @@
-"""Folders, archives, images and tables become datasets of items."""
+"""Reading data: `sources` list files, `formats` parse them, and `discover` sorts them into datasets and tables."""

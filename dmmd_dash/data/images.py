@@ -3,6 +3,7 @@
 import io
 import re
 import warnings
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -10,6 +11,7 @@ import pi_heif
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from dmmd_dash import config
+from dmmd_dash.errors import UnreadableError
 
 DECODER_VERSION = 1
 """Part of the key of every cached vector and thumbnail: raise it when any file would decode differently."""
@@ -30,34 +32,54 @@ pi_heif.register_heif_opener()
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-class UnreadableError(Exception):
-    """The message is the reason to show beside the file's name."""
+Region = tuple[int, int, int, int]
+"""A box within an upright image, in pixels: left, top, right, bottom."""
 
 
-def decode(content: bytes, at_least: int) -> Image.Image:
-    """The first frame as upright 8-bit sRGB on white. It may be scaled down, but not below `at_least` a side."""
+def picture_key(digest: str, region: Sequence[int] | None) -> str:
+    """Name a file's image, or a region of it, in one string. Vectors and thumbnails are kept under this key."""
+    return f"{digest}@{','.join(map(str, region))}" if region else digest
+
+
+def split_picture_key(key: str) -> tuple[str, Region | None]:
+    """Return the digest and the region in a `picture_key`. Raises `ValueError` if it is none."""
+    digest, _, box = key.partition("@")
+    if not box:
+        return digest, None
+    left, top, right, bottom = map(int, box.split(","))
+    return digest, (left, top, right, bottom)
+
+
+def decode(content: bytes, at_least: int, region: Region | None = None) -> Image.Image:
+    """Decode the first frame, or a region of it, as upright 8-bit sRGB on white.
+
+    It may be scaled down, but not below `at_least` pixels a side.
+    """
     image = _open(content)
     try:
-        image.draft(None, (at_least, at_least))
+        if region is None:
+            image.draft(None, (at_least, at_least))
         image.load()
         profile = image.info.get("icc_profile")
         _turn_upright(image)
-        return _in_srgb(_in_eight_bits(image), profile)
+        decoded = _in_srgb(_in_eight_bits(image), profile)
     except Exception as error:  # Decoders raise all sorts; none may end a run over thousands of files.
         raise UnreadableError(f"the {image.format} data is damaged or cut short ({error})") from error
+    return decoded if region is None else _cropped(decoded, region)
 
 
-def dimensions(content: bytes) -> tuple[int, int]:
-    return _open(content).size
+def dimensions(content: bytes, region: Region | None = None) -> tuple[int, int]:
+    """Return the width and height of an image or a region, without decoding it."""
+    return (region[2] - region[0], region[3] - region[1]) if region else _open(content).size
 
 
 def file_format(content: bytes) -> str:
-    """One of `FORMATS`."""
+    """Return which of `FORMATS` an image is in."""
     return str(_open(content).format).replace("MPO", "JPEG")
 
 
 def date_taken(content: bytes) -> str:
-    """As EXIF writes it, or nothing."""
+    """Return the date at which a photo was taken, as EXIF writes it, or an empty string."""
     image = _open(content)
     try:
         return str(image.getexif().get_ifd(_EXIF_DETAILS).get(_DATE_TAKEN, "")).strip("\0 ")
@@ -65,12 +87,11 @@ def date_taken(content: bytes) -> str:
         return ""
 
 
-def problem_with(content: bytes) -> str | None:
-    try:
-        decode(content, 1)
-    except UnreadableError as error:
-        return str(error)
-    return None
+def _cropped(image: Image.Image, region: Region) -> Image.Image:
+    left, top, right, bottom = region
+    if not (0 <= left < right <= image.width and 0 <= top < bottom <= image.height):
+        raise UnreadableError("its region is empty, or not within the image")
+    return image.crop(region)
 
 
 def _open(content: bytes) -> Image.Image:

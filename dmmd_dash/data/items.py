@@ -1,116 +1,106 @@
-"""Datasets and their items, as every later stage sees them."""
+"""Items: the things that are compared."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from dmmd_dash.data.dates import Period, dataset_period, item_periods
-from dmmd_dash.data.paths import named_like_image, natural_order
-from dmmd_dash.data.tables.columns import Column
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dmmd_dash.data.dates import Period
+from dmmd_dash.data.images import Region, picture_key
+from dmmd_dash.data.tables.arrays import TEXT, text_array
 from dmmd_dash.data.tables.table import column_key
-from dmmd_dash.stats.rows import Array
 
-Read = Callable[[str], bytes]
-"""The content of an item, by its digest."""
+ITEM_SCHEMA = pa.schema(
+    {
+        "id": pa.uint64(),
+        "path": TEXT,
+        "digest": TEXT,
+        "region": pa.list_(pa.int32()),
+        "label": TEXT,
+        "date": pa.struct({"start": pa.float64(), "end": pa.float64(), "label": TEXT}),
+    }
+)
+"""A dataset's items, a row each. These names are stored. A column that no item has is of the null type."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Item:
-    """An image, or with no `digest` a table's row or a bare vector, whose path is its row number."""
+    """One image, a region of one, a table's row or a vector."""
 
+    id: str | None = None
+    """Tells it from the others in a comparison, and survives a split. None in results made before items had ids."""
     path: str
+    """Within its dataset. That of a row or a vector is its number, unless its table names a file."""
     digest: str | None = None
+    """The SHA-256 of its image file."""
+    region: Region | None = None
+    """The part of that image that it is; None for the whole."""
     label: str | None = None
     date: Period | None = None
     fields: dict[str, str] = field(default_factory=dict)
-    """Its cells in the tables, by `column_key`."""
+    """Its metadata as text, by `column_key`."""
+
+    @staticmethod
+    def of_record(record: dict[str, Any], fields: dict[str, str]) -> "Item":
+        """Build an item from its row in a table of `ITEM_SCHEMA`."""
+        return Item(
+            id=f"{record['id']:016x}",
+            path=record["path"],
+            digest=record["digest"],
+            region=tuple(record["region"]) if record["region"] else None,
+            label=record["label"],
+            date=period_of_record(record["date"]),
+            fields=fields,
+        )
+
+    @property
+    def picture(self) -> str | None:
+        """The key of what it shows, which copies share; None if it is no image."""
+        return self.digest and picture_key(self.digest, self.region)
 
     def column(self, name: str) -> str | None:
         return self.label if (key := column_key(name)) == "label" else self.fields.get(key)
 
 
-@dataclass(frozen=True)
-class Skipped:
-    path: str
-    reason: str
+def item_rows(dataset: str, items: Sequence[Item]) -> pa.Table:
+    """Tabulate items, each with an id that follows from its dataset's name, its path and its picture or row."""
+    ids = [_hash(dataset, item.path, item.picture) for item in items if item.picture]
+    columns = {
+        "id": pa.array(ids, pa.uint64()) if ids else _row_ids(dataset, len(items)),
+        "path": text_array([item.path for item in items]),
+        "digest": text_array([item.digest for item in items]),
+        "region": pa.array([item.region for item in items], ITEM_SCHEMA.field("region").type),
+        "label": text_array([item.label for item in items]),
+        "date": date_array([item.date for item in items]),
+    }
+    return pa.table(columns)
 
 
-@dataclass(frozen=True)
-class File:
-    """A file found in a dataset: either the SHA-256 of its content, or why it is of no use."""
-
-    path: str
-    digest: str | None = None
-    problem: str | None = None
-
-
-def _no_content(digest: str) -> bytes:
-    raise FileNotFoundError(digest)
+def numbered_rows(dataset: str, count: int, *, of_vectors: bool) -> pa.Table:
+    """Tabulate the rows of a table ("row 1", …) or of an array ("0", …), without making an object of each."""
+    paths = pa.array(np.arange(count) + (0 if of_vectors else 1)).cast(TEXT)
+    if not of_vectors:
+        paths = pc.utf8_replace_slice(paths, 0, 0, "row ")
+    absent = dict.fromkeys(ITEM_SCHEMA.names, pa.nulls(count))
+    return pa.table(absent | {"id": _row_ids(dataset, count), "path": paths})
 
 
-@dataclass(frozen=True)
-class Dataset:
-    name: str
-    items: Sequence[Item] = ()
-    """May be empty for an array, so that a million rows need not become a million objects."""
-    vectors: Array | None = None
-    skipped: Sequence[Skipped] = ()
-    period: Period | None = None
-    read: Read = field(default=_no_content, repr=False)
-    folder: str = ""
-    """Where it lay, since a table may name its images by longer paths."""
-    columns: Mapping[str, Column] = field(default_factory=dict, repr=False)
-
-    @property
-    def size(self) -> int:
-        return len(self.items) if self.vectors is None else len(self.vectors)
-
-    @property
-    def is_plain_table(self) -> bool:
-        return self.vectors is None and bool(self.items) and self.items[0].digest is None
-
-    def all_items(self) -> Sequence[Item]:
-        return self.items or [self.item(row) for row in range(self.size)]
-
-    @property
-    def rows(self) -> Array:
-        assert self.vectors is not None, "the dataset is not embedded yet"
-        return self.vectors
-
-    def item(self, row: int) -> Item:
-        return self.items[row] if self.items else Item(path=str(row))
+def date_array(dates: Sequence[Period | None]) -> pa.Array:
+    records = [date and (date.start, date.end, date.label) for date in dates]
+    return pa.array(records, ITEM_SCHEMA.field("date").type)
 
 
-def image_dataset(name: str, files: Iterable[File], read: Read, folder: str = "") -> Dataset:
-    """Order, label and date the files, in the same way wherever they came from."""
-    ordered = sorted(files, key=lambda file: natural_order(file.path))
-    usable = [file for file in ordered if file.problem is None]
-    dates = item_periods(name, [file.path for file in usable])
-    items = [
-        Item(path=file.path, digest=file.digest, label=label, date=date)
-        for file, label, date in zip(usable, _labels([file.path for file in usable]), dates, strict=True)
-    ]
-    skipped = [Skipped(file.path, file.problem) for file in ordered if file.problem is not None]
-    return Dataset(name, items, None, skipped, dataset_period(name, dates), read, folder)
+def period_of_record(record: dict[str, Any] | None) -> Period | None:
+    return Period(record["start"], record["end"], record["label"]) if record else None
 
 
-def readers_of(datasets: Sequence[Dataset]) -> dict[str, Read]:
-    return {item.digest: dataset.read for dataset in datasets for item in dataset.items if item.digest}
+def _row_ids(dataset: str, count: int) -> pa.Array:
+    return pa.array(np.arange(count, dtype=np.uint64) + np.uint64(_hash(dataset)))
 
 
-def shared_columns(datasets: Sequence[Dataset]) -> dict[str, Column]:
-    """One description of each column. Of several, one that is in doubt counts most, and an empty one least."""
-    found: dict[str, Column] = {}
-    for key, column in (each for dataset in datasets for each in dataset.columns.items()):
-        if key not in found or column.question or not any(found[key].values):
-            found[key] = column
-    return found
-
-
-def _labels(paths: Sequence[str]) -> list[str | None]:
-    """Each image's first folder, not counting folders that only wrap the labelled ones."""
-    folders = [path.split("/")[:-1] for path in paths]
-    pictures = [own for own, path in zip(folders, paths, strict=True) if named_like_image(path)] or folders
-    depth = 0
-    while pictures and all(len(own) > depth + 1 and own[depth] == pictures[0][depth] for own in pictures):
-        depth += 1
-    return [own[depth] if len(own) > depth else None for own in folders]
+def _hash(*parts: str | None) -> int:
+    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:8])

@@ -1,16 +1,16 @@
 """Relative paths and names: which to ignore, how to order them, and how they fall into datasets."""
 
+import posixpath
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 
 from dmmd_dash import config
 from dmmd_dash.errors import InputError
 
 _CLUTTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "@eadir", "__pycache__", "$recycle.bin", "icon\r"}
 _IMAGE_NAME = re.compile(r"\.(jpe?g|jfif|mpo|png|gif|webp|bmp|tiff?|avif|hei[cf])$", re.IGNORECASE)
-_TABLE_NAME = re.compile(r"\.(csv|tsv|tab|data|test|xls[xmb]?|ods|parquet|jsonl|ndjson|np[yz])$", re.IGNORECASE)
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -23,12 +23,8 @@ def named_like_image(path: str) -> bool:
     return bool(_IMAGE_NAME.search(path))
 
 
-def named_like_table(path: str) -> bool:
-    return bool(_TABLE_NAME.search(path))
-
-
 def table_names(paths: Sequence[str]) -> list[str]:
-    """Their file names; with their folders where that is needed to tell 2023/data.csv from 2024/data.csv."""
+    """Name tables by their files; with their folders where that is needed to tell 2023/data.csv from 2024/data.csv."""
     plain = [path.rpartition("/")[2] for path in paths]
     return [
         name if plain.count(name) == 1 else "/".join(path.split("/")[-2:])
@@ -37,22 +33,12 @@ def table_names(paths: Sequence[str]) -> list[str]:
 
 
 def names_file_of(path: str) -> str:
-    """Where C4.5's format keeps the names of a table's columns."""
-    return f"{path.rpartition('.')[0]}.names"
-
-
-def table_paths(paths: Collection[str], has_images: bool) -> list[str]:
-    """The tables among some files. A table per image is annotation, and no dataset."""
-    tables = sorted(filter(named_like_table, paths), key=natural_order)
-    if has_images and len(tables) > config.TABLES_BESIDE_IMAGES:
-        return []
-    if len(tables) > config.DATASETS_PER_COMPARISON:
-        raise InputError(f"There are {len(tables):,} tables, more than the limit of {config.DATASETS_PER_COMPARISON}.")
-    return tables
+    """Return the path at which C4.5's format keeps the names of a table's columns."""
+    return f"{posixpath.splitext(path)[0]}.names"
 
 
 def clean_path(path: str) -> str | None:
-    """A relative path that cannot climb out of anywhere, or None for clutter."""
+    """Make a path relative and unable to climb out of its folder; or return None for clutter."""
     if len(path) > config.PATH_LENGTH:
         raise InputError(
             f"The path {printable(path[:60])}… is longer than the limit of {config.PATH_LENGTH} characters."
@@ -70,7 +56,7 @@ def check_depth(path: str) -> None:
 
 
 def printable(text: str) -> str:
-    """One spelling of accents (macOS has its own), and nothing that a terminal or a database would choke on."""
+    """Normalise accents (macOS has its own spelling), and replace what a terminal or a database would choke on."""
     return unicodedata.normalize("NFC", _UNPRINTABLE.sub("\ufffd", text))
 
 
@@ -83,14 +69,36 @@ def checked_name(name: object) -> str:
 
 
 def distinct_names(names: Iterable[str], key: Callable[[str], str] = str) -> list[str]:
+    """Number the names that repeat an earlier one by `key`: a, a (2), a (3)."""
     taken: dict[str, str] = {}
+    copies: Counter[str] = Counter()
     for name in names:
-        copy, candidate = 1, name
+        candidate = name
         while key(candidate) in taken:
-            copy += 1
-            candidate = f"{name} ({copy})"
+            copies[name] += 1
+            candidate = f"{name} ({copies[name] + 1})"
         taken[key(candidate)] = candidate
     return list(taken.values())
+
+
+class DistinctPaths:
+    """Numbers the paths that repeat an earlier one, keeping the extension: a.png, a (2).png."""
+
+    def __init__(self) -> None:
+        self._copies: dict[str, int] = {}
+
+    def add(self, path: str) -> str:
+        candidate = path
+        while candidate in self._copies:
+            self._copies[path] += 1
+            candidate = numbered_path(path, self._copies[path])
+        self._copies[candidate] = 1
+        return candidate
+
+
+def numbered_path(path: str, number: int) -> str:
+    stem, extension = posixpath.splitext(path)
+    return f"{stem} ({number}){extension}"
 
 
 def natural_order(text: str) -> tuple[list[str | tuple[int, str]], str]:

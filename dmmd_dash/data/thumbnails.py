@@ -5,15 +5,15 @@ import io
 
 from PIL import Image
 
-from dmmd_dash.data.images import decode
+from dmmd_dash.data.images import Region, decode
 
 SIDES = {"small": 288, "large": 1280, "full": 8192}
 _TINY = 64
 
 
-def thumbnail(content: bytes, side: int) -> bytes:
-    """A WebP image of at most `side` pixels a side, with no metadata."""
-    image = decode(content, side)
+def thumbnail(content: bytes, side: int, region: Region | None = None) -> bytes:
+    """Encode an image, or a region of it, as WebP of at most `side` pixels a side, with no metadata."""
+    image = decode(content, side, region)
     if tiny := max(image.size) < _TINY:
         # Enlarged here, pixel for pixel, because a browser would blur it.
         factor = min(side, 512) // max(image.size)
@@ -24,6 +24,5 @@ def thumbnail(content: bytes, side: int) -> bytes:
     return encoded.getvalue()
 
 
-def inline_thumbnail(content: bytes, side: int) -> str:
-    """As a data URL."""
-    return f"data:image/webp;base64,{base64.b64encode(thumbnail(content, side)).decode()}"
+def data_url(webp: bytes) -> str:
+    return f"data:image/webp;base64,{base64.b64encode(webp).decode()}"

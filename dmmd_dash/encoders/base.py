@@ -35,5 +35,10 @@ class Encoding:
     decoder_version: int
 
     @property
+    def model(self) -> str:
+        """The encoder and its revision. A user's own file may be renamed, and is known by its content alone."""
+        return f"{'onnx' if self.encoder.lower().endswith('.onnx') else self.encoder}/{self.revision}"
+
+    @property
     def cache_key(self) -> str:
-        return f"{self.revision}/{self.input_size}/{self.decoder_version}"
+        return f"{self.model}/{self.input_size}/{self.decoder_version}"

@@ -1,1 +1,1 @@
-"""Background work: starting it, the worker that supervises it, and what each kind of job does."""
+"""The queue, and the worker that supervises a process for each job. What a job does is up to `services`."""

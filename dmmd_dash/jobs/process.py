@@ -6,12 +6,15 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
+from pkgutil import resolve_name
 
 from sqlalchemy.exc import OperationalError
 
 from dmmd_dash.errors import InputError, WeightsError
 from dmmd_dash.jobs.sharding import help_with
 from dmmd_dash.logs import start_logging
+from dmmd_dash.progress import Progress
 from dmmd_dash.store import Store
 from dmmd_dash.store.catalogue import is_full
 from dmmd_dash.store.jobs import Job
@@ -21,7 +24,7 @@ log = logging.getLogger("dmmd_dash.jobs")
 _REPORT_SECONDS = 0.3
 
 
-class Reporter:
+class JobProgress:
     """A `Progress` that writes to the job's row, with the time left at the pace of the stage so far."""
 
     def __init__(self, store: Store, job: Job) -> None:
@@ -41,11 +44,10 @@ class Reporter:
         self._store.jobs.report(self._job, stage, done / total if total else 0, left)
 
 
-def run(store: Store, job: Job) -> None:
-    from dmmd_dash.jobs.work import perform  # A process that only helps to embed starts sooner without it.
-
+def run(store: Store, job: Job, perform: Callable[[Store, Job, Progress], None]) -> None:
+    """Perform a job, and record how it ended."""
     try:
-        perform(store, job, Reporter(store, job))
+        perform(store, job, JobProgress(store, job))
     except (InputError, WeightsError) as error:
         store.jobs.finish(job, str(error))
     except Exception as error:
@@ -70,8 +72,8 @@ def _end_with_the_worker() -> None:
 
 
 def main() -> None:
-    """Takes the data folder, the job and its attempt. Without an attempt, it only helps with that job's embedding."""
-    folder, id_, *attempt = sys.argv[1:]
+    """Take the data folder, the job, its attempt and its performer. Without the last two, only help it to embed."""
+    folder, id_, *own = sys.argv[1:]
     gc.freeze()
     gc.enable()
     if hasattr(os, "nice"):
@@ -79,7 +81,7 @@ def main() -> None:
     threading.Thread(target=_end_with_the_worker, daemon=True).start()
     start_logging()
     store = Store(folder)
-    if not attempt:
+    if not own:
         log.info("Embedded %d images for job %s", help_with(store, id_), id_)
-    elif (job := store.jobs.get(id_)) and job.attempt == int(attempt[0]):
-        run(store, job)
+    elif (job := store.jobs.get(id_)) and job.attempt == int(own[0]):
+        run(store, job, resolve_name(own[1]))

@@ -15,21 +15,22 @@ from functools import partial
 from sqlalchemy.exc import SQLAlchemyError
 
 from dmmd_dash import config
-from dmmd_dash.analysis.kinds import COMPARE
-from dmmd_dash.jobs.queue import Lane, Queue
+from dmmd_dash.jobs.queue import Queue
 from dmmd_dash.store import Store, upkeep
-from dmmd_dash.store.jobs import Job
+from dmmd_dash.store.jobs import Job, Lane
 
 log = logging.getLogger(__name__)
 
-_LANES: tuple[Lane, ...] = ("long", "short", "short")
+_LANES: tuple[Lane, ...] = ("long", "short", "short", "import")
 # Imports make no garbage, and looking for some would take a third of a job's start.
 _ENTRY = "import gc; gc.disable(); from dmmd_dash.jobs.process import main; main()"
-_POLL_SECONDS, _BEAT_SECONDS, _SWEEP_SECONDS = 0.2, 0.5, 6 * 3600
+_POLL_SECONDS, _BEAT_SECONDS, _PRUNE_SECONDS, _SWEEP_SECONDS = 0.2, 0.5, 3600, 6 * 3600
 
 
 class Worker:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, performer: str) -> None:
+        """`performer` names, as module:function, what a job's process calls with the store, job and progress."""
+        self._performer = performer
         self._store, self._queue, self._timeout = store, Queue(store), config.worker_timeout()
         self._name = f"{socket.gethostname()}:{os.getpid()}"
         self._running: dict[str, Job] = {}
@@ -44,6 +45,7 @@ class Worker:
         self._repeat(self._help, _POLL_SECONDS)
         self._repeat(self._keep_house, self._timeout / 3)
         self._repeat(partial(upkeep.sweep, self._store), _SWEEP_SECONDS)
+        self._repeat(partial(upkeep.prune_caches, self._store), _PRUNE_SECONDS)
         try:
             while True:
                 time.sleep(60)
@@ -81,7 +83,9 @@ class Worker:
                     self._running.pop(job.id, None)
 
     def _supervise(self, job: Job) -> None:
-        log.info("Job %s (%s of %s) started, attempt %d", job.id, job.kind, job.comparison_id, job.attempt)
+        log.info(
+            "Job %s (%s of %s) started, attempt %d", job.id, job.task, job.comparison_id or "an upload", job.attempt
+        )
         began, jobs = time.monotonic(), self._store.jobs
 
         def is_wanted() -> bool:
@@ -89,21 +93,21 @@ class Worker:
                 return jobs.beat(job)
             return True
 
-        status = self._in_a_process([job.id, str(job.attempt)], is_wanted)
+        status = self._in_a_process([job.id, str(job.attempt), self._performer], is_wanted)
         if self._stopping.is_set():
             jobs.release(job)
         elif jobs.crashed(job):
             log.warning("Job %s ended without a result, with status %d", job.id, status)
             self._queue.remind(job.id)
         ended = jobs.get(job.id)
-        if self._store.comparisons.get(job.comparison_id) is None:
+        if job.comparison_id and self._store.comparisons.get(job.comparison_id) is None:
             self._store.comparisons.discard_results(job.comparison_id)  # What it wrote after the deletion.
         outcome = f"{ended.state}{f': {ended.error}' if ended.error else ''}" if ended else "deleted"
         log.info("Job %s after %.0f s: %s", job.id, time.monotonic() - began, outcome)
 
     def _help(self) -> None:
         def is_idle() -> bool:
-            return not any(job.kind == COMPARE for job in list(self._running.values()))
+            return not any(job.task == "compare" for job in list(self._running.values()))
 
         if is_idle() and (id_ := self._store.shards.job_in_need(self._beyond_help | self._running.keys())):
             log.info("Helping to embed for job %s", id_)
@@ -111,7 +115,7 @@ class Worker:
                 self._beyond_help.add(id_)
 
     def _in_a_process(self, arguments: list[str], is_wanted: Callable[[], bool]) -> int:
-        """A process of its own can be stopped at any moment, and takes its memory and crashes with it."""
+        """Run a process while it is wanted. It can be stopped at any moment, and takes its crashes with it."""
         command = [sys.executable, "-P", "-c", _ENTRY, str(self._store.folder), *arguments]
         # It must find the very package that we run, which may be a checkout that was never installed.
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}

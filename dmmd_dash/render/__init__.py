@@ -1,1 +1,1 @@
-"""A result becomes HTML, Plotly figures or text. Nothing here knows of Dash, the store or who is looking."""
+"""A result becomes HTML, Plotly figures or text. Nothing here decides, or knows who is looking."""

@@ -1,13 +1,13 @@
 """Bubbles: what each dataset looks like, in the same vocabulary (the paper's Figure 8)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dmmd_dash.analysis.findings.evidence import top_standout
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.render.evidence import Standout, standouts
-from dmmd_dash.render.scene import Block, Scene
+from dmmd_dash.render.presenter import Block, Presenter
 from dmmd_dash.stats.packing import radii
 from dmmd_dash.stats.rows import Array
 
@@ -24,27 +24,33 @@ class Bubble:
     largest_here: bool
 
 
-def draw(scene: Scene, shown: Sequence[int], large: bool) -> list[Block]:
-    extent = _common_extent([scene.result])
-    values = {"panels": lay_out(scene.result, shown, extent), "standout": standout(scene.result, shown)}
-    return [scene.html("bubbles.html", aspect=extent[0] / extent[1], columns=_columns(shown, large), **values)]
+def draw(presenter: Presenter, shown: Sequence[int], large: bool) -> list[Block]:
+    extent = common_extent([presenter.result])
+    values = {"panels": lay_out(presenter.result, shown, extent), "standout": top_standout(presenter.result, shown)}
+    return [presenter.html("bubbles.html", aspect=extent[0] / extent[1], columns=column_count(shown, large), **values)]
 
 
-def draw_apart(scene: Scene, apart: Sequence[Result], shown: Sequence[int], large: bool) -> list[Block]:
+def draw_apart(presenter: Presenter, apart: Sequence[Result], shown: Sequence[int], large: bool) -> list[Block]:
     """`apart` holds a result per dataset, or nothing yet."""
-    extent = _common_extent(apart or [scene.result])
-    panels = {t: (Scene(apart[t], scene.image_url), lay_out(apart[t], [0], extent)[0]) for t in shown if apart}
+    extent = common_extent(apart or [presenter.result])
+    panels = {
+        t: (replace(presenter, result=apart[t], exemplar_names={}), lay_out(apart[t], [0], extent)[0])
+        for t in shown
+        if apart
+    }
     return [
-        scene.html("bubbles_apart.html", aspect=extent[0] / extent[1], columns=_columns(shown, large), panels=panels)
+        presenter.html(
+            "bubbles_apart.html", aspect=extent[0] / extent[1], columns=column_count(shown, large), panels=panels
+        )
     ]
 
 
-def _columns(shown: Sequence[int], large: bool) -> int:
+def column_count(shown: Sequence[int], large: bool) -> int:
     return min(len(shown), 2 if large or len(shown) == 4 else 3 if len(shown) in (3, 5, 6, 9) else 4)
 
 
 def _geometry(result: Result) -> tuple[Array, Array, Array]:
-    """Centres about the middle, radii, and the width and height that they take up."""
+    """Return the centres about their middle, the radii, and the width and height that they take up."""
     centres = np.array([exemplar.position for exemplar in result.exemplars])
     sizes = radii(result.weights, centres)
     reach = sizes.max(axis=0)[:, None]
@@ -52,8 +58,8 @@ def _geometry(result: Result) -> tuple[Array, Array, Array]:
     return centres - (low + high) / 2, sizes, high - low
 
 
-def _common_extent(results: Sequence[Result]) -> Array:
-    """One scale for all panels, in a frame that is neither tall nor very flat."""
+def common_extent(results: Sequence[Result]) -> Array:
+    """Return the width and height to give all panels, in a frame that is neither tall nor very flat."""
     extent = np.max([_geometry(result)[2] for result in results], axis=0)
     return np.maximum(extent, extent[::-1] * [1.1, 0.5])
 
@@ -70,10 +76,3 @@ def lay_out(result: Result, shown: Sequence[int], extent: Array) -> dict[int, li
         ]
         for t in shown
     }
-
-
-def standout(result: Result, shown: Sequence[int]) -> Standout | None:
-    found = standouts(result, shown)
-    if any(result.datasets[t].new for t in shown):  # Whoever adds a dataset wants to hear about that one.
-        found = [each for each in found if result.datasets[each.dataset].new]
-    return max(found, key=lambda each: each.weightiness, default=None)

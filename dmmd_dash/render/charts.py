@@ -7,7 +7,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from dmmd_dash.render.scene import Chart
+from dmmd_dash.render.presenter import Chart
 
 _AXIS = {"automargin": True, "ticklabelstandoff": 5, "fixedrange": True, "zeroline": False, "title": {"standoff": 10}}
 _TEMPLATE = {

@@ -1,14 +1,16 @@
 """One item up close, or a selection of items page by page."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import plotly.graph_objects as go
 
+from dmmd_dash.analysis.findings.trends import time_axis
+from dmmd_dash.analysis.models.predictions import Predictions
 from dmmd_dash.render.charts import chart, error_bars, label
-from dmmd_dash.render.scene import Block, Chart, Scene
+from dmmd_dash.render.presenter import Block, Chart, Presenter
 from dmmd_dash.render.selections import Selection, near
-from dmmd_dash.render.timeline import time_axis
 from dmmd_dash.render.words import percent
 
 _BESIDE_AN_ITEM, _ON_THEIR_OWN = 12, 24
@@ -26,29 +28,38 @@ class Paging:
     """The address of any pick as a table, up to the pick itself."""
 
 
-def draw_item(scene: Scene, number: int, paging: Paging) -> list[Block]:
-    """With the exemplar that stands for it, which may be itself."""
-    itself = number in scene.exemplar_numbers
-    exemplar = scene.exemplar_numbers.index(number) if itself else int(scene.atlas.nearest[number])
+def draw_item(presenter: Presenter, models: Sequence[Predictions], number: int, paging: Paging) -> list[Block]:
+    """Draw an item with the exemplar that stands for it, which may be itself."""
+    itself = number in presenter.exemplar_numbers
+    exemplar = presenter.exemplar_numbers.index(number) if itself else int(presenter.items.nearest[number])
     pick = f"near:{exemplar}"
     return [
-        scene.html("item.html", number=number, item=scene.atlas.item(number), exemplar=exemplar, itself=itself),
-        _weight_chart(scene, exemplar),
-        _page(scene, pick, near(scene, exemplar), paging, _BESIDE_AN_ITEM, beside_an_item=True),
+        presenter.html(
+            "item.html",
+            models=models,
+            number=number,
+            item=presenter.items.item(number),
+            exemplar=exemplar,
+            itself=itself,
+        ),
+        _weight_chart(presenter, exemplar),
+        _page(presenter, pick, near(presenter, exemplar), paging, _BESIDE_AN_ITEM, beside_an_item=True),
     ]
 
 
-def draw_selection(scene: Scene, pick: str, selection: Selection, paging: Paging) -> list[Block]:
-    return [_page(scene, pick, selection, paging, _ON_THEIR_OWN, beside_an_item=False)]
+def draw_selection(presenter: Presenter, pick: str, selection: Selection, paging: Paging) -> list[Block]:
+    return [_page(presenter, pick, selection, paging, _ON_THEIR_OWN, beside_an_item=False)]
 
 
-def _page(scene: Scene, pick: str, selection: Selection, paging: Paging, size: int, beside_an_item: bool) -> str:
-    owners = scene.atlas.owners(selection.numbers)
-    counts = np.bincount(owners, minlength=len(scene.result.datasets))[: len(scene.result.datasets)]
+def _page(
+    presenter: Presenter, pick: str, selection: Selection, paging: Paging, size: int, beside_an_item: bool
+) -> str:
+    owners = presenter.items.owners(selection.numbers)
+    counts = np.bincount(owners, minlength=len(presenter.result.datasets))[: len(presenter.result.datasets)]
     numbers = selection.numbers if paging.dataset is None else selection.numbers[owners == paging.dataset]
     first = min(paging.page, max(len(numbers) - 1, 0) // size) * size
     values = {"numbers": numbers[first : first + size].tolist(), "first": first, "size": size, "total": len(numbers)}
-    return scene.html(
+    return presenter.html(
         "selection.html",
         beside_an_item=beside_an_item,
         pick=pick,
@@ -59,16 +70,16 @@ def _page(scene: Scene, pick: str, selection: Selection, paging: Paging, size: i
     )
 
 
-def _weight_chart(scene: Scene, exemplar: int) -> Chart:
+def _weight_chart(presenter: Presenter, exemplar: int) -> Chart:
     """One exemplar's weight in every dataset: a curve in time where all are dated, and otherwise bars."""
-    result, axis = scene.result, time_axis(scene.result)
+    result, axis = presenter.result, time_axis(presenter.result)
     in_time = axis is not None and axis.dated and len(axis.datasets) == len(result.datasets) > 2
     order = axis.datasets if axis and in_time else list(range(len(result.datasets)))
     weights = result.weights[order, exemplar].tolist()
     names = [label(result.names[t], 16) for t in order]
     bars = error_bars(weights, [(result.exemplars[exemplar].intervals or {}).get(result.names[t]) for t in order])
     shared = {
-        "marker": {"color": [scene.colours[t] for t in order]},
+        "marker": {"color": [presenter.colours[t] for t in order]},
         "hovertext": [f"{name}: {percent(weight)}" for name, weight in zip(names, weights, strict=True)],
         "hoverinfo": "text",
     }

@@ -5,42 +5,41 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from dmmd_dash.analysis.tasks.fairness import WELL_HIDDEN, Sweep
+from dmmd_dash.analysis.tasks.fairness import Sweep, hiding_outcome, least_hidden
 from dmmd_dash.render.charts import chart
-from dmmd_dash.render.scene import Block, Chart, Scene
+from dmmd_dash.render.presenter import Block, Chart, Presenter
 from dmmd_dash.stats.fairness.interface import METHODS, DetectionPower, FairRepresentation
 
-_CHANGE = 0.1
-"""A power from 60 batches moves by this much on its own."""
+_OUTCOMES = {
+    "faint": "was hard to find to begin with",
+    "harder": "is harder to find in these features",
+    "unchanged": "is no harder to find in these features",
+    "easier": "is easier to find in these features",
+}
 
 
 def draw(
-    scene: Scene, target: str, sensitive: Sequence[str], method: str, sweep: Sweep | None, level: int
+    presenter: Presenter, target: str, sensitive: Sequence[str], method: str, sweep: Sweep | None, level: int
 ) -> list[Block]:
     if not sensitive:
-        return [scene.html("empty.html", message="Choose at least one column to hide, other than the one to keep.")]
+        return [presenter.html("empty.html", message="Choose at least one column to hide, other than the one to keep.")]
     found, unhidden = (sweep.representations[level], sweep.representations[0]) if sweep else (None, None)
     values: dict[str, Any] = {"method": METHODS[method], "found": found, "unhidden": unhidden}
     if found:
-        worst = max(found.sensitive, key=lambda each: (max(each.after, each.fine_tuned or 0), each.after))
+        worst = least_hidden(found)
         values |= {"worst": worst, "verdict": verdict(worst)}
-    blocks: list[Block] = [scene.html("fairness.html", target=target, sensitive=sensitive, **values)]
+    blocks: list[Block] = [presenter.html("fairness.html", target=target, sensitive=sensitive, **values)]
     if sweep:
         blocks += [
-            scene.html("fairness_trade.html", target=target, several=len(sensitive) > 1),
+            presenter.html("fairness_trade.html", target=target, several=len(sensitive) > 1),
             *_trade_off(sweep.representations),
         ]
     return blocks
 
 
-def verdict(found: DetectionPower) -> str:
-    is_recovered = (found.fine_tuned or 0) > max(WELL_HIDDEN, found.after + _CHANGE)
-    caveat = ", but can be recovered by someone who tries" * is_recovered
-    if max(found.before, found.after) <= WELL_HIDDEN:
-        return f"was hard to find to begin with{caveat}"
-    if found.after < found.before - _CHANGE:
-        return f"is harder to find in these features{caveat}"
-    return f"is {'easier' if found.after > found.before + _CHANGE else 'no harder'} to find in these features"
+def verdict(power: DetectionPower) -> str:
+    outcome, recoverable = hiding_outcome(power)
+    return _OUTCOMES[outcome] + (", but can be recovered by someone who tries" if recoverable else "")
 
 
 def _trade_off(found: Sequence[FairRepresentation]) -> list[Chart]:

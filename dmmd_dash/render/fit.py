@@ -1,13 +1,13 @@
 """Fit: how good the summary is and how it was made (the paper's Figures 4 to 6)."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
 import plotly.graph_objects as go
 
-from dmmd_dash.analysis.tasks.contrasts import Trial
+from dmmd_dash.analysis.settings import SETTINGS
+from dmmd_dash.analysis.tasks.algorithms import Trial
 from dmmd_dash.render.charts import chart, label
-from dmmd_dash.render.scene import Block, Chart, Scene
+from dmmd_dash.render.presenter import Block, Chart, Presenter
 
 ALGORITHM_TITLES = {"compact": "Compact", "dmmd": "DMMD", "dmmd-opt": "DMMD-OPT", "protodash": "ProtoDash"}
 # Told apart by dash and marker, since colours belong to datasets.
@@ -20,18 +20,18 @@ _STYLES = {
 _LOG = {"type": "log", "dtick": "D2", "tickformat": ".2~g", "minorloglabels": "complete"}
 
 
-def draw(scene: Scene, trials: Sequence[Trial]) -> list[Block]:
+def draw(presenter: Presenter, trials: Sequence[Trial]) -> list[Block]:
     blocks: list[Block] = [
-        scene.html("fit.html"),
-        _history(scene),
-        scene.html("fit_details.html", settings=asdict(scene.result.settings)),
-        scene.html("algorithms.html", trials=trials, titles=ALGORITHM_TITLES),
+        presenter.html("fit.html"),
+        history_chart(presenter),
+        presenter.html("fit_details.html", settings=SETTINGS.dump(presenter.result.settings)),
+        presenter.html("algorithms.html", trials=trials, titles=ALGORITHM_TITLES),
     ]
     return [*blocks, *_algorithm_charts(trials)] if trials else blocks
 
 
-def _history(scene: Scene) -> Chart:
-    datasets, count = scene.result.datasets, len(scene.result.exemplars)
+def history_chart(presenter: Presenter) -> Chart:
+    datasets, count = presenter.result.datasets, len(presenter.result.exemplars)
     curves = [
         go.Scatter(
             x=list(range(1, count + 1)),
@@ -41,13 +41,13 @@ def _history(scene: Scene) -> Chart:
             line_color=colour,
             hovertemplate="%{y:.3g} with %{x} exemplars",
         )
-        for dataset, colour in zip(datasets, scene.colours, strict=True)
+        for dataset, colour in zip(datasets, presenter.colours, strict=True)
     ]
     thresholds = [
         {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": dataset.eps2, "y1": dataset.eps2, "layer": "below"}
         | {"line": {"dash": "dot", "width": 1.5, "color": "#8c8c8c" if shared else colour}}
-        for dataset, colour in zip(datasets, scene.colours, strict=True)
-        for shared in [dataset.eps2 == scene.result.settings.eps2]
+        for dataset, colour in zip(datasets, presenter.colours, strict=True)
+        for shared in [dataset.eps2 == presenter.result.settings.eps2]
         if dataset.eps2
     ]
     x, y = {"title": "Number of exemplars"}, _LOG | {"title": "MMD²"}

@@ -1,12 +1,15 @@
 """Sets of items that a page can point at. A *pick* such as `near:3` names one, and share links hold it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from dmmd_dash.render import causes
-from dmmd_dash.render.scene import Scene
+from dmmd_dash.analysis.findings import members
+from dmmd_dash.analysis.models.predictions import Predictions
+from dmmd_dash.analysis.tasks.map import MapLayout
+from dmmd_dash.render.diagnostics import kind_of_item
+from dmmd_dash.render.presenter import Presenter
 from dmmd_dash.stats.rows import Indices
 
 _MOST_CORNERS = 200
@@ -18,56 +21,53 @@ class Selection:
     numbers: Indices
 
 
-def select(scene: Scene, pick: str) -> Selection | None:
-    """None if the pick makes no sense."""
+def select(
+    presenter: Presenter, pick: str, models: Mapping[int, Predictions], layout: MapLayout | None
+) -> Selection | None:
+    """Resolve a pick, or return None if it makes no sense."""
+    kinds: dict[str, Callable[..., Selection]] = {
+        "near": lambda exemplar: near(presenter, exemplar),
+        "wrong": lambda model, exemplar: _wrong(presenter, models[model], exemplar),
+        "confused": lambda model, truth, guess: _confused(models[model], truth, guess),
+        "lasso": lambda *corners: _lasso(layout, corners),
+        "copies": lambda a, b: _copies(presenter, a, b),
+        "shifted": lambda position: _shifted(presenter, position),
+    }
     kind, _, rest = pick.partition(":")
     try:
-        arguments = [int(each) for each in rest.split(",")]
-        return _KINDS[kind](scene, *arguments) if 0 <= min(arguments) <= max(arguments) < 10**6 else None
+        arguments = [int(text) for text in rest.split(",")]
+        return kinds[kind](*arguments) if 0 <= min(arguments) <= max(arguments) < 10**6 else None
     except (LookupError, TypeError, ValueError):
         return None
 
 
-def near(scene: Scene, exemplar: int) -> Selection:
-    """Those that an exemplar stands for, most like it first."""
-    atlas, title = scene.atlas, f"Nearest to {scene.gist(exemplar)}"
-    numbers = np.flatnonzero(atlas.nearest[: atlas.starts[len(scene.result.datasets)]] == exemplar)
-    return Selection(title, numbers[np.argsort(-atlas.likeness[numbers], kind="stable")])
+def near(presenter: Presenter, exemplar: int) -> Selection:
+    title = f"Nearest to {presenter.gist(exemplar)}"
+    return Selection(title, members.nearest_to(presenter.result, presenter.items, exemplar))
 
 
-def _wrong(scene: Scene, model: int, exemplar: int) -> Selection:
-    numbers, chosen = near(scene, exemplar).numbers, scene.models[model]
-    return Selection(f"{chosen.name} is wrong, near {scene.gist(exemplar)}", numbers[chosen.wrong[numbers]])
+def _wrong(presenter: Presenter, model: Predictions, exemplar: int) -> Selection:
+    numbers = near(presenter, exemplar).numbers
+    return Selection(f"{model.name} is wrong, near {presenter.gist(exemplar)}", numbers[model.wrong[numbers]])
 
 
-def _confused(scene: Scene, model: int, truth: int, guess: int) -> Selection:
-    chosen = scene.models[model]
-    numbers = np.flatnonzero((chosen.truth == truth) & (chosen.guesses[:, 0] == guess))
-    return Selection(f"“{chosen.classes[truth]}”, taken by {chosen.name} for “{chosen.classes[guess]}”", numbers)
+def _confused(model: Predictions, truth: int, guess: int) -> Selection:
+    numbers = np.flatnonzero((model.truth == truth) & (model.guesses[:, 0] == guess))
+    return Selection(f"“{model.classes[truth]}”, taken by {model.name} for “{model.classes[guess]}”", numbers)
 
 
-def _lasso(scene: Scene, *corners: int) -> Selection:
-    if scene.layout is None or len(corners) > 2 * _MOST_CORNERS:
+def _lasso(layout: MapLayout | None, corners: tuple[int, ...]) -> Selection:
+    if layout is None or len(corners) > 2 * _MOST_CORNERS:
         raise LookupError
-    return Selection("Chosen on the map", scene.layout.within(np.reshape(corners, (-1, 2))))
+    return Selection("Chosen on the map", layout.within(np.reshape(corners, (-1, 2))))
 
 
-def _copies(scene: Scene, a: int, b: int) -> Selection:
-    names = scene.result.names
+def _copies(presenter: Presenter, a: int, b: int) -> Selection:
+    names = presenter.result.names
     title = f"Repeated in {names[a]}" if a == b else f"In both {names[a]} and {names[b]}"
-    return Selection(title, causes.copies(scene.atlas, a, b))
+    return Selection(title, members.copies(presenter.items, a, b))
 
 
-def _shifted(scene: Scene, position: int) -> Selection:
-    shift = scene.result.shifts[position]
-    return Selection(causes.kind_of_item(scene.result, shift).capitalize(), causes.affected(scene.atlas, shift))
-
-
-_KINDS: dict[str, Callable[..., Selection]] = {
-    "near": near,
-    "wrong": _wrong,
-    "confused": _confused,
-    "lasso": _lasso,
-    "copies": _copies,
-    "shifted": _shifted,
-}
+def _shifted(presenter: Presenter, position: int) -> Selection:
+    shift = presenter.result.shifts[position]
+    return Selection(kind_of_item(presenter.result, shift).capitalize(), members.shifted(presenter.items, shift))

@@ -1,13 +1,14 @@
 """Tests: what a chosen test finds on a pair."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from dmmd_dash.analysis.tasks.tests import PairTest, Question, adjusted
+from dmmd_dash.analysis.tasks.two_sample import PairTest, TwoSampleParameters, p_values
 from dmmd_dash.render.charts import chart
-from dmmd_dash.render.scene import Block, Chart, Scene
+from dmmd_dash.render.presenter import Block, Chart, Presenter
 from dmmd_dash.render.words import figure
 from dmmd_dash.stats.learning.training import Curve
 from dmmd_dash.stats.two_sample.interface import METHODS
@@ -22,18 +23,18 @@ FAMILIES = {
 }
 
 
-def draw(scene: Scene, question: Question) -> list[Block]:
-    a, b = question.a, question.b
+def draw(presenter: Presenter, tests: Sequence[PairTest], asked: TwoSampleParameters) -> list[Block]:
+    a, b = asked.a, asked.b
     if a == b:
-        return [scene.html("empty.html", message="Choose two different datasets.")]
-    done = {each.question: each for each in scene.tests}
-    test, p_values = done.get(question), adjusted(scene.result, scene.tests, a, b)
-    values = {"a": a, "b": b, "methods": METHODS, "question": question, "test": test, "p_values": p_values}
-    blocks: list[Block] = [scene.html("test.html", **values)]
+        return [presenter.html("empty.html", message="Choose two different datasets.")]
+    done = {test.parameters: test for test in tests}
+    test, adjusted = done.get(asked), p_values(presenter.result, tests, a, b)
+    values = {"a": a, "b": b, "methods": METHODS, "asked": asked, "test": test, "p_values": adjusted}
+    blocks: list[Block] = [presenter.html("test.html", **values)]
     if test:
-        blocks += [scene.html("test_evidence.html", **values), _null_histogram(test)]
-        blocks += [_training_curve(test.learned.curve, question.method)] if test.learned else []
-    return [*blocks, scene.html("tests_run.html", done=done, families=FAMILIES, **values)]
+        blocks += [presenter.html("test_evidence.html", **values), _null_histogram(test)]
+        blocks += [_training_curve(test.learned.curve, asked.method)] if test.learned else []
+    return [*blocks, presenter.html("tests_run.html", done=done, families=FAMILIES, **values)]
 
 
 def _training_curve(curve: Curve, method: str) -> Chart:
@@ -70,7 +71,7 @@ def _null_histogram(test: PairTest) -> Chart:
         y=[0, max(test.null_counts)],
         mode="lines",
         line={"color": "#b0179a", "width": 3},
-        name="These datasets" + ", far off this scale" * is_far,
+        name="These datasets, far off this scale" if is_far else "These datasets",
         hoverinfo="skip" if is_far else "x",
     )
     broken = {"tickvals": list(ticks), "ticktext": list(ticks.values()), "range": [low - gap, place + gap]}

@@ -2,12 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 from platformdirs import user_data_path
 
 from dmmd_dash import config
+from dmmd_dash.analysis.tasks.base import Artifact, Parameters, Task
 from dmmd_dash.store.cache import StoredCache
+from dmmd_dash.store.catalogue import new_id
 from dmmd_dash.store.comparisons import Comparisons
 from dmmd_dash.store.datasets import Datasets
 from dmmd_dash.store.files import Files
@@ -43,8 +44,10 @@ class Store:
         self.workers = Workers(self.catalogue)
         self.logins = Logins(self.catalogue)
 
-    def attached(self, comparison: str, kind: str) -> list[Any]:
-        """What the finished jobs of a kind have added to a comparison, oldest first."""
-        return [
-            self.results.attachment(comparison, job.id) for job in self.jobs.finished(comparison) if job.kind == kind
-        ]
+    def record_run(
+        self, comparison: str, task: Task[Parameters, Artifact], parameters: Parameters, artifact: Artifact
+    ) -> str:
+        """Store an artifact that was made without a job, as if by one, and return that job's id."""
+        self.results.save_artifact(comparison, job := new_id(), task.artifact, artifact)
+        self.jobs.record_done(job, task.name, task.parameters.dump(parameters), comparison)
+        return job

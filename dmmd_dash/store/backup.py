@@ -1,5 +1,6 @@
 """A backup is a data folder of its own, with an SQLite catalogue. Restoring is the same copy in the other direction."""
 
+import json
 import shutil
 import tempfile
 from itertools import chain
@@ -11,6 +12,7 @@ from dmmd_dash.atomic import atomic_copy
 from dmmd_dash.errors import InputError
 from dmmd_dash.store import Store, schema
 from dmmd_dash.store.catalogue import SQLITE_FILE
+from dmmd_dash.store.formats import FORMAT, UPGRADES
 from dmmd_dash.store.opening import MARKER, UNFINISHED
 
 _FOLDERS, _FILES = ("files", "results"), ("password", "cookie-key")
@@ -44,7 +46,7 @@ def _empty_store(folder: Path, database: str | None) -> Store:
 
 
 def _copy(source: Store, files: Path, target: Store) -> None:
-    """Files are written before the rows that name them, so those of a snapshot are all there once it is taken."""
+    """Copy a catalogue, and then the folder `files`. Files are written before their rows, so none is missing."""
     (target.folder / UNFINISHED).touch()
     with source.catalogue.snapshot() as reading, target.catalogue.transaction() as writing:
         for table in (each for each in schema.metadata.sorted_tables if each not in _NOT_COPIED):
@@ -55,5 +57,7 @@ def _copy(source: Store, files: Path, target: Store) -> None:
     found = (path for name in _FOLDERS for path in (files / name).rglob("*") if path.suffix != ".part")
     for path in filter(Path.is_file, chain(found, (files / name for name in _FILES))):
         atomic_copy(path, target.folder / path.relative_to(files))
+    for version in range(json.loads((files / MARKER).read_bytes())["format"], FORMAT):
+        UPGRADES[version](target.folder)
     target.catalogue.engine.dispose()
     (target.folder / UNFINISHED).unlink()

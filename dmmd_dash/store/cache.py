@@ -1,41 +1,70 @@
-"""Vectors and p-values that need not be computed again."""
+"""Vectors and p-values that need not be computed again. Past a size, the least recently used are dropped."""
 
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, Table, delete, func, literal, select, update
 
 from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.stats.rows import Array, slices
 from dmmd_dash.store.catalogue import BATCH, Catalogue
 from dmmd_dash.store.schema import outcomes, vectors
 
+_DAY = 86_400
+_BYTES_PER_ROW = 250
+"""Roughly what a row's keys and index take."""
+
 
 class StoredCache:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
+        self.has_grown = False
 
-    def vectors(self, encoding: str, digests: Iterable[str]) -> dict[str, Array]:
-        wanted = list(digests)
-        query = select(vectors.c.digest, vectors.c.vector).where(vectors.c.encoding == encoding)
-        return {
-            digest: np.frombuffer(vector, "<f4")
-            for part in slices(len(wanted), BATCH)
-            for digest, vector in self._catalogue.rows(query.where(vectors.c.digest.in_(wanted[part])))
-        }
+    def vectors(self, encoding: str, pictures: Iterable[str]) -> dict[str, Array]:
+        wanted, cached, now = set(pictures), dict[str, bytes](), time.time()
+        digests = sorted({picture.partition("@")[0] for picture in wanted})
+        of_encoding = (vectors.c.encoding == encoding) | vectors.c.encoding.startswith(f"{encoding}@", autoescape=True)
+        for part in slices(len(digests), BATCH):
+            chosen = vectors.c.digest.in_(digests[part]), of_encoding
+            rows = self._catalogue.rows(select(vectors).where(*chosen))
+            cached |= {row.digest + row.encoding.removeprefix(encoding): row.vector for row in rows}
+            if any(row.used < now - _DAY for row in rows):  # To the day is close enough, and spares most writes.
+                self._catalogue.change(update(vectors).where(*chosen).values(used=now))
+        return {picture: np.frombuffer(vector, "<f4") for picture, vector in cached.items() if picture in wanted}
 
     def keep_vectors(self, encoding: str, computed: Mapping[str, Array]) -> None:
-        rows = [{"digest": d, "encoding": encoding, "vector": v.astype("<f4").tobytes()} for d, v in computed.items()]
+        # A region goes with the encoding, so that all of a file's vectors are found, and deleted, by its digest.
+        rows = [
+            {"digest": digest, "encoding": encoding + at + region, "vector": vector.astype("<f4").tobytes()}
+            for picture, vector in computed.items()
+            for digest, at, region in [picture.partition("@")]
+        ]
         if rows:
             with self._catalogue.transaction() as connection:
-                connection.execute(self._catalogue.insert_new(vectors), rows)
+                connection.execute(self._catalogue.insert_new(vectors).values(used=time.time()), rows)
+            self.has_grown = True
 
-    def share(self, encoding: Encoding, digests: Sequence[str]) -> Iterable[str]:
-        return digests
+    def share(self, encoding: Encoding, pictures: Sequence[str]) -> Iterable[str]:
+        return pictures
 
     def remembered(self, key: Callable[[], str], compute: Callable[[], list[float]]) -> list[float]:
         name = key()
         for row in self._catalogue.rows(select(outcomes).where(outcomes.c.key == name)):
             return row.numbers
-        self._catalogue.change(self._catalogue.insert_new(outcomes).values(key=name, numbers=(found := compute())))
-        return found
+        numbers = compute()
+        self._catalogue.change(self._catalogue.insert_new(outcomes).values(key=name, numbers=numbers, used=time.time()))
+        self.has_grown = True
+        return numbers
+
+    def prune(self, most_bytes: int) -> None:
+        """Drop the oldest rows until the rest fit. P-values get a hundredth of the room."""
+        self._prune(vectors, func.length(vectors.c.vector) + _BYTES_PER_ROW, most_bytes - most_bytes // 100)
+        self._prune(outcomes, literal(_BYTES_PER_ROW), most_bytes // 100)
+
+    def _prune(self, table: Table, size: ColumnElement[Any], most_bytes: int) -> None:
+        newer = select(table.c.used, func.sum(size).over(order_by=table.c.used.desc()).label("bytes")).subquery()
+        (cutoff,) = self._catalogue.rows(select(func.max(newer.c.used)).where(newer.c.bytes > most_bytes))[0]
+        if cutoff is not None:
+            self._catalogue.change(delete(table).where(table.c.used <= cutoff))

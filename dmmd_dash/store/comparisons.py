@@ -1,26 +1,30 @@
-"""Comparisons: a snapshot of named selections of items, with settings and editable notes."""
+"""Comparisons: a snapshot of their datasets' files, with settings and editable notes."""
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, literal, select, update
 
-from dmmd_dash.analysis.inputs.assembly import Assembly, Source, assemble
-from dmmd_dash.analysis.settings import Settings, checked_settings
-from dmmd_dash.data.items import File
+from dmmd_dash.analysis.settings import SETTINGS, Settings
+from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.paths import checked_name
+from dmmd_dash.data.tables.table import Table
 from dmmd_dash.store.catalogue import Catalogue, new_id
 from dmmd_dash.store.datasets import StoredDataset
-from dmmd_dash.store.files import Files
+from dmmd_dash.store.files import FileRow, Files
+from dmmd_dash.store.loading import load
 from dmmd_dash.store.results import Results
-from dmmd_dash.store.schema import comparisons, exemplar_names, items, members, selections
-from dmmd_dash.store.sources import source
+from dmmd_dash.store.schema import comparison_files, comparison_inputs, comparisons, dataset_files, exemplar_names
+
+_INPUT_COLUMNS = ("name", "dataset_id", "folder", "is_table", "is_pool")
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ComparisonRecord:
+    """A comparison's row in the catalogue, which it has from the moment it is asked for."""
+
     id: str
     title: str
     created: float
@@ -30,7 +34,9 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Selection:
+class ComparisonInput:
+    """One of the datasets or tables that a comparison was given."""
+
     name: str
     dataset_id: str | None
     """None once that dataset is deleted."""
@@ -39,8 +45,8 @@ class Selection:
     is_pool: bool = False
 
     @staticmethod
-    def of(dataset: StoredDataset, name: str, *, is_pool: bool = False) -> "Selection":
-        return Selection(name, dataset.id, dataset.folder, dataset.is_table, is_pool)
+    def of(dataset: StoredDataset, name: str, *, is_pool: bool = False) -> "ComparisonInput":
+        return ComparisonInput(name, dataset.id, dataset.folder, dataset.is_table, is_pool)
 
 
 class Comparisons:
@@ -53,63 +59,66 @@ class Comparisons:
         self,
         title: str,
         settings: Settings,
-        chosen: Sequence[Selection],
+        chosen: Sequence[ComparisonInput],
         *,
         credit: str = "",
         parent: str | None = None,
     ) -> str:
-        """With a parent, that one's selections come first."""
+        """Record a comparison, and return its id. With a parent, that one's inputs come first."""
         id_ = new_id()
-        values = {"title": checked_name(title), "settings": asdict(settings), "credit": credit, "parent_id": parent}
+        values = {
+            "title": checked_name(title),
+            "settings": SETTINGS.dump(settings),
+            "credit": credit,
+            "parent_id": parent,
+        }
         with self._catalogue.transaction() as connection:
             connection.execute(insert(comparisons).values(id=id_, created=time.time(), **values))
-            for table in (selections, members) if parent else ():
+            for table in (comparison_inputs, comparison_files) if parent else ():
                 inherited = select(literal(id_), *list(table.c)[1:]).where(table.c.comparison_id == parent)
                 connection.execute(insert(table).from_select(table.c.keys(), inherited))
             _snapshot(connection, id_, chosen)
         return id_
 
-    def fill(self, id_: str, chosen: Sequence[Selection]) -> None:
-        """Give its selections to a comparison that was created before its datasets."""
+    def fill(self, id_: str, chosen: Sequence[ComparisonInput]) -> None:
+        """Give its inputs to a comparison that was created before its datasets."""
         with self._catalogue.transaction() as connection:
             _snapshot(connection, id_, chosen)
 
-    def get(self, id_: str) -> Comparison | None:
+    def get(self, id_: str) -> ComparisonRecord | None:
         return next(map(_comparison, self._catalogue.rows(select(comparisons).where(comparisons.c.id == id_))), None)
 
-    def newest(self, count: int, offset: int = 0) -> list[Comparison]:
+    def newest(self, count: int, offset: int = 0) -> list[ComparisonRecord]:
         query = select(comparisons).order_by(comparisons.c.created.desc()).limit(count).offset(offset)
         return [_comparison(row) for row in self._catalogue.rows(query)]
 
-    def selections(self, id_: str) -> list[Selection]:
-        query = select(*selections.c["name", "dataset_id", "folder", "is_table", "is_pool"]).where(
-            selections.c.comparison_id == id_
-        )
-        return [Selection(*row) for row in self._catalogue.rows(query.order_by(selections.c.position))]
+    def inputs(self, id_: str) -> list[ComparisonInput]:
+        query = select(*comparison_inputs.c[_INPUT_COLUMNS]).where(comparison_inputs.c.comparison_id == id_)
+        return [ComparisonInput(*row) for row in self._catalogue.rows(query.order_by(comparison_inputs.c.position))]
 
-    def data(self, comparison: Comparison) -> Assembly:
-        """Its datasets, from the files as they were when it was made."""
-        sources, pool = self.sources(comparison.id)
-        return assemble(sources, comparison.settings, pool)
-
-    def sources(self, id_: str) -> tuple[list[Source], Source | None]:
-        compared, pool = [], None
-        query = select(*members.c["path", "digest", "problem"]).where(members.c.comparison_id == id_)
-        for position, each in enumerate(self.selections(id_)):
-            files = (File(*row) for row in self._catalogue.rows(query.where(members.c.position == position)))
-            found = source(each.name, each.folder, each.is_table, files, self._files)
-            if each.is_pool:
-                pool = found
+    def load_inputs(self, id_: str) -> tuple[list[Dataset | Table], Dataset | Table | None]:
+        """Load what it compares, and its pool if it has one, from the files as they were when it was made."""
+        compared, pool, listed = [], None, comparison_files.c
+        query = select(*listed["path", "digest", "problem"]).where(listed.comparison_id == id_)
+        for position, given in enumerate(self.inputs(id_)):
+            rows = [FileRow(*row) for row in self._catalogue.rows(query.where(listed.position == position))]
+            part = load(given.name, given.folder, given.is_table, rows, self._files)
+            if given.is_pool:
+                pool = part
             else:
-                compared.append(found)
+                compared.append(part)
         return compared, pool
 
     def some_files(self, id_: str, count: int) -> list[str]:
-        query = select(members.c.digest).where(members.c.comparison_id == id_, members.c.digest.is_not(None))
+        query = select(comparison_files.c.digest).where(
+            comparison_files.c.comparison_id == id_, comparison_files.c.digest.is_not(None)
+        )
         return [row.digest for row in self._catalogue.rows(query.limit(count))]
 
     def holds(self, id_: str, digest: str) -> bool:
-        query = select(members.c.path).where(members.c.digest == digest, members.c.comparison_id == id_)
+        query = select(comparison_files.c.path).where(
+            comparison_files.c.digest == digest, comparison_files.c.comparison_id == id_
+        )
         return bool(self._catalogue.rows(query.limit(1)))
 
     def rename(self, id_: str, title: str) -> None:
@@ -128,7 +137,7 @@ class Comparisons:
                 connection.execute(insert(exemplar_names).values(**key, name=checked_name(name)))
 
     def delete(self, id_: str) -> None:
-        held = self._catalogue.rows(select(members.c.digest).where(members.c.comparison_id == id_))
+        held = self._catalogue.rows(select(comparison_files.c.digest).where(comparison_files.c.comparison_id == id_))
         if self._catalogue.change(delete(comparisons).where(comparisons.c.id == id_)):
             self.discard_results(id_)
             self._files.free([row.digest for row in held])
@@ -139,15 +148,18 @@ class Comparisons:
                 self._results.delete(id_)
 
 
-def _snapshot(connection: Connection, id_: str, chosen: Sequence[Selection]) -> None:
-    first = len(connection.execute(select(selections).where(selections.c.comparison_id == id_)).all())
-    for position, selection in enumerate(chosen, first):
-        connection.execute(insert(selections).values(comparison_id=id_, position=position, **asdict(selection)))
-        copied = select(literal(id_), literal(position), *list(items.c)[1:])
+def _snapshot(connection: Connection, id_: str, chosen: Sequence[ComparisonInput]) -> None:
+    first = len(connection.execute(select(comparison_inputs).where(comparison_inputs.c.comparison_id == id_)).all())
+    for position, given in enumerate(chosen, first):
+        row = dict(zip(_INPUT_COLUMNS, astuple(given), strict=True))
+        connection.execute(insert(comparison_inputs).values(comparison_id=id_, position=position, **row))
+        copied = select(literal(id_), literal(position), *list(dataset_files.c)[1:])
         connection.execute(
-            insert(members).from_select(members.c.keys(), copied.where(items.c.dataset_id == selection.dataset_id))
+            insert(comparison_files).from_select(
+                comparison_files.c.keys(), copied.where(dataset_files.c.dataset_id == given.dataset_id)
+            )
         )
 
 
-def _comparison(row: Row[*tuple[Any, ...]]) -> Comparison:
-    return Comparison(row.id, row.title, row.created, checked_settings(row.settings), row.credit, row.parent_id)
+def _comparison(row: Row[*tuple[Any, ...]]) -> ComparisonRecord:
+    return ComparisonRecord(row.id, row.title, row.created, SETTINGS.load(row.settings), row.credit, row.parent_id)

@@ -8,14 +8,14 @@ from typing import Any
 from sqlalchemy import Connection, Select, delete, func, insert, select, update
 
 from dmmd_dash import config
-from dmmd_dash.analysis.inputs.assembly import Source
-from dmmd_dash.data.items import File, Skipped
+from dmmd_dash.data.datasets import Dataset, Skipped
 from dmmd_dash.data.paths import checked_name
+from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError
 from dmmd_dash.store.catalogue import Catalogue, new_id
-from dmmd_dash.store.files import Files
-from dmmd_dash.store.schema import comparisons, datasets, items, selections
-from dmmd_dash.store.sources import source
+from dmmd_dash.store.files import FileRow, Files
+from dmmd_dash.store.loading import load
+from dmmd_dash.store.schema import comparison_inputs, comparisons, dataset_files, datasets
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Datasets:
         self._files = files
 
     def get(self, ids: Sequence[str]) -> list[StoredDataset]:
-        """Those of `ids` that exist, in the same order."""
+        """Return those of `ids` that exist, in the same order."""
         found = {dataset.id: dataset for dataset in self._listed(_LISTING.where(datasets.c.id.in_(ids)))}
         return [found[id_] for id_ in dict.fromkeys(ids) if id_ in found]
 
@@ -54,49 +54,59 @@ class Datasets:
     def of_origin(self, origin: str) -> list[StoredDataset]:
         return self._listed(_LISTING.where(datasets.c.origin == origin).order_by(datasets.c.id))
 
-    def source(self, dataset: StoredDataset, name: str) -> Source:
-        found = self._catalogue.rows(
-            select(*items.c["path", "digest", "problem"]).where(items.c.dataset_id == dataset.id)
-        )
-        return source(name, dataset.folder, dataset.is_table, (File(*row) for row in found), self._files)
+    def load(self, dataset: StoredDataset, name: str) -> Dataset | Table:
+        return load(name, dataset.folder, dataset.is_table, self.file_rows(dataset.id), self._files)
+
+    def file_rows(self, id_: str) -> list[FileRow]:
+        query = select(*dataset_files.c["path", "digest", "problem"]).where(dataset_files.c.dataset_id == id_)
+        return [FileRow(*row) for row in self._catalogue.rows(query)]
 
     def samples(self, id_: str, count: int) -> list[str]:
-        """Some of its images. Digests are as good as random."""
-        query = select(items.c.digest).where(items.c.dataset_id == id_, items.c.digest.is_not(None))
-        return [row.digest for row in self._catalogue.rows(query.distinct().order_by(items.c.digest).limit(count))]
+        """Return the digests of some of its images. Digests are as good as random."""
+        query = select(dataset_files.c.digest).where(
+            dataset_files.c.dataset_id == id_, dataset_files.c.digest.is_not(None)
+        )
+        return [
+            row.digest for row in self._catalogue.rows(query.distinct().order_by(dataset_files.c.digest).limit(count))
+        ]
 
     def skipped(self, id_: str, count: int) -> list[Skipped]:
-        query = select(items.c.path, items.c.problem).where(items.c.dataset_id == id_, items.c.digest.is_(None))
-        return [Skipped(*row) for row in self._catalogue.rows(query.order_by(items.c.path).limit(count))]
+        query = select(dataset_files.c.path, dataset_files.c.problem).where(
+            dataset_files.c.dataset_id == id_, dataset_files.c.digest.is_(None)
+        )
+        return [Skipped(*row) for row in self._catalogue.rows(query.order_by(dataset_files.c.path).limit(count))]
 
     def holds(self, id_: str, digest: str) -> bool:
-        query = select(items.c.path).where(items.c.dataset_id == id_, items.c.digest == digest)
+        query = select(dataset_files.c.path).where(dataset_files.c.dataset_id == id_, dataset_files.c.digest == digest)
         return bool(self._catalogue.rows(query.limit(1)))
 
     def used_by(self, id_: str) -> list[str]:
-        """The titles of the comparisons made from it."""
-        query = select(comparisons.c.title).join(selections).where(selections.c.dataset_id == id_)
+        """Return the titles of the comparisons made from it."""
+        query = select(comparisons.c.title).join(comparison_inputs).where(comparison_inputs.c.dataset_id == id_)
         return [row.title for row in self._catalogue.rows(query)]
 
     def rename(self, id_: str, name: str) -> None:
         self._catalogue.change(update(datasets).where(datasets.c.id == id_).values(name=checked_name(name)))
 
     def delete(self, id_: str) -> None:
-        digests = [row.digest for row in self._catalogue.rows(select(items.c.digest).where(items.c.dataset_id == id_))]
+        digests = [
+            row.digest
+            for row in self._catalogue.rows(select(dataset_files.c.digest).where(dataset_files.c.dataset_id == id_))
+        ]
         self._catalogue.change(delete(datasets).where(datasets.c.id == id_))
         self._files.free(digests)
 
     def merge(self, ids: Sequence[str]) -> str:
         """Make one dataset of sub-folders that were taken for several. They become its labels."""
         parts = self.get(ids)
-        if len({(part.origin, part.parent_folder) for part in parts}) != 1:
+        if any(part.is_table for part in parts) or len({(part.origin, part.parent_folder) for part in parts}) != 1:
             raise InputError("Only sub-folders of one folder can be joined.")
         with self._catalogue.transaction() as connection:
             whole = new_id()
             add_dataset(connection, whole, parts[0].origin, parts[0].parent_folder)
             for part in parts:
-                moved = {"dataset_id": whole, "path": part.folder.rpartition("/")[2] + "/" + items.c.path}
-                connection.execute(update(items).where(items.c.dataset_id == part.id).values(moved))
+                moved = {"dataset_id": whole, "path": part.folder.rpartition("/")[2] + "/" + dataset_files.c.path}
+                connection.execute(update(dataset_files).where(dataset_files.c.dataset_id == part.id).values(moved))
                 connection.execute(delete(datasets).where(datasets.c.id == part.id))
         return whole
 
@@ -121,6 +131,6 @@ def add_dataset(
 
 _LISTING: Select[*tuple[Any, ...]] = select(
     *datasets.c["id", "name", "created", "origin", "folder", "is_table"],
-    select(func.count(items.c.digest)).where(items.c.dataset_id == datasets.c.id).scalar_subquery(),
-    select(func.count(items.c.problem)).where(items.c.dataset_id == datasets.c.id).scalar_subquery(),
+    select(func.count(dataset_files.c.digest)).where(dataset_files.c.dataset_id == datasets.c.id).scalar_subquery(),
+    select(func.count(dataset_files.c.problem)).where(dataset_files.c.dataset_id == datasets.c.id).scalar_subquery(),
 ).where(~datasets.c.staging)

@@ -3,21 +3,32 @@
 import errno
 import hashlib
 import shutil
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO, NamedTuple
 
 from filelock import FileLock, Timeout
 from sqlalchemy import delete, select, union
 
 from dmmd_dash.atomic import atomic_write
-from dmmd_dash.data.images import DECODER_VERSION
+from dmmd_dash.data.files import File
+from dmmd_dash.data.images import DECODER_VERSION, split_picture_key
 from dmmd_dash.data.thumbnails import SIDES, thumbnail
+from dmmd_dash.errors import UnreadableError
 from dmmd_dash.stats.rows import slices
-from dmmd_dash.store.catalogue import BATCH, Catalogue
-from dmmd_dash.store.schema import items, members, vectors
+from dmmd_dash.store.catalogue import BATCH, Catalogue, new_id
+from dmmd_dash.store.schema import comparison_files, dataset_files, vectors
 
 _LEAST_ROOM = 12_000_000
+
+
+class FileRow(NamedTuple):
+    """A file of a dataset, as the catalogue lists it: with its content's digest, or why it is of no use."""
+
+    path: str
+    digest: str | None
+    problem: str | None = None
 
 
 class Files:
@@ -27,7 +38,7 @@ class Files:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Nothing is freed meanwhile. Hold this from putting a file until the catalogue refers to it."""
+        """Keep anything from being freed. Hold this from putting a file until the catalogue refers to it."""
         with FileLock(self._folder / "files.lock"):
             yield
 
@@ -41,7 +52,7 @@ class Files:
 
     @contextmanager
     def deleting(self) -> Iterator[bool]:
-        """Whether anything may be deleted now."""
+        """Hold the files, and yield whether anything may be deleted now."""
         with self.held():
             try:
                 FileLock(self._folder / "backup.lock").acquire(blocking=False).lock.release()
@@ -51,7 +62,7 @@ class Files:
                 yield True
 
     def check_room(self) -> None:
-        """The last of the disk is left to the catalogue, which must still record failures and deletions."""
+        """Raise if the disk is nearly full. The rest is left to the catalogue, to record failures and deletions."""
         if shutil.disk_usage(self._folder).free < _LEAST_ROOM:
             raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -69,14 +80,43 @@ class Files:
     def size(self, digest: str) -> int:
         return self._path(digest).stat().st_size
 
-    def thumbnail(self, digest: str, size: str) -> Path:
+    def put_written(self, write: Callable[[IO[bytes]], None]) -> str:
+        """Store what `write` writes, which need not fit in memory, and return its digest."""
+        self.check_room()
+        with atomic_write(draft := self._folder / "files" / "00" / f"{new_id()}.part") as file:
+            write(file)
+        with draft.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        self._path(digest).parent.mkdir(exist_ok=True)
+        if self._path(digest).exists():
+            draft.unlink()
+        else:
+            draft.replace(self._path(digest))
+        return digest
+
+    def file(self, row: FileRow) -> File:
+        if row.digest is None:
+            return File.unreadable(row.path, str(row.problem))
+        path = self._path(row.digest)
+        return File.on_disk(row.path, path, path.stat().st_size, row.digest)
+
+    def thumbnail(self, picture: str, size: str) -> bytes:
+        """Return a picture as WebP. Those of whole images are cached, while there is room."""
+        try:
+            digest, region = split_picture_key(picture)
+        except ValueError as error:
+            raise UnreadableError("no such region") from error
         path = self._thumbnail_path(digest, size)
-        if not path.exists():
-            self.check_room()
-            content = thumbnail(self.read(digest), SIDES[size])
-            with atomic_write(path) as file:
-                file.write(content)
-        return path
+        if region is None:
+            with suppress(FileNotFoundError):
+                return path.read_bytes()
+        content = thumbnail(self.read(digest), SIDES[size], region)
+        if region is None:
+            with suppress(OSError):  # A full disk must not stop pictures from being shown.
+                self.check_room()
+                with atomic_write(path) as file:
+                    file.write(content)
+        return content
 
     def free(self, digests: Collection[str | None]) -> None:
         """Delete those of `digests` that nothing refers to any more, with all that was derived from them."""
@@ -85,7 +125,10 @@ class Files:
             with self.deleting() as allowed:
                 if not allowed:
                     return
-                uses = [select(table.c.digest).where(table.c.digest.in_(doubtful[part])) for table in (items, members)]
+                uses = [
+                    select(table.c.digest).where(table.c.digest.in_(doubtful[part]))
+                    for table in (dataset_files, comparison_files)
+                ]
                 unused = set(doubtful[part]) - {row.digest for row in self._catalogue.rows(union(*uses))}
                 for digest in unused:
                     for path in (self._path(digest), *(self._thumbnail_path(digest, size) for size in SIDES)):

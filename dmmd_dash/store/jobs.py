@@ -1,34 +1,40 @@
 """The state of jobs. This table is the truth; the queue only carries reminders to look at it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Update, insert, select, update
+from sqlalchemy import Row, Select, Update, delete, insert, select, update
 
 from dmmd_dash.store.catalogue import Catalogue, new_id
 from dmmd_dash.store.schema import jobs
 
 State = Literal["queued", "running", "done", "failed", "cancelled"]
+Lane = Literal["short", "long", "import"]
+"""Each has a queue of its own, so that neither a short job nor an import waits for a long one."""
 _MOST_ATTEMPTS = 3
 _GIVEN_UP = "This job or its worker was killed three times. It may be running out of memory."
 
 
 @dataclass(frozen=True)
 class Job:
+    """A task with its parameters, and how far it is. The fields are in the order of the table's columns."""
+
     id: str
-    comparison_id: str
-    kind: str
+    comparison_id: str | None
+    task: str
     parameters: dict[str, Any]
     created: float
     state: State
-    attempt: int
+    attempt: int = 0
     """Counts claims. A process may only write to the attempt that it was started for."""
-    crashes: int
-    heartbeat: float
-    stage: str
-    fraction: float
-    seconds_left: float | None
-    error: str | None
+    crashes: int = 0
+    heartbeat: float = 0
+    stage: str = ""
+    fraction: float = 0
+    seconds_left: float | None = None
+    error: str | None = None
+    lane: Lane = "short"
 
     @property
     def active(self) -> bool:
@@ -39,13 +45,20 @@ class Jobs:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
 
-    def create(self, comparison: str, kind: str, parameters: dict[str, Any], *, done_as: str | None = None) -> str:
-        """With `done_as`, it is the record of work that was done elsewhere under that id."""
+    def request(self, task: str, parameters: dict[str, Any], comparison: str | None, lane: Lane) -> Job:
+        """Return the job for this work, making one unless it is under way or done. Two who ask at once get one."""
         now = self._catalogue.now()
-        state: State = "done" if done_as else "queued"
-        job = Job(done_as or new_id(), comparison, kind, parameters, now, state, 0, 0, now, "", 0, None, None)
-        self._catalogue.change(insert(jobs).values(vars(job)))
-        return job.id
+        with self._catalogue.transaction() as connection:
+            job = _matching(connection.execute(_newest_first(comparison, task)), parameters)
+            if job is None or job.state in ("failed", "cancelled"):
+                job = Job(new_id(), comparison, task, parameters, now, "queued", heartbeat=now, lane=lane)
+                connection.execute(insert(jobs).values(astuple(job)))
+        return job
+
+    def record_done(self, id_: str, task: str, parameters: dict[str, Any], comparison: str) -> None:
+        """Record work that was done elsewhere."""
+        job = Job(id_, comparison, task, parameters, self._catalogue.now(), "done")
+        self._catalogue.change(insert(jobs).values(astuple(job)))
 
     def get(self, id_: str) -> Job | None:
         return next((Job(*row) for row in self._catalogue.rows(select(jobs).where(jobs.c.id == id_))), None)
@@ -54,18 +67,17 @@ class Jobs:
         query = select(jobs).where(jobs.c.comparison_id == comparison, jobs.c.state == "done")
         return [Job(*row) for row in self._catalogue.rows(query.order_by(jobs.c.created))]
 
-    def latest(self, comparison: str, kind: str, **parameters: str) -> Job | None:
-        query = select(jobs).where(jobs.c.comparison_id == comparison, jobs.c.kind == kind)
-        found = (Job(*row) for row in self._catalogue.rows(query.order_by(jobs.c.created.desc())))
-        return next((job for job in found if parameters.items() <= job.parameters.items()), None)
+    def latest(self, comparison: str, task: str, parameters: dict[str, Any] | None = None) -> Job | None:
+        """Return the newest job of a task with these parameters, or by default with any."""
+        return _matching(self._catalogue.rows(_newest_first(comparison, task)), parameters)
 
     def claim(self, id_: str) -> Job | None:
-        """Of all who try, exactly one gets the job."""
+        """Take a queued job. Of all who try, exactly one gets it."""
         waiting = update(jobs).where(jobs.c.id == id_, jobs.c.state == "queued")
         claim = waiting.values(state="running", attempt=jobs.c.attempt + 1, heartbeat=self._catalogue.now())
         with self._catalogue.transaction() as connection:
-            row = connection.execute(claim.returning(jobs)).first()
-        return Job(**row._mapping) if row else None
+            row: Any = connection.execute(claim.returning(jobs)).first()
+        return Job(*row) if row else None
 
     def beat(self, job: Job) -> bool:
         """Say that the job is alive. False means: stop, it was cancelled, deleted or given to someone else."""
@@ -103,6 +115,19 @@ class Jobs:
             connection.execute(running.values(state="queued", crashes=jobs.c.crashes + 1))
             due = silent.where(jobs.c.state == "queued").values(heartbeat=now).returning(jobs.c.id)
             return list(connection.execute(due).scalars())
+
+    def forget_imports(self, before: float) -> None:
+        """Delete the old, ended jobs that have no comparison to be deleted with."""
+        ended = jobs.c.state.not_in(["queued", "running"])
+        self._catalogue.change(delete(jobs).where(jobs.c.comparison_id.is_(None), ended, jobs.c.created < before))
+
+
+def _newest_first(comparison: str | None, task: str) -> Select[*tuple[Any, ...]]:
+    return select(jobs).where(jobs.c.comparison_id == comparison, jobs.c.task == task).order_by(jobs.c.created.desc())
+
+
+def _matching(rows: Iterable[Row[*tuple[Any, ...]]], parameters: dict[str, Any] | None) -> Job | None:
+    return next((Job(*row) for row in list(rows) if parameters is None or row.parameters == parameters), None)
 
 
 def _own(job: Job) -> Update:

@@ -11,10 +11,9 @@ from sqlalchemy.exc import OperationalError
 from dmmd_dash.atomic import atomic_write
 from dmmd_dash.errors import InputError
 from dmmd_dash.store.catalogue import SQLITE_FILE, Catalogue, new_id
+from dmmd_dash.store.formats import FORMAT, UPGRADES
 from dmmd_dash.store.schema import REVISION, comparisons, datasets, identity
 
-FORMAT = 1
-"""Of the folder as a whole. Raise it with any change that an older version would misread, a new `REVISION` included."""
 MARKER, UNFINISHED = "dmmd.json", "copy-unfinished"
 
 _NEWER = "The data in {} was written by a newer dmmd-dash. Upgrade to open it."
@@ -25,7 +24,7 @@ _STRANGERS = (
 
 
 def open_catalogue(folder: Path, database: str) -> Catalogue:
-    """What is refused is left untouched."""
+    """Open a folder's catalogue, and upgrade both if they are old. What is refused is left untouched."""
     marked = _marker(folder)
     if marked and marked["format"] > FORMAT:
         raise InputError(_NEWER.format(folder))
@@ -49,9 +48,12 @@ def open_catalogue(folder: Path, database: str) -> Catalogue:
         if revision < REVISION:
             catalogue.upgrade()
         id_ = marked["id"] if marked else new_id()
-        if not marked or marked["format"] < FORMAT:
-            with atomic_write(folder / MARKER) as file:
-                file.write(json.dumps({"format": FORMAT, "id": id_}).encode())
+        if not marked:
+            _mark(folder, FORMAT, id_)
+        # The catalogue went first, in one transaction, so an older version already refuses a half-upgraded folder.
+        for version in range(marked["format"] if marked else FORMAT, FORMAT):
+            UPGRADES[version](folder)
+            _mark(folder, version + 1, id_)
         if not known:
             catalogue.change(insert(identity).values(id=id_))
     return catalogue
@@ -62,6 +64,11 @@ def _in_use(catalogue: Catalogue, folder: Path, has_tables: bool) -> bool:
     tables = (datasets, comparisons) if has_tables else ()
     filled = any(catalogue.rows(select(each).limit(1)) for each in tables)
     return filled or any((folder / name).exists() for name in ("files", "results", "incoming"))
+
+
+def _mark(folder: Path, version: int, id_: str) -> None:
+    with atomic_write(folder / MARKER) as file:
+        file.write(json.dumps({"format": version, "id": id_}).encode())
 
 
 def _marker(folder: Path) -> dict[str, Any] | None:

@@ -1,24 +1,15 @@
-"""What comparisons and their jobs have computed, as plain JSON and NumPy files."""
+"""What comparisons and their tasks have computed, in a folder each."""
 
-import json
 import shutil
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.pipeline import Analysis
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.atomic import atomic_copy, atomic_write
-from dmmd_dash.data.items import Read
-from dmmd_dash.stats.kernels.means import KernelMeans
-from dmmd_dash.store.atlases import ATLAS_FILES, read_atlas, write_atlas
-from dmmd_dash.store.documents import read_document, write_document
-
-_RESULT, _MEANS = "result.json", "means.npz"
+from dmmd_dash.atomic import atomic_copy
+from dmmd_dash.data.datasets import Read
+from dmmd_dash.serialisation import Schema, Value
+from dmmd_dash.store.formats import v2 as current
 
 
 class Results:
@@ -26,52 +17,33 @@ class Results:
         self._folder, self._read = folder, read
 
     def save(self, comparison: str, analysis: Analysis) -> None:
-        write_atlas(self._folder / comparison, analysis.atlas)
-        with atomic_write(self._folder / comparison / _MEANS) as file:
-            np.savez(file, **vars(analysis.means))
-        write_document(self._folder / comparison / _RESULT, analysis.result.to_dict())
+        current.write_analysis(self._folder / comparison, analysis)
 
     def load(self, comparison: str) -> Result:
-        """The core result of a finished comparison."""
-        return _read_result(self._folder / comparison / _RESULT)
-
-    def atlas(self, comparison: str) -> ItemTable:
-        return read_atlas(self._folder / comparison, self._read)
+        return current.read_result(self._folder / comparison)
 
     def analysis(self, comparison: str) -> Analysis:
-        with np.load(self._folder / comparison / _MEANS, allow_pickle=False) as arrays:
-            return Analysis(self.load(comparison), self.atlas(comparison), KernelMeans(**arrays))
+        return current.read_analysis(self._folder / comparison, self._read)
+
+    def save_artifact(self, comparison: str, job: str, schema: Schema[Value], artifact: Value) -> None:
+        current.write_artifact(self._folder / comparison, job, schema, artifact)
+
+    def artifact(self, comparison: str, job: str, schema: Schema[Value]) -> Value:
+        return current.read_artifact(self._folder / comparison, job, schema)
 
     def inherit(self, comparison: str, parent: str, job: str | None = None) -> None:
-        """Keep what a comparison builds on, so that its parent may be deleted: the analysis, and a job's attachment."""
-        (self._folder / _earlier(comparison)).mkdir(parents=True, exist_ok=True)
-        for name in [_RESULT, _MEANS, *ATLAS_FILES, *[f"{job}.json", f"{job}.npz"] * bool(job)]:
-            source, target = self._folder / parent / name, self._folder / _earlier(comparison) / name
+        """Keep what a comparison builds on, so that its parent may be deleted: the analysis, and a job's artifact."""
+        (folder := self._folder / inherited_by(comparison)).mkdir(parents=True, exist_ok=True)
+        for name in [*current.ANALYSIS_FILES, *([f"{job}.json", f"{job}.npz"] if job else [])]:
             with suppress(OSError):
-                target.hardlink_to(source)
-            if not target.exists():
-                atomic_copy(source, target)
-
-    def earlier(self, comparison: str) -> Analysis:
-        return self.analysis(_earlier(comparison))
-
-    def earlier_attachment(self, comparison: str, job: str) -> Any:
-        return self.attachment(_earlier(comparison), job)
-
-    def attach(self, comparison: str, job: str, content: Any) -> None:
-        write_document(self._folder / comparison / f"{job}.json", {"format": 1, "content": content})
-
-    def attachment(self, comparison: str, job: str) -> Any:
-        return read_document(self._folder / comparison / f"{job}.json")["content"]
+                (folder / name).hardlink_to(self._folder / parent / name)
+            if not (folder / name).exists():
+                atomic_copy(self._folder / parent / name, folder / name)
 
     def delete(self, comparison: str) -> None:
         shutil.rmtree(self._folder / comparison, ignore_errors=True)
 
 
-def _earlier(comparison: str) -> str:
+def inherited_by(comparison: str) -> str:
+    """Return the id under which a comparison's copy of its parent is read."""
     return f"{comparison}/earlier"
-
-
-@lru_cache(32)
-def _read_result(path: Path) -> Result:
-    return Result.from_dict(json.loads(path.read_bytes()))

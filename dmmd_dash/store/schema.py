@@ -14,13 +14,13 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
 
 def _owner(table: str, *, key: bool = False) -> Column[str]:
-    """The row that this one belongs to and goes with."""
+    """Refer to the row that this one belongs to, and is deleted with."""
     reference = ForeignKey(f"{table}s.id", ondelete="CASCADE")
     return Column(f"{table}_id", Text, reference, primary_key=key, nullable=False, index=not key)
 
@@ -39,7 +39,7 @@ datasets = Table(
     Column("is_table", Boolean, nullable=False),
 )
 
-items = Table(
+dataset_files = Table(
     "items",
     metadata,
     _owner("dataset", key=True),
@@ -59,7 +59,7 @@ comparisons = Table(
     Column("parent_id", Text, ForeignKey("comparisons.id", ondelete="SET NULL")),
 )
 
-selections = Table(
+comparison_inputs = Table(
     "selections",
     metadata,
     _owner("comparison", key=True),
@@ -71,8 +71,8 @@ selections = Table(
     Column("dataset_id", Text, ForeignKey("datasets.id", ondelete="SET NULL"), index=True),
 )
 
-# A comparison's own copy of its items, so that it outlives its datasets.
-members = Table(
+# A comparison's own list of its files, so that it outlives its datasets.
+comparison_files = Table(
     "members",
     metadata,
     _owner("comparison", key=True),
@@ -105,8 +105,8 @@ jobs = Table(
     "jobs",
     metadata,
     Column("id", Text, primary_key=True),
-    _owner("comparison"),
-    Column("kind", Text, nullable=False),
+    Column("comparison_id", Text, ForeignKey("comparisons.id", ondelete="CASCADE"), index=True),
+    Column("task", Text, nullable=False),
     Column("parameters", JSON, nullable=False),
     Column("created", Double, nullable=False),
     Column("state", Text, nullable=False, index=True),
@@ -117,6 +117,7 @@ jobs = Table(
     Column("fraction", Double, nullable=False),
     Column("seconds_left", Double),
     Column("error", Text),
+    Column("lane", Text, nullable=False, server_default="long"),
 )
 
 vectors = Table(
@@ -125,6 +126,7 @@ vectors = Table(
     Column("digest", Text, primary_key=True),
     Column("encoding", Text, primary_key=True),
     Column("vector", LargeBinary, nullable=False),
+    Column("used", Double, nullable=False, server_default="0"),
 )
 
 # A few numbers per test, by a hash of all that went into it.
@@ -133,6 +135,7 @@ outcomes = Table(
     metadata,
     Column("key", Text, primary_key=True),
     Column("numbers", JSON, nullable=False),
+    Column("used", Double, nullable=False, server_default="0"),
 )
 
 # Its one row also stands in the data folder, so that the two are never paired with strangers.

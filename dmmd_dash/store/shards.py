@@ -1,11 +1,12 @@
 """Portions of a job's embedding, which any worker may take. One that is taken and lost is redone by the job itself."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict
 
 from sqlalchemy import delete, func, insert, select
 
+from dmmd_dash.analysis.result_format import RESULT_KEYS
 from dmmd_dash.encoders.base import Encoding
+from dmmd_dash.serialisation import Schema
 from dmmd_dash.stats.rows import slices
 from dmmd_dash.store.catalogue import Catalogue
 from dmmd_dash.store.schema import jobs, shards
@@ -13,6 +14,7 @@ from dmmd_dash.store.schema import jobs, shards
 SIZE = 32
 # Fewer are done before another worker could have loaded the encoder.
 _WORTH_HELPING = 4
+_ENCODING = Schema(Encoding, RESULT_KEYS)
 
 
 class Shards:
@@ -23,10 +25,10 @@ class Shards:
         rows = [{"position": part.start, "digests": digests[part]} for part in slices(len(digests), SIZE)]
         with self._catalogue.transaction() as connection:
             connection.execute(delete(shards).where(shards.c.job_id == job))
-            connection.execute(insert(shards).values(job_id=job, encoding=asdict(encoding)), rows)
+            connection.execute(insert(shards).values(job_id=job, encoding=_ENCODING.dump(encoding)), rows)
 
     def taking(self, job: str) -> Iterator[str]:
-        """Digests, a shard at a time, until there are no more or the job has ended."""
+        """Yield pictures, a shard at a time, until there are no more or the job has ended."""
         live = shards.c.job_id == job, select(jobs).where(jobs.c.id == job, _ACTIVE).exists()
         first = select(func.min(shards.c.position)).where(shards.c.job_id == job).scalar_subquery()
         while True:
@@ -40,7 +42,7 @@ class Shards:
 
     def encoding(self, job: str) -> Encoding | None:
         found = self._catalogue.rows(select(shards.c.encoding).where(shards.c.job_id == job).limit(1))
-        return Encoding(**found[0].encoding) if found else None
+        return _ENCODING.load(found[0].encoding) if found else None
 
     def job_in_need(self, but: Collection[str]) -> str | None:
         left = select(func.count()).where(shards.c.job_id == jobs.c.id).scalar_subquery()

@@ -2,31 +2,35 @@
 
 import hashlib
 import os
+import posixpath
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 from filelock import FileLock
-from sqlalchemy import Connection, bindparam, delete, insert, literal, select, update
+from sqlalchemy import Connection, delete, insert, select
 from sqlalchemy.exc import IntegrityError
 
 from dmmd_dash import config
-from dmmd_dash.data.archives import TOO_LARGE, Entry, archive_stem, check_totals, members
-from dmmd_dash.data.images import problem_with
-from dmmd_dash.data.paths import clean_path
-from dmmd_dash.data.sorting import Part, may_be_table, sort_out
-from dmmd_dash.errors import InputError
-from dmmd_dash.stats.rows import slices
+from dmmd_dash.data.datasets import Dataset
+from dmmd_dash.data.files import File, check_totals
+from dmmd_dash.data.formats.arrow import write_table
+from dmmd_dash.data.paths import clean_path, numbered_path
+from dmmd_dash.data.tables.table import Table
+from dmmd_dash.errors import InputError, UnreadableError
 from dmmd_dash.store.catalogue import Catalogue, new_id
 from dmmd_dash.store.datasets import Datasets, add_dataset
-from dmmd_dash.store.files import Files
-from dmmd_dash.store.schema import datasets, items
+from dmmd_dash.store.files import FileRow, Files
+from dmmd_dash.store.schema import dataset_files, datasets
 
 _BATCH_FILES, _BATCH_BYTES = 200, 16_000_000
-_NO_IMAGE = "not an image"
+_CONVERTED = ".tables/"
+"""Where an upload holds its tables once they are Arrow. No path that is sent starts with a dot."""
 
 
 class Uploads:
@@ -37,7 +41,7 @@ class Uploads:
         self._datasets = stored
 
     def begin(self, fingerprint: str = "", origin: str | None = None) -> str:
-        """The unfinished upload of the files with this fingerprint, or else a new one."""
+        """Return the unfinished upload of the files with this fingerprint, or else a new one."""
         same = select(datasets.c.id).where(datasets.c.staging, datasets.c.folder == fingerprint)
         for row in self._catalogue.rows(same) if fingerprint else ():
             return row.id
@@ -46,124 +50,146 @@ class Uploads:
         self._catalogue.change(insert(datasets).values(**values, created=time.time(), is_table=False))
         return id_
 
-    def received(self, upload: str) -> list[str]:
-        return [row.path for row in self._catalogue.rows(select(items.c.path).where(items.c.dataset_id == upload))]
+    def received(self, upload: str) -> list[FileRow]:
+        return [row for row in self._datasets.file_rows(upload) if not row.path.startswith(_CONVERTED)]
 
-    def add(self, upload: str, entries: Iterable[Entry]) -> None:
-        for _ in self.adding(upload, entries):
+    def files(self, upload: str) -> list[File]:
+        self.origin(upload)
+        rows = self.received(upload)
+        check_totals("This upload", len(rows))
+        return list(map(self._files.file, rows))
+
+    def add(self, upload: str, files: Iterable[File]) -> None:
+        for _ in self.adding(upload, files):
             pass
 
-    def adding(self, upload: str, entries: Iterable[Entry]) -> Iterator[int]:
-        """Yields the number of files so far. A path is only ever a name, and sending it again does no harm."""
-        self._origin(upload)
-        batch: list[Entry] = []
-        size = 0
-        for count, (name, content) in enumerate(entries, 1):
+    def adding(self, upload: str, files: Iterable[File]) -> Iterator[int]:
+        """Keep files, yielding their number so far. A path is only ever a name, and sending it again does no harm."""
+        self.origin(upload)
+        batch, size = list[File](), 0
+        for count, file in enumerate(files, 1):
             check_totals("This upload", count)
-            if path := clean_path(name):
-                batch.append((path, _checked(path, content)))
-                size += len(content)
+            if path := clean_path(file.path):
+                batch.append(_in_memory(replace(file, path=path)))
+                size += batch[-1].size
             if len(batch) == _BATCH_FILES or size > _BATCH_BYTES:
                 self._keep(upload, batch)
                 batch, size = [], 0
                 yield count
         self._keep(upload, batch)
 
-    def append(self, upload: str, archive: str, offset: int, part: IO[bytes]) -> int:
+    def append(self, upload: str, archive: str, offset: int, piece: IO[bytes]) -> int:
         """Add a piece of an archive, if it is the next one. Returns how much of the archive is here."""
-        path = self._archive(upload, archive)
+        path = self._archive_path(upload, archive)
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab") as file, FileLock(path.with_suffix(".lock")):
             if file.seek(0, os.SEEK_END) == offset:
                 check_totals(archive, 0, offset)
                 self._files.check_room()
-                shutil.copyfileobj(part, file)
+                shutil.copyfileobj(piece, file)
                 file.flush()
                 os.fsync(file.fileno())
             return file.tell()
 
-    def unpacking(self, upload: str, archive: str) -> Iterator[int]:
-        found = members(self._archive(upload, archive), archive)
-        return self.adding(upload, ((f"{archive_stem(archive)}/{path}", content) for path, content in found))
+    def archive(self, upload: str, name: str) -> File:
+        """Return an archive whose pieces were appended."""
+        path = self._archive_path(upload, name)
+        return File.on_disk(name, path, path.stat().st_size if path.exists() else 0)
 
-    def finish(self, upload: str) -> list[str]:
-        """Sort the files into datasets of images and tables, and return the ids of those."""
-        self._origin(upload)
-        listed = select(items.c.path, items.c.problem.is_(None)).where(items.c.dataset_id == upload)
-        decodes: dict[str, bool] = dict(map(tuple, self._catalogue.rows(listed)))
-        check_totals("This upload", len(decodes))
-        return self._finish(upload, sort_out(decodes))
-
-    def finish_as(self, upload: str, name: str, folder: str, is_table: bool) -> str:
-        """Make one dataset of all the files."""
-        paths = {path: path for path in self.received(upload)}
-        return self._finish(upload, [Part(name=name, place=folder, is_table=is_table, paths=paths)])[0]
-
-    def _finish(self, upload: str, found: Iterable[Part]) -> list[str]:
-        origin, now = self._origin(upload), time.time()
+    def finish(self, upload: str, parts: Sequence[Dataset | Table]) -> list[str]:
+        """Make a dataset of each part, whose images must be among the upload's files, and return their ids."""
+        origin, now = self.origin(upload), time.time()
         # Ids that sort like the folders keep an upload's datasets in order in every list.
-        parts = {f"{upload}{position:07}": part for position, part in enumerate(found)}
+        by_id = {f"{upload}{position:07}": part for position, part in enumerate(parts)}
+        rows = {id_: self._rows_of(upload, part) for id_, part in by_id.items()}
+        staged = {row.digest for row in self._datasets.file_rows(upload)}
+        for id_, own in rows.items():
+            if lost := [row.path for row in own if row.digest and row.digest not in staged]:
+                raise InputError(f"{by_id[id_].name}/{lost[0]} has changed or gone since it was read. Start again.")
         with self._catalogue.transaction() as connection:
-            self._origin(upload)
-            for id_, part in parts.items():
-                add_dataset(connection, id_, origin, part.place, name=part.name, is_table=part.is_table, created=now)
-                _copy_items(connection, upload, id_, part)
-            strays = connection.execute(select(items.c.digest).where(items.c.dataset_id == upload)).scalars().all()
+            self.origin(upload)
+            for id_, part in by_id.items():
+                is_table = isinstance(part, Table)
+                place = posixpath.join(part.folder, posixpath.basename(part.name)) if is_table else part.folder
+                add_dataset(connection, id_, origin, place, name=part.name, is_table=is_table, created=now)
+                _insert(connection, id_, rows[id_])
             connection.execute(delete(datasets).where(datasets.c.id == upload))
-        self._files.free(strays)
+        self._files.free(staged - {row.digest for own in rows.values() for row in own})
         shutil.rmtree(self._incoming / upload, ignore_errors=True)
-        return list(parts)
+        return list(by_id)
+
+    def origin(self, upload: str) -> str:
+        """Return what the upload's datasets will be marked with, or raise if it has ended."""
+        for row in self._catalogue.rows(select(datasets.c.origin).where(datasets.c.id == upload, datasets.c.staging)):
+            return str(row.origin)
+        raise InputError("This upload has ended. Drop the folders again.")
 
     def forget_abandoned(self) -> None:
-        old = select(datasets.c.id).where(
-            datasets.c.staging, datasets.c.created < time.time() - config.UNFINISHED_UPLOAD_DAYS * 86_400
-        )
-        for row in self._catalogue.rows(old):
+        cutoff = time.time() - config.UNFINISHED_UPLOAD_DAYS * 86_400
+        for row in self._catalogue.rows(select(datasets.c.id).where(datasets.c.staging, datasets.c.created < cutoff)):
             self._datasets.delete(row.id)
             shutil.rmtree(self._incoming / row.id, ignore_errors=True)
 
-    def _keep(self, upload: str, batch: list[Entry]) -> None:
+    def _rows_of(self, upload: str, part: Dataset | Table) -> list[FileRow]:
+        """List a dataset's files. A table is stored now, as Arrow."""
+        if isinstance(part, Dataset):
+            images = map(FileRow, part.paths(), part.items["digest"].to_pylist())
+            return [*images, *(FileRow(file.path, None, file.reason) for file in part.skipped)]
         with self._files.held():
-            rows = [self._row(path, content) for path, content in batch]
-            with suppress(IntegrityError), self._catalogue.transaction() as connection:
-                if rows:
-                    connection.execute(self._catalogue.insert_new(items).values(dataset_id=upload), rows)
+            digest = self._files.put_written(partial(write_table, part))
+            self._record(upload, [FileRow(_CONVERTED + digest, digest)])
+        return [FileRow("table.arrow", digest)]
+
+    def _keep(self, upload: str, batch: Sequence[File]) -> None:
+        with self._files.held():
+            rows = [
+                FileRow(file.path, None if file.problem else self._files.put(file.read()), file.problem)
+                for file in batch
+            ]
+            if self._record(upload, rows):
                 return
-        # The upload was finished or deleted while this batch was on its way.
-        self._files.free([row["digest"] for row in rows])
-        self._origin(upload)
+        self._files.free([row.digest for row in rows])
+        self.origin(upload)
 
-    def _row(self, path: str, content: bytes | str) -> dict[str, str | None]:
-        if isinstance(content, str):
-            return {"path": path, "digest": None, "problem": content}
-        # Whether a table is wanted is only known at the end.
-        return {"path": path, "digest": self._files.put(content), "problem": _NO_IMAGE if may_be_table(path) else None}
+    def _record(self, upload: str, rows: Sequence[FileRow]) -> bool:
+        """Returns False if the upload was finished or deleted while these were on their way."""
+        with suppress(IntegrityError), self._catalogue.transaction() as connection:
+            _insert(connection, upload, _new_rows(connection, upload, rows))
+            return True
+        return False
 
-    def _archive(self, upload: str, name: str) -> Path:
-        self._origin(upload)
+    def _archive_path(self, upload: str, name: str) -> Path:
+        self.origin(upload)
         return self._incoming / upload / hashlib.sha256(name.encode()).hexdigest()
 
-    def _origin(self, upload: str) -> str:
-        found = self._catalogue.rows(select(datasets.c.origin).where(datasets.c.id == upload, datasets.c.staging))
-        if not found:
-            raise InputError("This upload has ended. Drop the folders again.")
-        return str(found[0].origin)
+
+def _in_memory(file: File) -> File:
+    """Read a file now, outside the store's lock."""
+    try:
+        return File.of_bytes(file.path, file.read())
+    except UnreadableError as error:
+        return File.unreadable(file.path, str(error))
 
 
-def _copy_items(connection: Connection, upload: str, dataset: str, part: Part) -> None:
-    new_path = bindparam("new", type_=items.c.path.type)
-    copy = select(literal(dataset), new_path, items.c.digest, items.c.problem)
-    copy = copy.where(items.c.dataset_id == upload, items.c.path == bindparam("old"))
-    paths = list(part.paths.items())
-    for some in slices(len(paths), 5000):
-        pairs = [{"old": old, "new": new} for old, new in paths[some]]
-        connection.execute(insert(items).from_select(items.c.keys(), copy), pairs)
-    # A possible table, which has both content and a problem, is now either wanted or skipped for good.
-    undecided = items.c.dataset_id == dataset, items.c.digest.is_not(None), items.c.problem.is_not(None)
-    connection.execute(update(items).where(*undecided).values({"problem" if part.is_table else "digest": None}))
+def _new_rows(connection: Connection, upload: str, rows: Sequence[FileRow]) -> list[FileRow]:
+    """Pass over files that were sent before. Other content under a path that is taken gets a numbered one."""
+
+    def digests_at(paths: list[str]) -> dict[str, str | None]:
+        query = select(*dataset_files.c["path", "digest"]).where(dataset_files.c.dataset_id == upload)
+        return {row.path: row.digest for row in connection.execute(query.where(dataset_files.c.path.in_(paths)))}
+
+    taken, new = digests_at([row.path for row in rows]), []
+    for row in rows:
+        path, copy = row.path, 1
+        while path in taken and taken[path] != row.digest:
+            path = numbered_path(row.path, copy := copy + 1)
+            taken |= digests_at([path])
+        if path not in taken:
+            taken[path] = row.digest
+            new.append(row._replace(path=path))
+    return new
 
 
-def _checked(path: str, content: bytes | str) -> bytes | str:
-    if isinstance(content, str) or len(content) > config.BYTES_PER_FILE:
-        return content if isinstance(content, str) else TOO_LARGE
-    return content if may_be_table(path) else problem_with(content) or content
+def _insert(connection: Connection, dataset: str, rows: Sequence[FileRow]) -> None:
+    if rows:
+        connection.execute(insert(dataset_files).values(dataset_id=dataset), [row._asdict() for row in rows])

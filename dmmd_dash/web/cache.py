@@ -10,7 +10,7 @@ from flask import Flask
 from flask_caching import Cache
 
 from dmmd_dash import config
-from dmmd_dash.render.scene import Block
+from dmmd_dash.render.presenter import Block
 from dmmd_dash.version import VERSION
 
 _cache = Cache()

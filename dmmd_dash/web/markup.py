@@ -1,5 +1,6 @@
 """Server-rendered HTML and charts as Dash components."""
 
+import json
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -7,9 +8,11 @@ from typing import Any
 from dash import dcc, html
 from dash.development.base_component import Component
 from jinja2 import ChoiceLoader, PackageLoader
+from markupsafe import Markup
 
 from dmmd_dash import config
-from dmmd_dash.render.scene import Block, Chart
+from dmmd_dash.data.formats import ARCHIVE_SUFFIXES
+from dmmd_dash.render.presenter import Block, Chart
 from dmmd_dash.render.templating import TEMPLATES
 from dmmd_dash.web import urls
 
@@ -28,8 +31,22 @@ class Fragment(Component):
         super().__init__(markup=markup)  # type: ignore[no-untyped-call]
 
 
+def sends(method: str, *path: object, then: str, notice: str = "", body: dict[str, Any] | None = None) -> Markup:
+    """Return the attribute that makes a button or form call a JSON route. A form adds its fields to the body.
+
+    `then` is what assets/requests.js does afterwards, such as "redraw"; and `notice` is shown if all went well.
+    """
+    request = {"method": method, "url": urls.api(*path), "body": body or {}, "then": then, "notice": notice}
+    return Markup('data-request="{}"').format(json.dumps(request))
+
+
+def opens(dialog: str, id_: str, copy: bool = False) -> Markup:
+    """Return the attribute that makes a button open one of web/dialogs.py. `copy` copies the share link at once."""
+    return Markup('data-dialog="{}"').format(json.dumps({"name": dialog, "id": id_, "copy": copy}))
+
+
 def render(template: str, **values: Any) -> str:
-    return _PAGES.get_template(template).render(urls=urls, config=config, day=_day, **values)
+    return _PAGES.get_template(template).render(**values)
 
 
 def fragment(template: str, **values: Any) -> Fragment:
@@ -60,3 +77,7 @@ def _graph(figure: Chart, name: str) -> Component:
 
 def _day(moment: float) -> str:
     return time.strftime("%d %b %Y", time.localtime(moment)).lstrip("0")
+
+
+_PAGES.globals = _PAGES.globals | {"urls": urls, "config": config, "day": _day, "sends": sends, "opens": opens}
+_PAGES.globals["archive_suffixes"] = ARCHIVE_SUFFIXES

@@ -10,22 +10,22 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from dmmd_dash import config
 from dmmd_dash.locations import ASSETS
-from dmmd_dash.store import Store
-from dmmd_dash.web import access, actions, headers, routes, shell
+from dmmd_dash.services.workspace import Workspace
+from dmmd_dash.web import access, api, headers, replies, routes, shell
 from dmmd_dash.web.cache import start_cache
 from dmmd_dash.web.policy import Policy
 from dmmd_dash.web.wiring import connect
 
 
-def create_server(store: Store, host: str | None = None) -> Flask:
-    """`host` is where `dmmd serve` listens. Without one, nothing is assumed about who can reach us."""
+def create_server(workspace: Workspace, host: str | None = None) -> Flask:
+    """Build the application. `host` is where `dmmd serve` listens; without one, a login is always needed."""
     server = Flask(__name__, static_folder=None)
     server.config.update(MAX_CONTENT_LENGTH=config.BYTES_PER_REQUEST, MAX_FORM_MEMORY_SIZE=2_000_000)
-    policy = Policy.from_environment(store.folder, host)
-    access.protect(server, store, policy)
-    for blueprint in routes.BLUEPRINTS:
+    policy = Policy.from_environment(workspace.folder, host)
+    access.protect(server, workspace, policy)
+    for blueprint in [*routes.BLUEPRINTS, api.blueprint]:
         server.register_blueprint(blueprint)
-    start_cache(server, store.folder / "cache" / "views")
+    start_cache(server, workspace.folder / "cache" / "views")
 
     index = (Path(__file__).parent / "templates" / "index.html").read_text("utf-8")
     dash._dash_renderer._set_react_version("19.2.4")  # Mantine needs it, and Dash has no public way to ask.
@@ -38,7 +38,8 @@ def create_server(store: Store, host: str | None = None) -> Flask:
         update_title=None,
         index_string=index.replace("/assets/", f"{policy.prefix}/assets/"),
         suppress_callback_exceptions=True,
-        on_error=actions.on_error,
+        on_error=replies.on_error,
+        hooks={"callback_resolved": "(callback, outcome) => dmmd.callbackEnded(callback, outcome)"},
         add_log_handler=False,
         enable_mcp=False,
         shared_storage=None,
@@ -51,7 +52,7 @@ def create_server(store: Store, host: str | None = None) -> Flask:
 
 
 def _mounted(application: WSGIApplication, prefix: str) -> WSGIApplication:
-    """Under `prefix`, whether or not a proxy has taken that off the path."""
+    """Serve an application under `prefix`, whether or not a proxy has taken that off the path."""
 
     def mounted(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path = environ.get("PATH_INFO", "")

@@ -5,9 +5,10 @@ from collections.abc import Callable
 import dash_mantine_components as dmc
 from dash import MATCH, Input, Output, dcc, html
 from dash.development.base_component import Component
-from werkzeug.exceptions import NotFound, Unauthorized
+from werkzeug.exceptions import Unauthorized
 
-from dmmd_dash.web import urls
+from dmmd_dash.errors import NotFoundError
+from dmmd_dash.web import dialogs, urls  # noqa: F401  Importing `dialogs` declares its callback.
 from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.pages import comparison, home, setup
 from dmmd_dash.web.query import Query
@@ -27,7 +28,7 @@ def layout() -> Component:
     return dmc.MantineProvider(
         [
             # assets/navigation.js keeps `location` in step with the address bar, and obeys `go`.
-            *(dcc.Store(id=name) for name in ("location", "go", "action")),
+            *(dcc.Store(id=name) for name in ("location", "go", "ask")),
             html.Div(id="page"),
             dmc.Modal(id="dialog", centered=True, size="lg", closeButtonProps={"aria-label": "Close"}),
             dmc.NotificationContainer(id="notices", position="bottom-center"),
@@ -43,8 +44,10 @@ def show_page(location: dict[str, str]) -> Component:
     try:
         page = _PAGES.get(urls.local(path))
         content = page(query) if page else comparison.layout(path, query)
-    except (NotFound, Unauthorized) as refusal:
-        content = [fragment("refusal.html", refusal=refusal, path=path)]
+    except NotFoundError as error:
+        content = [fragment("refusal.html", message=error, needs_login=False, path=path)]
+    except Unauthorized as error:
+        content = [fragment("refusal.html", message=error.description, needs_login=True, path=path)]
     # Parts of a page redraw on the slice of the query that concerns them.
     state = [dcc.Store(id=name, data=location[name]) for name in ("path", "query", "selection")]
     return html.Div([*state, *content], key=str(location))

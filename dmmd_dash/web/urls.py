@@ -5,19 +5,20 @@ from urllib.parse import urlencode
 
 from flask import has_request_context, request
 
-from dmmd_dash.store.comparisons import Comparison, Selection
+from dmmd_dash.services.records import ComparisonInput, ComparisonRecord
 
 HOME = "/"
 SETUP = "/new"
+API = "/api/v1"
 
 
 def at(path: str) -> str:
-    """As the browser knows it: with the prefix under which we are served."""
+    """Put the served prefix in front of a path."""
     return (request.script_root if has_request_context() else "") + path
 
 
 def local(address: str) -> str:
-    """The other way round."""
+    """Strip the served prefix from an address."""
     return address.removeprefix(at("")) or HOME
 
 
@@ -30,10 +31,14 @@ def setup(datasets: Iterable[str], extends: str | None = None) -> str:
     return with_query(at(SETUP), datasets=",".join(datasets), extends=extends)
 
 
-def setup_like(earlier: Comparison, selections: Iterable[Selection]) -> str:
+def setup_like(earlier: ComparisonRecord, inputs: Iterable[ComparisonInput]) -> str:
     types = {f"type.{name}": kind for name, kind in earlier.settings.column_types.items()}
-    datasets = ",".join(each.dataset_id for each in selections if each.dataset_id)
+    datasets = ",".join(given.dataset_id for given in inputs if given.dataset_id)
     return with_query(at(SETUP), datasets=datasets, like=earlier.id, group=earlier.settings.group_by, **types)
+
+
+def api(*parts: object) -> str:
+    return "/".join([at(API), *map(str, parts)])
 
 
 def comparison(id_: str) -> str:
@@ -48,8 +53,8 @@ def dataset(id_: str) -> str:
     return at(f"/d/{id_}")
 
 
-def image(address: str, digest: str, size: str = "small") -> str:
-    return f"{address}/images/{digest}/{size}.webp"
+def image(address: str, picture: str, size: str = "small") -> str:
+    return f"{address}/images/{picture}/{size}.webp"
 
 
 def login(then: str) -> str:

@@ -7,11 +7,11 @@ import pytest
 from PIL import Image
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.result_format import dump_result, load_result
 from dmmd_dash.analysis.vectors.embedding import choose_encoding
-from dmmd_dash.data.folders import read_folder
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.progress import silent
+from dmmd_dash.services.reading import read_dataset
 from tests.helpers import clusters, naive_mmd2, write_discs
 
 
@@ -29,7 +29,7 @@ def test_weights_follow_what_is_in_each_folder(decades):
     for name, red in [("1970s", 30), ("1980s", 16), ("1990s", 2)]:
         assert weight_of("red", name, found) == pytest.approx(red / 42, abs=0.06)
     assert all((decades / each["dataset"] / each["path"]).exists() for each in found["exemplars"])
-    assert Result.from_dict(json.loads(json.dumps(found))).to_dict() == found
+    assert dump_result(load_result(json.loads(json.dumps(found)))) == found
 
 
 def test_reported_mmd2_is_true_for_arrays():
@@ -114,7 +114,7 @@ def test_folders_of_one_name_are_told_apart(tmp_path):
 )
 def test_the_input_size_follows_the_images(tmp_path, side, fast, expected):
     Image.new("RGB", (side, side)).save(tmp_path / "x.png")
-    assert choose_encoding([*read_folder("a", tmp_path, silent)], BUILT_IN["resnet18"], fast).input_size == expected
+    assert choose_encoding(read_dataset("a", tmp_path, silent), BUILT_IN["resnet18"], fast).input_size == expected
 
 
 @pytest.mark.parametrize(

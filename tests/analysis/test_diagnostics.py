@@ -6,8 +6,8 @@ from PIL import Image, ImageEnhance, ImageFilter
 
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.findings.profiles import find_shifts, of_categories, of_numbers
-from dmmd_dash.analysis.kinds import MAP
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.analysis.result_format import dump_result
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store
 from tests.helpers import real_data, work_off, write_people
 
@@ -99,10 +99,10 @@ def test_metadata_that_moved_is_told_apart_from_a_property_of_the_same_name(deca
     assert "larger share of images where colour is" in (tmp_path / "report.html").read_text("utf-8")
     path = described.save()
     store = Store()
-    resized = Launcher(store).resize(store.comparisons.get(path.removeprefix("/c/")), 3)
-    store.jobs.cancel(store.jobs.latest(path.removeprefix("/c/"), MAP).id)
+    resized = Workspace(store).comparisons.resize(path.removeprefix("/c/"), 3)
+    store.jobs.cancel(store.jobs.latest(path.removeprefix("/c/"), "map").id)
     work_off(store)
-    assert store.results.load(resized).to_dict()["shifts"] == shifts
+    assert dump_result(store.results.load(resized))["shifts"] == shifts
 
 
 def test_metadata_for_one_dataset_alone_is_no_shift(decades, tmp_path):

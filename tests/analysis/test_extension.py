@@ -6,8 +6,9 @@ import pytest
 
 import dmmd_dash as dmmd
 from dmmd_dash.analysis import mean_embeddings
+from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.cli import main
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.stats.coresets.solve import ALGORITHMS
 from tests.helpers import clusters, upload, work_off, write_discs
 
@@ -79,7 +80,7 @@ def test_kernel_scales_come_from_labels_or_are_given():
 
 def test_resizing_reuses_the_stored_kernel_means_even_if_the_parent_goes(store, finished, monkeypatch):
     scales = store.results.load(finished).method.kernel_scales
-    child = Launcher(store).resize(store.comparisons.get(finished), 5)
+    child = Workspace(store).comparisons.resize(finished, 5)
     store.comparisons.delete(finished)
     monkeypatch.setattr(mean_embeddings, "kernel_means", None)
     work_off(store)
@@ -88,10 +89,10 @@ def test_resizing_reuses_the_stored_kernel_means_even_if_the_parent_goes(store, 
 
 
 def test_a_stored_extension_inherits_names_and_leaves_its_parent_alone(store, finished, tmp_path):
-    before = store.results.load(finished).to_dict()
+    before = dump_result(store.results.load(finished))
     store.comparisons.name_exemplar(finished, 1, "small red")
     (added,) = upload(store, write_discs(tmp_path / "x", {"black": 20}))
-    child = Launcher(store).extend(store.comparisons.get(finished), [replace(added, name="1990s")])
+    child = Workspace(store).comparisons.extend(finished, [replace(added, name="1990s")])
     work_off(store)
     assert store.results.load(child).names == ["1970s", "1980s", "1990s", "1990s (2)"]
     assert store.comparisons.exemplar_names(child) == {1: "small red"}
@@ -109,7 +110,7 @@ def test_names_follow_their_exemplars_into_a_resized_comparison(store, finished)
     before = store.results.load(finished).exemplars
     for position, exemplar in enumerate(before):
         store.comparisons.name_exemplar(finished, position, exemplar.digest)
-    child = Launcher(store).resize(store.comparisons.get(finished), len(before) + 2)
+    child = Workspace(store).comparisons.resize(finished, len(before) + 2)
     work_off(store)
     after = enumerate(store.results.load(child).exemplars)
     expected = {position: each.digest for position, each in after if each.digest in {old.digest for old in before}}

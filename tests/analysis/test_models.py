@@ -4,45 +4,39 @@ import numpy as np
 import pytest
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis.models.classifiers import train_classifiers
+from dmmd_dash.analysis.models.errors import error_slices, label_next
 from dmmd_dash.analysis.models.prediction_tables import read_predictions
-from dmmd_dash.analysis.models.regions import label_next, regions
-from dmmd_dash.analysis.tasks.layout import lay_out
-from dmmd_dash.analysis.tasks.reweighting import reweight
-from dmmd_dash.data.tables.files import read_table
-from dmmd_dash.progress import silent
 from dmmd_dash.render.map import _colouring
-from dmmd_dash.render.scene import Scene
-from tests.helpers import clusters, naive_kernel, predictions_for
+from tests.helpers import clusters, naive_kernel, predictions_for, table_of
 
 
 def analysed(data, **options):
-    analysis = dmmd.compare(data, **options)._analysis
-    return analysis.result, analysis.atlas
+    comparison = dmmd.compare(data, **options)
+    return comparison, comparison.analysis.items
 
 
 @pytest.fixture
-def atlas(shop):
+def items(shop):
     return analysed([shop / "train", shop / "live"], encoder="pixels")[1]
 
 
-def read(text, atlas, name="net.csv"):
-    return read_predictions(read_table(name, text.encode()), atlas)
+def read(text, items, name="net.csv"):
+    return read_predictions(table_of(text, name), items)
 
 
-def test_predictions_join_the_items_and_rank_the_failing_region_first(shop, atlas):
-    (model,) = read(predictions_for(shop), atlas)
-    assert (model.name, model.wrong[atlas.span(0)].sum(), model.wrong[atlas.span(1)].sum()) == ("net", 1, 30)
-    blue = next(n for n in atlas.numbers(1) if atlas.item(n).label == "blue")
+def test_predictions_join_the_items_and_rank_the_failing_region_first(shop, items):
+    (model,) = read(predictions_for(shop), items)
+    assert (model.name, model.wrong[items.span(0)].sum(), model.wrong[items.span(1)].sum()) == ("net", 1, 30)
+    blue = next(n for n in items.numbers(1) if items.item(n).label == "blue")
     assert [model.classes[i] for i in model.guesses[blue]] == ["green", "blue", "red"]
     assert model.probabilities[blue] == pytest.approx([0.6, 0.3, 0.1])
-    worst = regions(atlas, model, 0, 1)[0]
-    assert {atlas.item(n).label for n in np.flatnonzero(atlas.nearest == worst.exemplar)} == {"blue"}
+    worst = error_slices(items, model, 0, 1)[0]
+    assert {items.item(n).label for n in np.flatnonzero(items.nearest == worst.exemplar)} == {"blue"}
 
 
-def test_where_everything_has_a_label_the_errors_are_checked_first(shop, atlas):
-    (model,) = read(predictions_for(shop), atlas)
-    wrong = model.wrong[label_next(atlas, model, 0, 1, 50)].tolist()
+def test_where_everything_has_a_label_the_errors_are_checked_first(shop, items):
+    (model,) = read(predictions_for(shop), items)
+    wrong = model.wrong[label_next(items, model, 0, 1, 50)].tolist()
     assert wrong == sorted(wrong, reverse=True)
     assert 25 < sum(wrong) < len(wrong)
 
@@ -57,8 +51,8 @@ def test_where_everything_has_a_label_the_errors_are_checked_first(shop, atlas):
         lambda text: text.replace(",green,", ",GREEN,").replace("\nlive", "\n/mnt/data/live"),
     ],
 )
-def test_other_spellings_of_the_table_give_the_same_model(shop, atlas, change):
-    (clean,), (other,) = read(predictions_for(shop), atlas), read(change(predictions_for(shop)), atlas)
+def test_other_spellings_of_the_table_give_the_same_model(shop, items, change):
+    (clean,), (other,) = read(predictions_for(shop), items), read(change(predictions_for(shop)), items)
     assert other.classes == clean.classes
     np.testing.assert_array_equal(other.guesses, clean.guesses)
     np.testing.assert_array_equal(other.probabilities, clean.probabilities)
@@ -83,15 +77,15 @@ def test_other_spellings_of_the_table_give_the_same_model(shop, atlas, change):
         (lambda text: "path,size\nlive/red/red0.png,3", r"needs a column “predicted”"),
     ],
 )
-def test_bad_predictions_are_refused_with_the_rows_at_fault(shop, atlas, change, message):
+def test_bad_predictions_are_refused_with_the_rows_at_fault(shop, items, change, message):
     with pytest.raises(dmmd.InputError, match=message):
-        read(change(predictions_for(shop)), atlas)
+        read(change(predictions_for(shop)), items)
 
 
-def test_one_table_holds_several_models_and_rows_that_match_nothing_are_noted(atlas):
+def test_one_table_holds_several_models_and_rows_that_match_nothing_are_noted(items):
     rows = ["model,dataset,file,pred,true", "a,live,red0.png,red,blue", "b,train,red0.png,red,", "b,train,no.png,red,"]
-    first, second = read("\n".join(rows), atlas)
-    assert (first.wrong.sum(), second.wrong.sum(), second.scored[atlas.span(0)].sum()) == (1, 0, 1)
+    first, second = read("\n".join(rows), items)
+    assert (first.wrong.sum(), second.wrong.sum(), second.scored[items.span(0)].sum()) == (1, 0, 1)
     assert "1 of the true labels in net.csv contradict" in first.notes[0]
     assert "row 3: “no.png”" in second.notes[0]
 
@@ -104,16 +98,16 @@ def test_predictions_find_the_rows_of_a_table_that_was_grouped(tmp_path, key):
         f"{7 * i + 3},{rng.normal():.3f},{rng.choice(['north', 'south'])},{label}" for i, label in enumerate(labels)
     )
     (tmp_path / "a.csv").write_text("\n".join(["person_id,height,site,target", *rows]))
-    atlas = analysed(tmp_path / "a.csv", group_by="site")[1]
+    items = analysed(tmp_path / "a.csv", group_by="site")[1]
     step, first = {"row": (1, 1), "person_id": (7, 3)}.get(key, (1, 0))
     lines = [f"{step * i + first},{labels[i]}" for i in rng.permutation(60)]
-    (model,) = read("\n".join(["pred", *labels] if key is None else [f"{key},pred", *lines]), atlas)
+    (model,) = read("\n".join(["pred", *labels] if key is None else [f"{key},pred", *lines]), items)
     assert (model.scored.sum(), model.wrong.sum()) == (60, 0)
 
 
-def test_a_second_table_adds_to_a_model_and_placeholders_are_no_labels(atlas):
-    (first,) = read("path,pred,true\ntrain/red/red0.png,red,-1\n/home/me/gone.png,red,-1", atlas)
-    (second,) = read("path,pred\nlive/blue/blue0.png,green", atlas)
+def test_a_second_table_adds_to_a_model_and_placeholders_are_no_labels(items):
+    (first,) = read("path,pred,true\ntrain/red/red0.png,red,-1\n/home/me/gone.png,red,-1", items)
+    (second,) = read("path,pred\nlive/blue/blue0.png,green", items)
     both = second.after(first)
     assert (both.scored.sum(), both.wrong.sum(), "“…/gone.png”" in both.notes[0]) == (2, 1, True)
     assert first.after(both).scored.sum() == 1
@@ -130,8 +124,8 @@ def test_labels_that_are_equal_as_numbers_stay_apart():
 def test_no_item_is_scored_by_a_classifier_that_saw_it():
     rng = np.random.default_rng(0)
     rows, labels = np.tile(rng.normal(size=(100, 30)), (2, 1)), np.tile(rng.choice(["x", "y"], 100), 2)
-    result, atlas = analysed({"a": rows, "b": rows[:50] + 3}, labels={"a": labels}, exemplars=5)
-    for model in train_classifiers(result, atlas, 0, silent):
+    comparison, _ = analysed({"a": rows, "b": rows[:50] + 3}, labels={"a": labels}, exemplars=5)
+    for model in comparison.run("models", a=0):
         assert (model.guesses[:, 0] >= 0).all()
         assert model.wrong[:200].mean() > 0.35  # On rows that it had seen, each would be nearly always right.
 
@@ -141,27 +135,27 @@ def test_a_tables_label_is_kept_from_its_classifiers(tmp_path):
     for name in "ab":
         rows = (f"{rng.normal():.3f},{rng.choice(['x', 'y'])}" for _ in range(150))
         (tmp_path / f"{name}.csv").write_text("\n".join(["height,label", *rows]))
-    result, atlas = analysed([tmp_path / "a.csv", tmp_path / "b.csv"])
-    assert all(model.wrong.mean() > 0.35 for model in train_classifiers(result, atlas, 0, silent))
+    comparison, _ = analysed([tmp_path / "a.csv", tmp_path / "b.csv"])
+    assert all(model.wrong.mean() > 0.35 for model in comparison.run("models", a=0))
 
 
 def test_what_has_no_labelled_support_is_unknown_and_is_labelled_first():
     rng = np.random.default_rng(0)
     a, b = rng.normal(size=(200, 4)), rng.normal(size=(100, 4)) + 12 * (np.arange(100) < 40)[:, None]
-    result, atlas = analysed({"a": a, "b": b}, labels={"a": a[:, 0] > 0}, exemplars=6)
-    model = train_classifiers(result, atlas, 0, silent)[0]
-    assert sum(each.share for each in regions(atlas, model, 0, 1) if each.judged_on is None) == pytest.approx(0.4)
-    chosen = label_next(atlas, model, 0, 1, 10)
+    comparison, items = analysed({"a": a, "b": b}, labels={"a": a[:, 0] > 0}, exemplars=6)
+    model = comparison.run("models", a=0)[0]
+    assert sum(each.share for each in error_slices(items, model, 0, 1) if each.judged_on is None) == pytest.approx(0.4)
+    chosen = label_next(items, model, 0, 1, 10)
     assert len(set(chosen)) == 10
     assert ((chosen >= 200) & (chosen < 240)).all()
-    assert sorted(label_next(atlas, None, 0, 1, 1000)) == list(range(200, 300))
+    assert sorted(label_next(items, None, 0, 1, 1000)) == list(range(200, 300))
 
 
 def test_importance_weights_bring_a_closer_to_fresh_rows_of_b():
     data = clusters(3, sizes=(600, 1200))
     a, (b, fresh) = data["set0"], np.split(data["set1"], 2)
-    result, atlas = analysed({"a": a, "b": b}, exemplars=5)
-    found, scales = reweight(result, atlas, 0, 1, silent), result.method.kernel_scales
+    comparison, _ = analysed({"a": a, "b": b}, exemplars=5)
+    found, scales = comparison.run("importance", a=0, b=1), comparison.result.method.kernel_scales
 
     def distance(w):
         w = w / w.sum()
@@ -178,10 +172,10 @@ def test_importance_weights_bring_a_closer_to_fresh_rows_of_b():
 
 def test_the_map_keeps_clusters_together_and_a_lasso_takes_what_is_inside(monkeypatch):
     monkeypatch.setattr("dmmd_dash.stats.projection._LANDMARKS", 100)
-    monkeypatch.setattr("dmmd_dash.analysis.tasks.layout.MOST_POINTS", 300)
+    monkeypatch.setattr("dmmd_dash.analysis.tasks.map.MOST_POINTS", 300)
     rng = np.random.default_rng(0)
-    result, atlas = analysed({"a": rng.normal(size=(600, 9)), "b": rng.normal(4, size=(50, 9))}, exemplars=8)
-    layout = lay_out(result, atlas, silent)
+    comparison, _ = analysed({"a": rng.normal(size=(600, 9)), "b": rng.normal(4, size=(50, 9))}, exemplars=8)
+    layout = comparison.run("map")
     in_b = layout.numbers >= 600
     assert (len(in_b) <= 300, in_b.sum()) == (True, 50)
     (left, top), (right, bottom) = layout.places[in_b].min(axis=0), layout.places[in_b].max(axis=0) + 1
@@ -193,8 +187,8 @@ def test_the_map_keeps_clusters_together_and_a_lasso_takes_what_is_inside(monkey
 
 def test_on_the_map_a_loose_dataset_leans_to_itself_beside_a_tight_one():
     rng = np.random.default_rng(0)
-    result, atlas = analysed({"loose": rng.normal(size=(60, 20)), "tight": rng.normal(0.5, 0.2, (60, 20))}, exemplars=5)
-    layout = lay_out(result, atlas, silent)
-    codes = _colouring(Scene(result, str, load_atlas=lambda: atlas), layout, "witness", 0, 1, None).codes
+    comparison, _ = analysed({"loose": rng.normal(size=(60, 20)), "tight": rng.normal(0.5, 0.2, (60, 20))}, exemplars=5)
+    layout = comparison.run("map")
+    codes = _colouring(comparison.presenter(str), layout, "witness", 0, 1, None).codes
     assert np.median(codes[:60]) <= 1
     assert np.median(codes[60:]) >= 7

@@ -5,14 +5,14 @@ import pytest
 from PIL import Image
 
 import dmmd_dash as dmmd
+from dmmd_dash.analysis.findings.traits import traits
 from dmmd_dash.analysis.inputs.assembly import assemble
-from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.result_format import dump_result, load_result
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.api.sources import read_attached, read_sources
 from dmmd_dash.cli import main
-from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.progress import silent
-from dmmd_dash.render.cards import traits
+from dmmd_dash.services.reading import read_attached, read_datasets
+from dmmd_dash.services.workspace import Workspace
 from tests.helpers import clusters, real_data, upload, work_off, write_discs, write_metadata, write_people
 
 
@@ -26,12 +26,12 @@ def sizes(found):
 
 def test_grouping_the_watercolours_by_decade_gives_the_decade_folders():
     folder = real_data("watercolours")
-    whole = read_sources(folder, False, silent)[0][:1]
+    whole = read_datasets(folder, False, silent)[0][:1]
     metadata = read_attached(folder / "metadata.csv", ())
     grouped = assemble(whole, Settings(group_by="year:decade"), metadata=metadata).datasets
-    *folders, _ = read_sources(folder, True, silent)[0]
-    assert [(each.name, each.period, [item.digest for item in each.items]) for each in grouped] == [
-        (each.name, each.period, [item.digest for item in each.items]) for each in folders
+    *folders, _ = read_datasets(folder, True, silent)[0]
+    assert [(each.name, each.period, each.pictures()) for each in grouped] == [
+        (each.name, each.period, each.pictures()) for each in folders
     ]
     by_artist = assemble(whole, Settings(group_by="Artist"), metadata=metadata)
     assert sum(each.size for each in by_artist.datasets) == 7580
@@ -52,9 +52,9 @@ def test_unmatched_rows_and_images_are_counted_and_missing_values_form_a_group(d
 
 def test_the_browser_and_python_make_the_same_of_a_folder_with_metadata(store, decades):
     write_metadata(decades)
-    id_ = Launcher(store).compare(upload(store, decades), Settings(encoder="pixels", group_by="taken:year"))
+    id_ = Workspace(store).comparisons.start(upload(store, decades), Settings(encoder="pixels", group_by="taken:year"))
     work_off(store)
-    stored, direct = store.results.load(id_).to_dict(), compare(decades, group_by="taken:year")
+    stored, direct = dump_result(store.results.load(id_)), compare(decades, group_by="taken:year")
     assert sizes(stored) == sizes(direct) == {"1973": 42, "1983": 42, "1993": 42}
     assert [each["weights"] for each in stored["exemplars"]] == [each["weights"] for each in direct["exemplars"]]
 
@@ -117,7 +117,7 @@ def test_vector_files_give_what_arrays_give_and_can_be_split_by_a_table_in_the_s
 
 def test_plain_tables_are_compared_by_their_columns_but_not_their_ids(tmp_path):
     tables = [write_people(tmp_path / "then.csv", 0, pilots=0.05), write_people(tmp_path / "now.csv", 1, pilots=0.5)]
-    result = Result.from_dict(compare(tables))
+    result = load_result(compare(tables))
     assert {each.name: each.left_out for each in result.method.features} == {
         "customer_id": "an id",
         "email": "an id or free text",
@@ -156,10 +156,12 @@ def test_a_sub_folder_without_images_is_left_out_with_a_note(decades):
 
 
 def fields(*paths, **options):
-    sources, _ = read_sources(list(paths), True, silent)
+    sources, _ = read_datasets(list(paths), True, silent)
     assembly = assemble(sources, Settings(**options))
     return {
-        f"{each.name}/{item.path}": item.fields for each in assembly.datasets for item in each.items
+        f"{each.name}/{item.path}": item.fields
+        for each in assembly.datasets
+        for item in each.items_at(np.arange(each.size))
     }, assembly.notes
 
 

@@ -5,9 +5,9 @@ import pytest
 
 import dmmd_dash as dmmd
 from dmmd_dash.analysis import pair_tests
-from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.findings.evidence import replaced_share
+from dmmd_dash.analysis.result_format import load_result
 from dmmd_dash.cli import main
-from dmmd_dash.render.evidence import replaced_share
 from dmmd_dash.stats.kernels.space import KernelSpace
 from dmmd_dash.stats.two_sample.samples import Sample
 from dmmd_dash.stats.weight_tests import WeightTests
@@ -51,7 +51,7 @@ def test_halves_of_one_dataset_rarely_differ_and_rarely_exceed_the_stated_noise(
 
 def test_a_change_of_the_stated_size_is_really_found():
     rng, found = np.random.default_rng(1), 0
-    null = Result.from_dict(dmmd.compare({name: classes(rng, 150)[0] for name in "ab"}).to_dict())
+    null = load_result(dmmd.compare({name: classes(rng, 150)[0] for name in "ab"}).to_dict())
     replaced = round(150 * replaced_share(null, null.pairs[0]))
     for seed in range(40):
         a, b = classes(rng, 150)[0], classes(rng, 150)[0]

@@ -2,7 +2,6 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from sqlalchemy import text
 
-from dmmd_dash.analysis.kinds import MAP
 from scripts.ensure_chromium import chromium_on_path
 from tests.helpers import serving
 
@@ -17,8 +16,8 @@ def browser():
 
 def skip_the_first_map(store):
     """Every comparison asks for one, which takes seconds. A test that needs it presses “Draw the map”."""
-    cancel = f"UPDATE jobs SET state = 'cancelled' WHERE kind = '{MAP}' AND state = 'queued'"
-    is_first = f"(SELECT count(*) FROM jobs WHERE kind = '{MAP}' AND comparison_id = new.comparison_id) = 1"
+    cancel = "UPDATE jobs SET state = 'cancelled' WHERE task = 'map' AND state = 'queued'"
+    is_first = "(SELECT count(*) FROM jobs WHERE task = 'map' AND comparison_id = new.comparison_id) = 1"
     store.catalogue.change(text(cancel))
     store.catalogue.change(
         text(f"CREATE TRIGGER no_map AFTER INSERT ON jobs WHEN {is_first} BEGIN {cancel} AND id = new.id; END")

@@ -37,7 +37,7 @@ def test_from_folder_upload_to_a_share_link_in_a_logged_out_browser(page, new_pa
     expect(viewer.get_by_role("slider")).to_have_attribute("aria-valuenow", "2.1")
     expect(viewer.locator(".gallery .tile").first).to_have_class(re.compile("is-selected"))
     expect_painted(viewer.locator(".portrait img"))
-    assert viewer.locator("[data-action]").count() == 0
+    assert viewer.locator("[data-request], [data-dialog]").count() == 0
     for title in ("Bubbles", "Timeline", "Criticisms"):
         open_view(viewer, title)
     expect(viewer.locator(".criticisms")).to_have_count(3)

@@ -41,7 +41,7 @@ def test_an_interrupted_upload_goes_on_without_sending_anything_twice(page, stor
     page.route("**/files", lambda route: batches.append(route) or (len(batches) == 1 and route.continue_()))
     drop(page, folder)
     expect(page.locator(".dropzone")).to_contain_text("Uploaded")
-    first = wait_for(lambda: page.wait_for_timeout(50) or len(store.catalogue.rows(schema.items.select())))
+    first = wait_for(lambda: page.wait_for_timeout(50) or len(store.catalogue.rows(schema.dataset_files.select())))
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("Choose a folder")).to_be_visible()
     for route in batches[1:]:

@@ -3,13 +3,13 @@ import re
 from playwright.sync_api import expect
 
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.services.workspace import Workspace
 from tests.browser.steps import choose, open_view
 from tests.helpers import upload, work_off, write_discs
 
 
 def compared(store, folder):
-    id_ = Launcher(store).compare(upload(store, folder), Settings(encoder="pixels"))
+    id_ = Workspace(store).comparisons.start(upload(store, folder), Settings(encoder="pixels"))
     work_off(store)
     return f"/c/{id_}"
 

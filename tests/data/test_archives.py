@@ -7,7 +7,7 @@ import pytest
 
 import dmmd_dash as dmmd
 from dmmd_dash import config
-from dmmd_dash.data.archives import members
+from dmmd_dash.data.sources import Source
 
 
 @pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "xztar"])
@@ -23,9 +23,14 @@ def zipped(path, files):
     return path
 
 
+def members(path):
+    for file in Source(path).stream():
+        yield file.path.partition("/")[2], file.problem or file.read()
+
+
 def test_member_names_are_only_names(tmp_path):
     names = ["../../up.png", "/etc/root.png", "a\\windows.png", "__MACOSX/a/._x.png", "é #%'.png"]
-    found = dict(members(zipped(tmp_path / "a.zip", dict.fromkeys(names, b"x")), "a.zip"))
+    found = dict(members(zipped(tmp_path / "a.zip", dict.fromkeys(names, b"x"))))
     assert list(found) == ["up.png", "etc/root.png", "a/windows.png", "é #%'.png"]
 
 
@@ -34,7 +39,7 @@ def test_links_in_a_tar_are_not_followed(tmp_path):
     link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path / "elsewhere")
     with tarfile.open(tmp_path / "a.tar", "w") as archive:
         archive.addfile(link)
-    assert list(members(tmp_path / "a.tar", "a.tar")) == [("secret.png", "a link")]
+    assert list(members(tmp_path / "a.tar")) == [("secret.png", "a link")]
 
 
 @pytest.mark.parametrize("keep", [700, 1024, 1100])
@@ -45,7 +50,7 @@ def test_a_tar_that_is_cut_short_is_never_taken_for_a_shorter_one(tmp_path, keep
             archive.addfile(member, io.BytesIO(b"x" * 300))
     (tmp_path / "a.tar").write_bytes(whole.getvalue()[:keep])
     with pytest.raises(dmmd.InputError, match="cut short"):
-        list(members(tmp_path / "a.tar", "a.tar"))
+        list(members(tmp_path / "a.tar"))
 
 
 @pytest.mark.parametrize(
@@ -54,4 +59,4 @@ def test_a_tar_that_is_cut_short_is_never_taken_for_a_shorter_one(tmp_path, keep
 def test_past_a_limit_nothing_is_unpacked(tmp_path, monkeypatch, limit, message):
     monkeypatch.setattr(config, limit, 1)
     with pytest.raises(dmmd.InputError, match=f"{message}.*limit|limit.*{message}"):
-        next(members(zipped(tmp_path / "a.zip", {"a/b/c.png": b"xx", "d.png": b"y"}), "a.zip"))
+        next(members(zipped(tmp_path / "a.zip", {"a/b/c.png": b"xx", "d.png": b"y"})))

@@ -1,9 +1,12 @@
+import numpy as np
 import pytest
 
 from dmmd_dash import InputError
-from dmmd_dash.data.folders import read_folder, read_parent
+from dmmd_dash.data.discovery import discover
 from dmmd_dash.data.paths import dataset_folders, distinct_names
+from dmmd_dash.data.sources import Source
 from dmmd_dash.progress import silent
+from dmmd_dash.services.reading import read_dataset
 from tests.helpers import write_discs
 
 
@@ -33,8 +36,8 @@ def test_clutter_is_ignored_and_sub_folders_are_labels(tmp_path):
     write_discs(tmp_path / "pets" / "__MACOSX", {"red": 1})
     for name in (".DS_Store", "._red0.png", "Thumbs.db"):
         (tmp_path / "pets" / "cat" / name).write_text("x")
-    (dataset,) = read_folder("pets", tmp_path / "pets", silent)
-    assert [(item.path, item.label) for item in dataset.items] == [("cat/red0.png", "cat")]
+    (dataset,) = read_dataset("pets", tmp_path / "pets", silent)
+    assert [(item.path, item.label) for item in dataset.items_at(np.arange(dataset.size))] == [("cat/red0.png", "cat")]
     assert not dataset.skipped
 
 
@@ -43,11 +46,11 @@ def test_link_loops_end_and_broken_links_are_listed(tmp_path):
     (folder / "again").symlink_to(folder)
     (folder / "gone.png").symlink_to(tmp_path / "nowhere")
     (folder / "itself").symlink_to(folder / "itself")
-    (dataset,) = read_parent(folder, silent)
+    (dataset,) = discover(Source(folder).files())
     assert len(dataset.items) == 2
     assert [each.path for each in dataset.skipped] == ["gone.png", "itself"]
 
 
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(InputError, match=r"no folder .*absent"):
-        read_parent(tmp_path / "absent", silent)
+        Source(tmp_path / "absent").files()

@@ -5,11 +5,20 @@ import pytest
 from PIL import Image
 
 from dmmd_dash import config
-from dmmd_dash.data.images import decode, problem_with
+from dmmd_dash.data.images import decode
 from dmmd_dash.data.thumbnails import thumbnail
+from dmmd_dash.errors import UnreadableError
 from tests.helpers import encoded, real_data
 
 NOISE = Image.fromarray(np.random.default_rng(0).integers(0, 255, (80, 120, 3), np.uint8))
+
+
+def problem_with(content):
+    try:
+        decode(content, 1)
+    except UnreadableError as error:
+        return str(error)
+    return None
 
 
 @pytest.mark.parametrize(

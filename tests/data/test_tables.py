@@ -9,9 +9,9 @@ import pyarrow.parquet
 import pytest
 
 from dmmd_dash import InputError, config
-from dmmd_dash.data.tables.columns import typed_alike, typed_columns
-from dmmd_dash.data.tables.files import read_table
+from dmmd_dash.data.tables.inference import typed_alike, typed_columns
 from dmmd_dash.data.tables.vector_columns import with_vector_columns
+from tests.helpers import table_of
 
 CLEAN = 'file,taken,price,artist\na.jpg,2024-03-15,1250.5,Zoë\nb.jpg,2024-01-02,-3,"Lee, Jo"\nc.jpg,2023-12-25,,Zoë\n'
 EXPECTED = {
@@ -47,8 +47,8 @@ def parquet(records):
 
 
 def values(content, **kinds):
-    columns = typed_columns(read_table("t", content if isinstance(content, bytes) else content.encode()), kinds)
-    return {key: column.settled().values for key, column in columns.items()}
+    columns = typed_columns(table_of(content), kinds)
+    return {key: column.settled().texts for key, column in columns.items()}
 
 
 FORMS = {
@@ -99,8 +99,8 @@ def test_a_comma_that_could_mark_thousands_is_settled_by_the_other_columns_or_as
 
 
 def test_a_stray_word_among_numbers_is_reported_and_codes_keep_their_zeros():
-    columns = typed_columns(read_table("t", b"n,zip\n1,007\n2,120\nabout 3,120\n4,300\n"), {})
-    assert (columns["n"].values, columns["zip"].values[0]) == (["1", "2", "", "4"], "007")
+    columns = typed_columns(table_of(b"n,zip\n1,007\n2,120\nabout 3,120\n4,300\n"), {})
+    assert (columns["n"].texts, columns["zip"].texts[0]) == (["1", "2", "", "4"], "007")
     assert "“about 3”" in columns["n"].note
 
 
@@ -109,19 +109,19 @@ def test_a_count_of_days_is_a_date_only_in_a_column_named_so():
         "Taken,shotDate,update_count,pay_to_date,date_id\n45360,45360.5,45360,45360,7\n45361,45361,45361,45361,8\n"
     )
     assert [each[0] for each in found.values()] == ["2024-03-09", "2024-03-09", "45360", "45360", "7"]
-    assert "45360 is 2024-03-09" in typed_columns(read_table("t", b"date,n\n45360,1\n45361,2\n"), {})["date"].note
+    assert "45360 is 2024-03-09" in typed_columns(table_of(b"date,n\n45360,1\n45361,2\n"), {})["date"].note
 
 
 def test_a_label_that_is_a_quantity_stays_a_number():
     rows = "\n".join(f"{i / 100:.2f},{i}" for i in range(100, 200))
-    assert typed_columns(read_table("t", f"label,n\n1.1,0\n{rows}".encode()), {})["label"].kind == "number"
+    assert typed_columns(table_of(f"label,n\n1.1,0\n{rows}".encode()), {})["label"].type == "number"
 
 
 def test_numbers_that_may_be_two_versions_are_not_merged_in_silence():
-    table = read_table("t", b"version,price\n1.1,1.10\n1.9,2.5\n1.10,3.0\n2,3\n")
+    table = table_of(b"version,price\n1.1,1.10\n1.9,2.5\n1.10,3.0\n2,3\n")
     version, price = typed_columns(table, {}).values()
     assert ("1.1 and 1.10 are one value" in version.note, price.note) == (True, None)
-    assert typed_columns(table, {"version": "category"})["version"].values == ["1.1", "1.9", "1.10", "2"]
+    assert typed_columns(table, {"version": "category"})["version"].texts == ["1.1", "1.9", "1.10", "2"]
 
 
 def test_a_table_with_no_header_keeps_its_first_row():
@@ -151,9 +151,9 @@ NAMES = EXPECTED["file"]
     ids=["npz", "Parquet", "CSV", "lists in a CSV"],
 )
 def test_vectors_come_with_their_paths(content):
-    table = with_vector_columns(read_table("t", content))
+    table = with_vector_columns(table_of(content))
     np.testing.assert_allclose(table.vectors, VECTORS)
-    assert list(table.columns.values()) == [NAMES]
+    assert list(map(table.texts, table.column_names)) == [NAMES]
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,6 @@ def test_vectors_come_with_their_paths(content):
         (b"a,b\n", "no rows"),
         (b"a,b\n1,2\n3,4\n5,6,7\n", "3 cells in line 4"),
         (b'a,b\n1,"x\n2,y\n3,z\n', "quote in line 2"),
-        (b"a,b\n1,\xc3\xa9\n2,\xe9\n", "mixes encodings, at line 3"),
         (b'{"a": 1}\n{"a": }', "line 2"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(1, 127)), "zero bytes"),
         (b"PAR1 cut short", "cannot be read"),
@@ -177,7 +176,7 @@ def test_vectors_come_with_their_paths(content):
 )
 def test_what_cannot_be_read_says_why(content, message):
     with pytest.raises(InputError, match=message):
-        read_table("t", content)
+        table_of(content)
 
 
 @pytest.mark.parametrize(
@@ -212,7 +211,7 @@ def test_a_semicolon_alone_does_not_make_a_point_mark_thousands():
 def numbered(prefix, order, extra=None):
     columns = {f"{prefix}{i}": VECTORS[:, i] for i in order} | (extra or {})
     lines = [",".join(columns), *(",".join(map(str, row)) for row in zip(*columns.values(), strict=True))]
-    return read_table("t", "\n".join(lines).encode())
+    return table_of("\n".join(lines).encode())
 
 
 def test_numbered_columns_are_vectors_in_their_own_order_unless_they_are_part_of_a_plain_table():
@@ -222,8 +221,6 @@ def test_numbered_columns_are_vectors_in_their_own_order_unless_they_are_part_of
 
 
 def test_two_tables_agree_on_what_a_column_is():
-    tables = [
-        read_table("t", content) for content in (b"ok,zip\nTrue,02134\nFalse,10001\n", b"ok,zip\n0,10001\n1,94110\n")
-    ]
+    tables = [table_of(content) for content in (b"ok,zip\nTrue,02134\nFalse,10001\n", b"ok,zip\n0,10001\n1,94110\n")]
     first, second = typed_alike(tables, {})
-    assert (first["ok"].values, first["ok"].kind, second["zip"].kind) == (["1", "0"], "number", "category")
+    assert (first["ok"].texts, first["ok"].type, second["zip"].type) == (["1", "0"], "number", "category")

@@ -2,16 +2,15 @@ import os
 
 import pytest
 
-from dmmd_dash.analysis.kinds import COMPARE
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.services.workspace import Workspace
 from tests.helpers import upload
 
 
 @pytest.fixture
 def waiting(store, decades):
-    id_ = Launcher(store).compare(upload(store, decades), Settings(encoder="pixels"))
-    return store.jobs.latest(id_, COMPARE)
+    id_ = Workspace(store).comparisons.start(upload(store, decades), Settings(encoder="pixels"))
+    return store.jobs.latest(id_, "compare")
 
 
 @pytest.fixture

@@ -10,16 +10,17 @@ import pytest
 from sqlalchemy import event
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis.kinds import COMPARE, MAP
+from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors import embedding
-from dmmd_dash.jobs import queue
-from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.jobs.process import run
 from dmmd_dash.jobs.sharding import help_with
-from dmmd_dash.jobs.work import perform
+from dmmd_dash.services import comparisons
+from dmmd_dash.services.computing import stored_inputs
+from dmmd_dash.services.running import perform
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import schema, upkeep
-from tests.helpers import children, disc, has_reader, upload, wait_for, work_off, worker, write_discs
+from tests.helpers import children, disc, has_reader, upload, upload_files, wait_for, work_off, worker, write_discs
 
 
 class Killed(BaseException):
@@ -48,7 +49,7 @@ def test_after_kill_9_a_job_goes_on_to_the_same_result(store, stuck, decades, vi
             wait_for(lambda: not store.jobs.get(job.id).active)
     os.close(writer)
     assert (store.jobs.get(job.id).state, store.jobs.get(job.id).attempt) == ("done", 2)
-    assert store.results.load(job.comparison_id).to_dict() == undisturbed(decades)
+    assert dump_result(store.results.load(job.comparison_id)) == undisturbed(decades)
 
 
 @pytest.mark.only_on("sqlite")
@@ -85,7 +86,7 @@ def test_a_job_cut_off_in_each_stage_in_turn_embeds_little_twice_and_finishes_on
     store.jobs.finish(attempts[0], "an old attempt wakes up")
     assert (len(attempts) > 8, store.jobs.get(job.id).state) == (True, "done")
     assert len(embedded) <= 126 + 64
-    assert store.results.load(job.comparison_id).to_dict() == expected
+    assert dump_result(store.results.load(job.comparison_id)) == expected
 
 
 def test_shards_that_others_take_or_lose_change_nothing(store, waiting, decades):
@@ -101,37 +102,34 @@ def test_shards_that_others_take_or_lose_change_nothing(store, waiting, decades)
         patch.setenv("DMMD_THREADS", "1")
         perform(store, store.jobs.claim(waiting.id), let_others_in)
     assert helped[0] > 40
-    assert store.results.load(waiting.comparison_id).to_dict() == undisturbed(decades)
+    assert dump_result(store.results.load(waiting.comparison_id)) == undisturbed(decades)
 
 
 def test_a_second_worker_helps_to_embed(store, tmp_path):
     folder = write_discs(tmp_path / "many", {"red": 200, "blue": 200})
-    id_ = Launcher(store).compare(upload(store, folder), Settings(encoder="pixels"))
+    id_ = Workspace(store).comparisons.start(upload(store, folder), Settings(encoder="pixels"))
     os.mkfifo(pipe := tmp_path / "pipe")
-    first = store.comparisons.data(store.comparisons.get(id_)).datasets[0].items[0].digest
+    first = stored_inputs(store, store.comparisons.get(id_)).datasets[0].item(0).digest
     pipe = pipe.replace(store.folder / "files" / first[:2] / first)
     with worker(store, DMMD_THREADS="1"), worker(store, DMMD_THREADS="1"):
         # Whichever takes the first shard is stuck on it, so the rest is the other's work.
         wait_for(lambda: len(store.catalogue.rows(schema.vectors.select())) >= 300)
-        assert (store.workers.alive(), store.jobs.latest(id_, COMPARE).state) == (2, "running")
+        assert (store.workers.alive(), store.jobs.latest(id_, "compare").state) == (2, "running")
     assert store.workers.alive() == 0
 
 
 def test_a_short_job_passes_long_ones(store, finished):
-    store.jobs.cancel(store.jobs.latest(finished, MAP).id)
-    many = store.uploads.begin()
-    store.uploads.add(
-        many, ((f"slow/{i}.png", disc(np.random.default_rng(0), "black")) for i in range(queue._MANY_FILES + 1))
-    )
-    (dataset,) = store.datasets.get(store.uploads.finish(many))
+    store.jobs.cancel(store.jobs.latest(finished, "map").id)
+    picture = disc(np.random.default_rng(0), "black")
+    (dataset,) = upload_files(store, {f"slow/{i}.png": picture for i in range(comparisons._MANY_FILES + 1)})
     (digest,) = store.datasets.samples(dataset.id, 1)
     (pipe := store.folder / "files" / digest[:2] / digest).unlink()
     os.mkfifo(pipe)
-    long = [Launcher(store).compare([dataset], Settings(encoder="pixels")) for _ in range(3)]
-    short = Launcher(store).resize(store.comparisons.get(finished), 2)
+    long = [Workspace(store).comparisons.start([dataset], Settings(encoder="pixels")) for _ in range(3)]
+    short = Workspace(store).comparisons.resize(finished, 2)
     with worker(store):
         wait_for(lambda: store.jobs.finished(short))
-        assert [store.jobs.latest(each, COMPARE).state for each in long] == ["running", "queued", "queued"]
+        assert [store.jobs.latest(each, "compare").state for each in long] == ["running", "queued", "queued"]
 
 
 @pytest.mark.parametrize("foreseen", [True, False])
@@ -141,12 +139,12 @@ def test_on_a_full_disk_a_job_fails_with_its_reason_and_can_be_retried(store, wa
 
     with monkeypatch.context() as patch:
         patch.setattr(*(("dmmd_dash.store.files._LEAST_ROOM", 10**18) if foreseen else (os, "fsync", full)))
-        run(store, store.jobs.claim(waiting.id))
+        run(store, store.jobs.claim(waiting.id), perform)
     assert "the disk is full" in store.jobs.get(waiting.id).error
     assert not list(store.folder.rglob("*.part"))
-    Launcher(store).request(waiting.comparison_id, COMPARE)
+    Workspace(store).comparisons.retry(waiting.comparison_id)
     work_off(store)
-    assert store.results.load(waiting.comparison_id).to_dict() == undisturbed(decades)
+    assert dump_result(store.results.load(waiting.comparison_id)) == undisturbed(decades)
 
 
 @pytest.mark.only_on("sqlite")
@@ -157,6 +155,6 @@ def test_a_full_catalogue_gives_up_its_reserve_to_record_the_failure(store, wait
     def limit(connection, *_):
         connection.execute(f"PRAGMA max_page_count = {1 if (store.folder / 'reserve').exists() else 10**6}")
 
-    run(store, store.jobs.claim(waiting.id))
+    run(store, store.jobs.claim(waiting.id), perform)
     assert "the disk is full" in store.jobs.get(waiting.id).error
     assert not (store.folder / "reserve").exists()

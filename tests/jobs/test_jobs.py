@@ -4,17 +4,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis.kinds import COMPARE
+from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.examples import EXAMPLES
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.services.workspace import Workspace
 from tests.helpers import has_reader, upload, wait_for, work_off, worker
 
 
 def test_a_worker_finds_what_python_finds(store, waiting, decades):
     with worker(store):
         wait_for(lambda: store.jobs.get(waiting.id).state == "done")
-    assert store.results.load(waiting.comparison_id).to_dict() == dmmd.compare(decades, encoder="pixels").to_dict()
+    assert dump_result(store.results.load(waiting.comparison_id)) == dmmd.compare(decades, encoder="pixels").to_dict()
 
 
 def test_only_one_of_many_gets_a_job(store, waiting):
@@ -47,19 +46,19 @@ def test_a_jobs_process_ends_with_a_cancel_or_with_its_worker(store, stuck, endi
 
 @pytest.mark.only_on("sqlite")
 def test_a_failure_gives_its_reason_and_can_be_retried(store, decades, tmp_path, monkeypatch):
-    id_ = Launcher(store).compare(upload(store, decades), Settings())
+    id_ = Workspace(store).comparisons.start(upload(store, decades), Settings())
     monkeypatch.setenv("DMMD_WEIGHTS_DIR", str(tmp_path))
     work_off(store)
-    assert "pixels encoder" in store.jobs.latest(id_, COMPARE).error
+    assert "pixels encoder" in store.jobs.latest(id_, "compare").error
     monkeypatch.delenv("DMMD_WEIGHTS_DIR")
-    Launcher(store).request(id_, COMPARE)
+    Workspace(store).comparisons.retry(id_)
     work_off(store)
-    assert store.jobs.latest(id_, COMPARE).state == "done"
+    assert store.jobs.latest(id_, "compare").state == "done"
 
 
 @pytest.mark.only_on("sqlite")
 def test_in_the_emoji_example_flags_peak_in_2015_and_professions_in_2016(store):
-    id_ = Launcher(store).example(EXAMPLES["emoji"])
+    id_ = Workspace(store).comparisons.start_example("emoji")
     work_off(store)
     result = store.results.load(id_)
 
@@ -78,3 +77,11 @@ def test_a_worker_that_handed_a_job_back_has_no_say_in_it(store, waiting):
     store.jobs.claim(waiting.id)
     assert not store.jobs.beat(old)
     assert store.jobs.recover(silence=-1) == [waiting.id]
+
+
+def test_a_job_that_many_request_at_once_is_made_once(store, finished):
+    def request(_):
+        return Workspace(store).tasks.request(finished, "importance", {"a": 0, "b": 1}).id
+
+    with ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(request, range(16)))) == 1

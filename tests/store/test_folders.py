@@ -8,12 +8,12 @@ import pytest
 from sqlalchemy import text
 
 from dmmd_dash import InputError
-from dmmd_dash.analysis.kinds import COMPARE
+from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.cli import main
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store, upkeep
 from dmmd_dash.store.backup import back_up, restore
-from dmmd_dash.store.opening import FORMAT
+from dmmd_dash.store.formats import FORMAT
 from tests.helpers import new_database, work_off
 
 
@@ -45,10 +45,10 @@ def test_a_folder_is_never_paired_with_another_catalogue(store, tmp_path):
 
 
 def test_a_backup_restores_into_either_database(store, finished, tmp_path, monkeypatch, database):
-    token, child = store.shares.token(finished), Launcher(store).resize(store.comparisons.get(finished), 2)
+    token, child = store.shares.token(finished), Workspace(store).comparisons.resize(finished, 2)
     assert main(["backup", str(tmp_path / "backup")]) == 0
     assert main(["backup", str(tmp_path / "backup")]) == main(["restore", str(tmp_path / "backup")]) == 2
-    expected, untouched = store.results.load(finished).to_dict(), contents(tmp_path / "backup")
+    expected, untouched = dump_result(store.results.load(finished)), contents(tmp_path / "backup")
     with new_database() if database == "postgresql" else nullcontext("") as url:
         shutil.rmtree(store.folder)
         monkeypatch.setenv("DMMD_DATABASE_URL", url)
@@ -56,9 +56,13 @@ def test_a_backup_restores_into_either_database(store, finished, tmp_path, monke
         assert contents(tmp_path / "backup") == untouched
         restored = Store(tmp_path / "restored")
         work_off(restored)
-        assert restored.results.load(restored.shares.comparison(token)).to_dict() == expected
-        assert restored.jobs.latest(child, COMPARE).state == "done"
-        assert all(each.read(item.digest) for each in restored.results.atlas(child).sources for item in each.items)
+        assert dump_result(restored.results.load(restored.shares.comparison(token))) == expected
+        assert restored.jobs.latest(child, "compare").state == "done"
+        assert all(
+            dataset.read(digest)
+            for dataset in restored.results.analysis(child).items.datasets
+            for digest in dataset.pictures()
+        )
 
 
 def test_what_is_deleted_during_a_backup_is_whole_in_it_and_freed_afterwards(store, finished, tmp_path, monkeypatch):
@@ -73,7 +77,11 @@ def test_what_is_deleted_during_a_backup_is_whole_in_it_and_freed_afterwards(sto
     monkeypatch.setattr(shutil, "copyfileobj", delete_meanwhile)
     back_up(store, tmp_path / "backup")
     kept = Store(tmp_path / "backup", "")
-    assert all(each.read(item.digest) for each in kept.results.atlas(finished).sources for item in each.items)
+    assert all(
+        dataset.read(digest)
+        for dataset in kept.results.analysis(finished).items.datasets
+        for digest in dataset.pictures()
+    )
     upkeep.sweep(store)
     assert not [*store.folder.glob("files/*/*"), *store.folder.glob("results/*")]
 

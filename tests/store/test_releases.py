@@ -11,7 +11,7 @@ from alembic import command, config
 from sqlalchemy import MetaData, create_engine
 
 import dmmd_dash as dmmd
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store
 from dmmd_dash.store.catalogue import Catalogue
 from dmmd_dash.web import create_server
@@ -71,7 +71,7 @@ def parsed(name, text):
 
 def test_everything_opens_whole_and_work_goes_on(release):
     store = release.store
-    viewer = create_server(store, "127.0.0.1").test_client()
+    viewer = create_server(Workspace(store), "127.0.0.1").test_client()
     for title, comparison in release.comparisons.items():
         for name, text in comparison["downloads"].items():
             now = viewer.get(f"/s/{comparison['token']}/{name}").text
@@ -82,8 +82,11 @@ def test_everything_opens_whole_and_work_goes_on(release):
     shutil.copy(release.inputs / "more.csv", release.inputs / "added")
     more = upload(store, release.inputs / "added")
     parents = {name: store.comparisons.get(found["id"]) for name, found in release.comparisons.items()}
-    extended = [Launcher(store).extend(parents[name], more) for name in ("tables", "saved tables")]
-    resized = [Launcher(store).resize(parents[name], 2) for name in ("split", "pool", "vectors", "by fair features")]
+    extended = [Workspace(store).comparisons.extend(parents[name].id, more) for name in ("tables", "saved tables")]
+    resized = [
+        Workspace(store).comparisons.resize(parents[name].id, 2)
+        for name in ("split", "pool", "vectors", "by fair features")
+    ]
     work_off(store)
     assert [store.results.load(id_).pairs[-1].differs for id_ in extended] == [True, True]
     assert [len(store.results.load(id_).exemplars) for id_ in resized] == [2] * 4

@@ -8,7 +8,10 @@ from sqlalchemy import text
 
 from dmmd_dash import config
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.analysis.tasks.base import NO_PARAMETERS, NoParameters
+from dmmd_dash.data.files import File
+from dmmd_dash.services.computing import stored_inputs
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import schema, upkeep
 from tests.helpers import disc, upload, work_off
 
@@ -45,9 +48,9 @@ def test_an_upload_becomes_datasets_with_skipped_files(store, decades):
 def test_files_are_stored_once_and_a_batch_may_be_sent_twice(store):
     content, id_ = disc(np.random.default_rng(0), "red"), store.uploads.begin()
     for _ in range(2):
-        store.uploads.add(id_, [(path, content) for path in ("a/x.png", "../../a/y.png")])
+        store.uploads.add(id_, [File.of_bytes(path, content) for path in ("a/x.png", "../../a/y.png")])
     assert store.datasets.newest(10) == []
-    assert [(each.name, each.size) for each in store.datasets.get(store.uploads.finish(id_))] == [("a", 2)]
+    assert [(each.name, each.size) for each in store.datasets.get(Workspace(store).imports.finish(id_))] == [("a", 2)]
     assert len(stored_files(store)) == 1
 
 
@@ -57,7 +60,7 @@ def test_a_file_past_the_limit_is_skipped(store, decades, monkeypatch):
 
 
 def test_abandoned_uploads_free_their_files(store, monkeypatch):
-    store.uploads.add(store.uploads.begin(), [("a/x.png", disc(np.random.default_rng(0), "red"))])
+    store.uploads.add(store.uploads.begin(), [File.of_bytes("a/x.png", disc(np.random.default_rng(0), "red"))])
     store.uploads.forget_abandoned()
     assert stored_files(store)
     monkeypatch.setattr(config, "UNFINISHED_UPLOAD_DAYS", -1)
@@ -75,9 +78,9 @@ def test_a_comparison_outlives_its_datasets_and_then_frees_the_disk(store, finis
         store.datasets.rename(dataset.id, "other")
         assert store.datasets.used_by(dataset.id) == ["1970s vs 1980s vs 1990s"]
         store.datasets.delete(dataset.id)
-    datasets = store.comparisons.data(store.comparisons.get(finished)).datasets
+    datasets = stored_inputs(store, store.comparisons.get(finished)).datasets
     assert [(each.name, len(each.items)) for each in datasets] == [("1970s", 42), ("1980s", 42), ("1990s", 42)]
-    assert all(each.read(item.digest) for each in datasets for item in each.items)
+    assert all(dataset.read(digest) for dataset in datasets for digest in dataset.pictures())
     store.comparisons.delete(finished)
     assert not stored_files(store)
     assert not store.catalogue.rows(schema.vectors.select())
@@ -109,19 +112,23 @@ def test_links_are_listed_and_revoked_one_by_one_and_expire_for_good(store, fini
 
 
 def test_deleting_one_comparison_never_breaks_another_of_the_same_images(store, finished, decades):
-    other = Launcher(store).compare(upload(store, decades), Settings(encoder="pixels"))
+    other = Workspace(store).comparisons.start(upload(store, decades), Settings(encoder="pixels"))
     work_off(store)
     for dataset in store.datasets.newest(10):
         store.datasets.delete(dataset.id)
     store.comparisons.delete(finished)
     upkeep.sweep(store)
-    assert all(each.read(item.digest) for each in store.results.atlas(other).sources for item in each.items)
+    assert all(
+        dataset.read(digest)
+        for dataset in store.results.analysis(other).items.datasets
+        for digest in dataset.pictures()
+    )
 
 
 def test_a_sweep_clears_what_a_crash_left_and_nothing_else(store, finished):
     before = set(stored_files(store))
     store.files.put(b"stored, but never catalogued")
-    store.results.attach("deleted", "job", [])
+    store.results.save_artifact("deleted", "job", NO_PARAMETERS, NoParameters())
     (draft := store.folder / "results" / finished / "old.part").touch()
     os.utime(draft, (0, 0))
     upkeep.sweep(store)

@@ -2,13 +2,14 @@ import json
 
 import pytest
 
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.web import create_server
 
 
 @pytest.fixture
 def server(store, monkeypatch):
     monkeypatch.setenv("DMMD_PASSWORD", "sesame")
-    return create_server(store, "127.0.0.1")
+    return create_server(Workspace(store), "127.0.0.1")
 
 
 @pytest.fixture

@@ -3,16 +3,15 @@ import re
 import pytest
 
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.web import create_server, urls
-from dmmd_dash.web.actions import ACTIONS
 from tests.helpers import upload, work_off, write_discs
 
 
 @pytest.fixture
 def other(store, tmp_path):
     """A second finished comparison, of other images."""
-    id_ = Launcher(store).compare(
+    id_ = Workspace(store).comparisons.start(
         upload(store, write_discs(tmp_path / "black", {"black": 6})), Settings(encoder="pixels")
     )
     work_off(store)
@@ -24,7 +23,7 @@ def an_image(store, comparison):
 
 
 def test_on_loopback_there_is_no_login(store):
-    assert create_server(store, "127.0.0.1").test_client().post("/uploads").status_code == 200
+    assert create_server(Workspace(store), "127.0.0.1").test_client().post("/uploads").status_code == 200
 
 
 @pytest.mark.parametrize(
@@ -37,13 +36,15 @@ def test_on_loopback_there_is_no_login(store):
     ],
 )
 def test_without_a_login_foreign_and_forwarded_requests_are_refused(store, headers):
-    assert create_server(store, "127.0.0.1").test_client().post("/uploads", headers=headers).status_code == 403
+    assert (
+        create_server(Workspace(store), "127.0.0.1").test_client().post("/uploads", headers=headers).status_code == 403
+    )
 
 
 @pytest.mark.parametrize(("host", "public_url"), [("0.0.0.0", ""), (None, ""), ("127.0.0.1", "http://dmmd.example")])
 def test_anywhere_else_a_generated_password_is_needed(store, host, public_url, monkeypatch, capsys):
     monkeypatch.setenv("DMMD_PUBLIC_URL", public_url)
-    client = create_server(store, host).test_client()
+    client = create_server(Workspace(store), host).test_client()
     assert client.post("/uploads").status_code == 401
     assert client.post("/login", data={"password": ""}).status_code == 401
     client.post("/login", data={"password": capsys.readouterr().err.split()[5]})
@@ -89,28 +90,26 @@ def test_lists_are_the_owners(server, owner, call, finished, output):
     assert "1970s" not in call(server.test_client(), output, query="")
 
 
-def test_only_the_owner_acts(server, owner, call, monkeypatch):
-    done = []
-    monkeypatch.setitem(ACTIONS, "share", lambda store: done.append(True))
-    call(server.test_client(), "action", action={"action": "share", "fields": {}})
-    assert not done
-    call(owner, "action", action={"action": "share", "fields": {}})
-    assert done
+def test_only_the_owner_acts(server, owner, store, finished):
+    address = f"/api/v1/comparisons/{finished}/links"
+    assert (server.test_client().post(address).status_code, store.shares.links(finished)) == (401, [])
+    assert owner.post(address).json["token"] == store.shares.links(finished)[0].token
 
 
 def test_links_are_built_from_the_public_url(store, finished, call, monkeypatch):
     monkeypatch.setenv("DMMD_PUBLIC_URL", "http://dmmd.example/")
-    client = create_server(store).test_client()
+    client = create_server(Workspace(store)).test_client()
     client.post("/login", data={"password": "sesame"})
-    fields = {"id_": finished, "query": "?view=timeline", "origin": "http://localhost"}
-    answer = call(client, "action", action={"action": "share", "fields": fields})
+    client.post(f"/api/v1/comparisons/{finished}/links")
+    asked = {"name": "share", "id": finished, "query": "?view=timeline", "origin": "http://localhost", "copy": True}
+    answer = call(client, "ask", ask=asked)
     assert f"http://dmmd.example/s/{store.shares.token(finished)}?view=timeline" in answer
     assert "only works on this machine" not in answer
 
 
 def test_guessing_is_throttled_by_address_and_across_servers(server, store, monkeypatch):
     monkeypatch.setenv("DMMD_PROXIES", "1")
-    proxied = create_server(store).test_client()
+    proxied = create_server(Workspace(store)).test_client()
 
     def attempt(password, forwarded):
         return proxied.post("/login", data={"password": password}, headers={"X-Forwarded-For": forwarded})
@@ -124,7 +123,7 @@ def test_guessing_is_throttled_by_address_and_across_servers(server, store, monk
 def test_the_cookie_and_headers_are_strict(store, monkeypatch):
     monkeypatch.setenv("DMMD_PASSWORD", "sesame")
     monkeypatch.setenv("DMMD_PUBLIC_URL", "https://example.org/dmmd")
-    response = create_server(store).test_client().post("/dmmd/login", data={"password": "sesame"})
+    response = create_server(Workspace(store)).test_client().post("/dmmd/login", data={"password": "sesame"})
     assert {"Secure", "HttpOnly", "SameSite=Lax", "Path=/dmmd"} <= set(response.headers["Set-Cookie"].split("; "))
     assert response.location == "/dmmd/"
     assert "unsafe" not in re.search("script-src[^;]*", response.headers["Content-Security-Policy"])[0]

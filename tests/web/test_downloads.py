@@ -5,10 +5,9 @@ import re
 import pytest
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis.kinds import IMPORTANCE
 from dmmd_dash.cli import main
-from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.render.exports.spreadsheets import as_csv
+from dmmd_dash.services.workspace import Workspace
 from tests.helpers import clusters, predictions_for, upload, work_off, write_discs, write_metadata
 
 
@@ -25,7 +24,7 @@ def test_formulas_stay_text_and_numbers_stay_numbers():
 
 def test_every_table_downloads_through_a_share_link(server, store, labelled):
     store.comparisons.name_exemplar(labelled, 0, "=cmd()")
-    Launcher(store).request(labelled, IMPORTANCE, a="0", b="1")
+    Workspace(store).tasks.request(labelled, "importance", {"a": 0, "b": 1})
     work_off(store)
     result, address = store.results.load(labelled), f"/s/{store.shares.token(labelled)}"
 
@@ -67,7 +66,7 @@ def test_a_removed_model_is_gone_everywhere_and_links_to_another_still_hold(owne
         return [name for name in table(owner.get(f"{path}/selection.csv?pick=near:0"))[0] if "predicted" in name]
 
     assert [attach("first"), attach("second")] == [0, 1]
-    call(owner, "action", action={"action": "remove_model", "fields": {"id_": labelled, "model": "0"}})
+    assert owner.delete(f"/api/v1/comparisons/{labelled}/models/0").status_code == 204
     assert predicted() == ["predicted by second"]
     assert "<bdi>first" not in call(owner, "view", path=path, query="view=model&model=0")
     assert [owner.get(f"{path}/selection.csv?pick=confused:{i},0,1").status_code for i in (0, 1)] == [404, 200]
@@ -102,7 +101,7 @@ def test_a_saved_comparison_can_be_resized_and_extended(store, decades, tmp_path
     made = dmmd.compare(decades, metadata=write_metadata(decades), encoder="pixels")
     parent = store.comparisons.get(made.save().removeprefix("/c/"))
     added = upload(store, write_discs(tmp_path / "2000s", {"black": 9}))
-    children = Launcher(store).resize(parent, 2), Launcher(store).extend(parent, added)
+    children = Workspace(store).comparisons.resize(parent.id, 2), Workspace(store).comparisons.extend(parent.id, added)
     store.comparisons.delete(parent.id)
     work_off(store)
     resized, extended = map(store.results.load, children)

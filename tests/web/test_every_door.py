@@ -5,11 +5,9 @@ import re
 
 import pytest
 
-from dmmd_dash.analysis.kinds import IMPORTANCE
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.jobs.launch import Launcher
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import schema
-from dmmd_dash.web.actions import ACTIONS
 from dmmd_dash.web.views import VIEWS
 from tests.helpers import upload, work_off, write_discs
 
@@ -23,11 +21,11 @@ PUBLIC = re.compile(
 def secret(store, labelled, tmp_path):
     """A comparison, values for every argument that points at it, and the words that would give it away."""
     store.comparisons.rename(labelled, "Top-secret")
-    Launcher(store).request(labelled, IMPORTANCE, a="0", b="1")
+    Workspace(store).tasks.request(labelled, "importance", {"a": 0, "b": 1})
     work_off(store)
     dataset = store.datasets.newest(1)[0]
     store.datasets.rename(dataset.id, "Top-secret")
-    running = store.jobs.claim(store.jobs.create(labelled, "map", {}))
+    running = store.jobs.claim(store.jobs.request("map", {"unusual": True}, labelled, "short").id)
     store.jobs.report(running, "Top-secret", 0.5, None)
     values = {
         "digest": store.datasets.samples(dataset.id, 1)[0],
@@ -35,9 +33,13 @@ def secret(store, labelled, tmp_path):
         "id_": labelled,
         "job": running.id,
     }
-    return values | {"upload": store.uploads.begin(), "size": "small", "number": 0}, re.compile(
-        r'Top-secret|"train"|(red|green|blue)\d+\.png'
-    )
+    return values | {
+        "upload": store.uploads.begin(),
+        "size": "small",
+        "number": 0,
+        "task": "apart",
+        "token": "x",
+    }, re.compile(r'Top-secret|"train"|(red|green|blue)\d+\.png')
 
 
 @pytest.fixture(params=["stranger", "another link", "revoked link", "expired link"])
@@ -45,7 +47,7 @@ def addresses(request, store, labelled, tmp_path):
     """The (kind, key) that this visitor can try."""
     own = [("c", labelled), ("s", labelled)]
     if request.param == "another link":
-        other = Launcher(store).compare(
+        other = Workspace(store).comparisons.start(
             upload(store, write_discs(tmp_path / "other", {"black": 6})), Settings(encoder="pixels")
         )
         work_off(store)
@@ -70,7 +72,7 @@ def route_requests(server, values, addresses):
     for rule in server.url_map.iter_rules():
         for kind, key in addresses:
             for name in (
-                ("exemplars", "criticisms", "selection", "label-next", "importance")
+                ("exemplars", "criticisms", "selection", "label-next", "importance", "features")
                 if "name" in rule.arguments
                 else [""]
             ):
@@ -107,12 +109,22 @@ def callback_requests(server, values, addresses):
             dict(zip(("id", "property"), part.rsplit(".", 1), strict=False))
             for part in each["output"].strip(".").split("...")
         ]
-        acts = each["inputs"][0]["id"] == "action"
+        acts = each["inputs"][0]["id"] == "ask"
         states = [{"path": path, "query": query, "selection": "item=0"} for path in pages for query in queries]
+        asked = [
+            {
+                "ask": {
+                    "name": name,
+                    "id": values["dataset" if "dataset" in name else "id_"],
+                    "query": "",
+                    "origin": "",
+                    "copy": False,
+                }
+            }
+            for name in ("share", "rename dataset", "delete dataset", "rename comparison", "delete comparison")
+        ]
         states += [states[0] | {"path": path} for path in ("/", "/new")]
-        for state in (
-            [{"action": {"action": name, "fields": {"id_": values["id_"]}}} for name in ACTIONS] if acts else states
-        ):
+        for state in asked if acts else states:
             state = state | {"location": state}
             made = [] if each["no_output"] else [filled(part, {}) for part in outputs]
             yield (
@@ -153,9 +165,7 @@ def test_the_same_walk_does_reach_the_data_for_the_owner(server, owner, store, s
         )
         >= 10
     )
-    requests = [
-        (name, body) for name, body in callback_requests(server, values, own) if body["inputs"][0]["id"] != "action"
-    ]
+    requests = [(name, body) for name, body in callback_requests(server, values, own)]
     reached = {
         name for name, body in requests if giveaway.search(owner.post("/_dash-update-component", json=body).text)
     }
@@ -164,7 +174,7 @@ def test_the_same_walk_does_reach_the_data_for_the_owner(server, owner, store, s
 
 def test_a_live_link_starts_nothing_and_shows_no_path_of_the_server(server, store, secret, tmp_path):
     values, _ = secret
-    failed = store.jobs.claim(store.jobs.create(values["id_"], "algorithms", {}))
+    failed = store.jobs.claim(store.jobs.request("algorithms", {"unusual": True}, values["id_"], "short").id)
     store.jobs.finish(failed, f"{tmp_path} cannot be read")
     link, viewer = [("s", store.shares.token(values["id_"]))], server.test_client()
     before = everything_stored(store)
@@ -175,5 +185,7 @@ def test_a_live_link_starts_nothing_and_shows_no_path_of_the_server(server, stor
     answers += [
         viewer.post("/_dash-update-component", json=body).text for _, body in callback_requests(server, values, link)
     ]
-    assert not [each[:200] for each in answers if tmp_path.name in each or "data-action=" in each]
+    assert not [
+        each[:200] for each in answers if tmp_path.name in each or "data-request=" in each or "data-dialog=" in each
+    ]
     assert everything_stored(store) == before

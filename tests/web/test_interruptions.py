@@ -9,6 +9,7 @@ import numpy as np
 from werkzeug.datastructures import FileStorage, MultiDict
 from werkzeug.test import encode_multipart
 
+from dmmd_dash.services.workspace import Workspace
 from tests.helpers import disc, running
 
 
@@ -27,7 +28,7 @@ def test_an_upload_goes_on_after_the_server_is_killed(store):
             assert len(upload["received"]) == expected
             urlopen(Request(f"{site}/uploads/{upload['id']}/files", *batch(numbers))).close()
             server.kill()
-    (dataset,) = store.datasets.get(store.uploads.finish(upload["id"]))
+    (dataset,) = store.datasets.get(Workspace(store).imports.finish(upload["id"]))
     assert len([store.files.read(digest) for digest in store.datasets.samples(dataset.id, 99)]) == 8
 
 

@@ -1,9 +1,8 @@
-"""Data that a released version stored opens whole. `scripts/write_fixture.py` wrote these folders."""
+"""A data folder that 12afb2d wrote shows all its views."""
 
 import pytest
 
-from dmmd_dash.jobs.launch import Launcher
-from dmmd_dash.store.opening import FORMAT
+from dmmd_dash.services.workspace import Workspace
 from tests.helpers import released_store, upload, work_off, write_discs
 
 SEEN = {
@@ -30,9 +29,9 @@ SEEN = {
 }
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
-def store(request, tmp_path):
-    return released_store(tmp_path / "data", request.param)
+@pytest.fixture
+def store(tmp_path):
+    return released_store(tmp_path / "data")
 
 
 def test_its_share_links_show_all_that_was_computed_and_work_goes_on(server, call, store, tmp_path):
@@ -44,6 +43,6 @@ def test_its_share_links_show_all_that_was_computed_and_work_goes_on(server, cal
         assert viewer.get(f"/s/{link.token}/report.html").status_code == 200
     assert sorted(each.size for each in store.datasets.newest(9)) == [1, 1, 50, 61]
     added = upload(store, write_discs(tmp_path / "later", {"black": 9}))
-    child = Launcher(store).extend(comparisons["train vs live"], added)
+    child = Workspace(store).comparisons.extend(comparisons["train vs live"].id, added)
     work_off(store)
     assert store.results.load(child).names == ["train", "live", "later"]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.web import create_server
 from tests.helpers import predictions_for, restored_release
 
@@ -96,7 +97,7 @@ def test_share_addresses_keep_their_parameters(server, call, release):
 
 def test_a_script_can_upload_without_a_worker(store, release, tmp_path, monkeypatch):
     monkeypatch.setenv("DMMD_IMPORT_ROOTS", str(release.inputs))
-    client = create_server(store, "127.0.0.1").test_client()
+    client = create_server(Workspace(store), "127.0.0.1").test_client()
     begun = client.post("/uploads?fingerprint=unfinished").json
     address, picture = f"/uploads/{begun['id']}", (release.inputs / "later" / "red0.png").read_bytes()
     assert len(begun["received"]) == 5

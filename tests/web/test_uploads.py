@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.web import create_server, urls
 from tests.helpers import upload, write_discs, write_metadata
 
@@ -39,7 +40,7 @@ def test_server_folders_import_only_from_allowed_roots(store, decades, tmp_path,
     (decades / "1970s" / "folder").symlink_to(outside)
     (decades / "1970s" / "file.png").symlink_to(outside / "black0.png")
     monkeypatch.setenv("DMMD_IMPORT_ROOTS", str(decades) if allowed else "")
-    client = create_server(store, "127.0.0.1").test_client()
+    client = create_server(Workspace(store), "127.0.0.1").test_client()
     id_ = client.post("/uploads").json["id"]
 
     def import_(path):

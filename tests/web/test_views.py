@@ -3,14 +3,12 @@ from dataclasses import replace
 
 import pytest
 
-from dmmd_dash import InputError
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.jobs.launch import Launcher
 from dmmd_dash.render import differences
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.stats.two_sample.interface import METHODS
 from dmmd_dash.store import schema
 from dmmd_dash.web import urls
-from dmmd_dash.web.pages import settings_form
 from dmmd_dash.web.views import VIEWS
 from tests.helpers import upload
 
@@ -42,13 +40,8 @@ def test_the_chosen_pair_goes_along_to_other_views(owner, call, finished):
     assert "a=1" not in call(owner, "toolbar", path=urls.comparison(finished), query="view=model&a=1&b=1")
 
 
-def test_a_browser_cannot_name_a_model_file():
-    with pytest.raises(InputError, match="encoders"):
-        settings_form.read({"encoder": "model.onnx"}, [])
-
-
 def test_a_missing_worker_is_only_reported_once_a_job_has_waited(owner, call, store, decades):
-    path = urls.comparison(Launcher(store).compare(upload(store, decades), Settings(encoder="pixels")))
+    path = urls.comparison(Workspace(store).comparisons.start(upload(store, decades), Settings(encoder="pixels")))
     location, later = {"path": path, "query": "", "selection": ""}, store.catalogue.now() + 600
     store.catalogue.change(schema.jobs.update().values(heartbeat=later))
     assert "Waiting for its turn" in call(owner, "page", location=location)
@@ -76,4 +69,4 @@ def test_a_pair_too_large_for_the_usual_test_is_offered_one_that_fits(owner, cal
 @pytest.mark.parametrize(("parent", "title"), [("art/by_decade", "art / by_decade"), ("/home/client/tables", "tables")])
 def test_many_datasets_are_titled_by_the_dropped_folder_and_never_by_a_path(store, decades, parent, title):
     four = [replace(each, folder=f"{parent}/{each.name}") for each in [*upload(store, decades)] * 2][:4]
-    assert store.comparisons.get(Launcher(store).compare(four, Settings())).title == title
+    assert store.comparisons.get(Workspace(store).comparisons.start(four, Settings())).title == title

@@ -1,1 +1,1 @@
-"""Dull causes of a difference: duplicates, and shifts in plain properties of images or in single columns."""
+"""What may be said of a comparison, decided and ranked once. `render` only draws it."""

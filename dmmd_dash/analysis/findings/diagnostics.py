@@ -1,4 +1,4 @@
-"""The search for dull causes, over all the datasets of a comparison."""
+"""Plain causes of a difference: duplicates, and shifts in the properties of images or in single columns."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,12 +8,12 @@ import numpy as np
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.findings.duplicates import Duplicates, count_duplicates, families
 from dmmd_dash.analysis.findings.profiles import Profile, Shift, find_shifts, of_categories, of_numbers
-from dmmd_dash.analysis.findings.properties import PROPERTIES, look_at
-from dmmd_dash.analysis.result import Feature
+from dmmd_dash.analysis.findings.properties import PROPERTIES, image_properties
+from dmmd_dash.analysis.result import Feature, Representation
 from dmmd_dash.analysis.sampling import groups_of
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.analysis.vectors.features import as_codes, as_numbers
-from dmmd_dash.data.items import Dataset
+from dmmd_dash.analysis.vectors.features import category_codes
+from dmmd_dash.data.datasets import Dataset, stacked_columns
 from dmmd_dash.data.tables.table import column_key
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.rows import Array, Indices, sample
@@ -30,37 +30,34 @@ class Diagnostics:
     properties: Array | None = None
 
     def shifts(self, names: Sequence[str]) -> list[Shift]:
-        """The metadata is judged apart, so that attaching some never hides a dull cause."""
+        """Find the shifts. Metadata is judged apart, so that attaching some never hides a shift in a property."""
         families = ([each for each in self.profiles if each.in_metadata == kind] for kind in (False, True))
         return [shift for profiles in families for shift in find_shifts(profiles, names)]
 
 
-def survey(
-    datasets: Sequence[Dataset],
-    features: Sequence[Feature] | None,
-    categories: Sequence[Feature],
-    settings: Settings,
-    cache: Cache,
-    progress: Progress,
+def diagnose(
+    datasets: Sequence[Dataset], representation: Representation, settings: Settings, cache: Cache, progress: Progress
 ) -> Diagnostics:
+    """Profile the columns of plain tables; or the properties, duplicates and metadata of images."""
     owners = np.repeat(np.arange(len(datasets)), [dataset.size for dataset in datasets])
-    if features:
-        return Diagnostics(list(_of_columns(datasets, features, owners, _independent(datasets, None, settings))))
-    if not all(dataset.item(0).digest for dataset in datasets):
+    if representation.features:
+        rows = _independent(datasets, None, settings)
+        return Diagnostics(list(_of_columns(datasets, representation.features, owners, rows)))
+    if not all(dataset.has_images for dataset in datasets):
         return Diagnostics()
-    looks = look_at(datasets, cache, progress)
-    files = np.unique([str(item.digest) for dataset in datasets for item in dataset.items], return_inverse=True)[1]
-    family = families(files, looks, progress)
+    images = image_properties(datasets, cache, progress)
+    files = np.unique([picture for dataset in datasets for picture in dataset.pictures()], return_inverse=True)[1]
+    family = families(files, images, progress)
     rows = _independent(datasets, family, settings)
     profiles = [
         of_numbers(name, values, owners[rows], len(datasets), kind)
         if isinstance(kind, int | float)
         else of_categories(name, values, kind, owners[rows], len(datasets))
-        for (name, kind), values in zip(PROPERTIES.items(), looks.properties[rows].T, strict=True)
+        for (name, kind), values in zip(PROPERTIES.items(), images.properties[rows].T, strict=True)
     ]
-    profiles += _of_metadata(datasets, categories, owners, rows)
+    profiles += _of_metadata(datasets, representation.categories, owners, rows)
     names = [dataset.name for dataset in datasets]
-    return Diagnostics(profiles, count_duplicates(names, owners, files, family), family, looks.properties)
+    return Diagnostics(profiles, count_duplicates(names, owners, files, family), family, images.properties)
 
 
 def _independent(datasets: Sequence[Dataset], family: Indices | None, settings: Settings) -> Indices:
@@ -81,19 +78,17 @@ def _independent(datasets: Sequence[Dataset], family: Indices | None, settings: 
 def _of_columns(
     datasets: Sequence[Dataset], features: Sequence[Feature], owners: Indices, rows: Indices
 ) -> Iterator[Profile]:
-    everything = [item.fields for dataset in datasets for item in dataset.items]
-    chosen, where = [everything[row] for row in rows], (owners[rows], len(datasets))
-    for feature in (each for each in features if not each.left_out):
-        key = column_key(feature.name)
-        cells = [fields.get(key, "") for fields in chosen]
+    columns, where = stacked_columns(datasets), (owners[rows], len(datasets))
+    for feature in (feature for feature in features if not feature.left_out):
+        column = columns[column_key(feature.name)].take(rows)
         if feature.shares is None:
-            numbers = as_numbers(cells)
+            numbers = column.numbers()
             yield of_numbers(feature.name, numbers, *where)
             if np.isnan(numbers).any():
                 yield of_categories(feature.name, np.isnan(numbers), ["given", "missing"], *where)
         else:
             names = [*(value or "missing" for value in feature.shares), "a rare value"]
-            yield of_categories(feature.name, as_codes(cells, feature.shares), names, *where)
+            yield of_categories(feature.name, category_codes(column, feature.shares), names, *where)
 
 
 def _of_metadata(

@@ -33,13 +33,13 @@ class Duplicates:
     near: int
 
 
-def families(files: Indices, looks: ImageProperties, progress: Progress) -> Indices:
+def families(files: Indices, images: ImageProperties, progress: Progress) -> Indices:
     """A number per image, shared by copies and near-copies. `files` is the like for copies alone, counting from 0."""
     distinct = np.unique(files, return_index=True)[1]
     if len(distinct) > MOST_SEARCHED:
         return files
-    fingerprints, palettes = np.nan_to_num(looks.fingerprints[distinct]), looks.palettes[distinct]
-    tiny = looks.properties[distinct, list(PROPERTIES).index("size")] < _TINY
+    fingerprints, palettes = np.nan_to_num(images.fingerprints[distinct]), images.palettes[distinct]
+    tiny = images.properties[distinct, list(PROPERTIES).index("size")] < _TINY
 
     def links(part: slice) -> Array:
         """One link from each image to an earlier one is enough, however large its family."""

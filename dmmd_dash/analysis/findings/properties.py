@@ -1,6 +1,7 @@
 """Plain facts about each image, and a fingerprint that survives resizing and recompression."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +9,9 @@ from PIL import Image
 from scipy.fft import dctn
 
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.data.images import DECODER_VERSION, FORMATS, UnreadableError, decode, dimensions, file_format
-from dmmd_dash.data.items import Dataset, readers_of
+from dmmd_dash.data.datasets import Dataset, distinct_pictures, reader_of
+from dmmd_dash.data.images import DECODER_VERSION, FORMATS, Region, decode, dimensions, file_format, split_picture_key
+from dmmd_dash.errors import UnreadableError
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Array, slices
@@ -44,32 +46,32 @@ class ImageProperties:
     """Of unit length, or zero for a blank image."""
 
 
-def look_at(datasets: Sequence[Dataset], cache: Cache, progress: Progress) -> ImageProperties:
-    readers = readers_of(datasets)
-    known = cache.vectors(_CACHE_KEY, readers)
-    missing = [digest for digest in readers if digest not in known]
+def image_properties(datasets: Sequence[Dataset], cache: Cache, progress: Progress) -> ImageProperties:
+    """Measure every image, or take its figures from the cache."""
+    read, pictures = reader_of(datasets), distinct_pictures(datasets)
+    known = cache.vectors(_CACHE_KEY, pictures)
+    missing = [picture for picture in pictures if picture not in known]
 
-    def batch(part: slice) -> dict[str, Array]:
-        found = {}
-        for digest in missing[part]:
-            try:
-                found[digest] = _measured(readers[digest](digest))
-            except (UnreadableError, OSError):
-                continue  # It came with a vector of its own, and so was never decoded.
-        return found
+    def measure_batch(part: slice) -> dict[str, Array]:
+        rows = {}
+        for picture in missing[part]:
+            digest, region = split_picture_key(picture)
+            with suppress(UnreadableError, OSError):  # It came with a vector of its own, and so was never decoded.
+                rows[picture] = _measure(read(digest), region)
+        return rows
 
-    for done, found in enumerate(in_parallel(batch, slices(len(missing), _BATCH))):
-        cache.keep_vectors(_CACHE_KEY, found)
-        known |= found
-        progress("Checking for dull causes", done * _BATCH, len(missing))
+    for done, batch in enumerate(in_parallel(measure_batch, slices(len(missing), _BATCH))):
+        cache.keep_vectors(_CACHE_KEY, batch)
+        known |= batch
+        progress("Checking image quality", done * _BATCH, len(missing))
     unread = np.full(_WIDTH, np.nan, np.float32)
-    rows = np.stack([known.get(str(item.digest), unread) for dataset in datasets for item in dataset.items])
+    rows = np.stack([known.get(picture, unread) for dataset in datasets for picture in dataset.pictures()])
     properties, palettes, fingerprints = np.split(rows, [len(PROPERTIES), len(PROPERTIES) + _PALETTE], axis=1)
     return ImageProperties(properties.copy(), palettes, fingerprints)
 
 
-def _measured(content: bytes) -> Array:
-    image = decode(content, _SIDE)
+def _measure(content: bytes, region: Region | None) -> Array:
+    image = decode(content, _SIDE, region)
     aspect = image.width / image.height
     image.thumbnail((_SIDE, _SIDE), Image.Resampling.BOX)
     grey = image.convert("L")
@@ -81,7 +83,7 @@ def _measured(content: bytes) -> Array:
         light.mean(),
         light.std(),
         np.log2(max(detail / (light.std() + 0.01), 0.01)),
-        np.log2(np.prod(dimensions(content), dtype=float)) / 2,
+        np.log2(np.prod(dimensions(content, region), dtype=float)) / 2,
         np.log2(aspect),
         np.ptp(colours, axis=2).max() <= 3,
         FORMATS.index(file_format(content)),

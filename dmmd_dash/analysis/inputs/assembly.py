@@ -1,77 +1,102 @@
-"""What the user brought, as the datasets to compare: tables are typed, metadata is joined, and groups are formed."""
+"""Turning what was discovered into the datasets to compare: tables are typed, metadata joined, and groups formed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from dmmd_dash import config
 from dmmd_dash.analysis.inputs.grouping import regrouped
-from dmmd_dash.analysis.inputs.metadata import Attached, joined, table_dataset
+from dmmd_dash.analysis.inputs.metadata import MetadataTable, join_metadata, table_dataset
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.data.items import Dataset
-from dmmd_dash.data.tables.columns import typed_alike
+from dmmd_dash.data.datasets import Dataset
+from dmmd_dash.data.tables.inference import typed_alike
 from dmmd_dash.data.tables.table import Table, column_key
 from dmmd_dash.data.tables.vector_columns import with_vector_columns
 from dmmd_dash.errors import InputError
 
-Source = Dataset | Table
-
 
 @dataclass(frozen=True)
-class Assembly:
+class Inputs:
+    """The datasets to compare."""
+
     datasets: Sequence[Dataset]
     pool: Dataset | None = None
-    """Candidates that are not themselves compared."""
+    """Candidates for exemplars that are not themselves compared."""
     notes: Sequence[str] = ()
     """Whatever was assumed or left out on the way."""
 
+    @property
+    def with_pool(self) -> list[Dataset]:
+        return [*self.datasets, self.pool] if self.pool else [*self.datasets]
+
 
 def assemble(
-    sources: Sequence[Source], settings: Settings, pool: Source | None = None, metadata: Sequence[Table] = ()
-) -> Assembly:
-    """Beside images, a table among `sources` is metadata too, if it fits; and so is a plain one beside vectors."""
-    given = [
-        interpreted(each, settings) if isinstance(each, Table) else each for each in [*sources, *filter(None, [pool])]
-    ]
-    top = max(map(_rank, given), default=0)
-    compared = [each for each in given if _rank(each) == top]
-    beside = _paired_by_row([*metadata, *(each for each in given if isinstance(each, Table) and _rank(each) < top)])
-    tables = [*(each for each in compared if isinstance(each, Table)), *beside]
+    parts: Sequence[Dataset | Table],
+    settings: Settings,
+    pool: Dataset | Table | None = None,
+    metadata: Sequence[Table] = (),
+) -> Inputs:
+    """Compare the richest kind among `parts`: images, else vectors, else plain tables. Other tables are metadata."""
+    everything = parts if pool is None else [*parts, pool]
+    given = [with_vectors_found(part, settings) if isinstance(part, Table) else part for part in everything]
+    top = max(map(_richness, given), default=0)
+    compared = [part for part in given if _richness(part) == top]
+    beside = _paired_by_row([*metadata, *(part for part in given if isinstance(part, Table) and _richness(part) < top)])
+    tables = [*(part for part in compared if isinstance(part, Table)), *beside]
     typed = typed_alike(tables, settings.column_types)
     notes = [note for table in tables for note in table.notes]
     notes += [column.note for columns in typed for column in columns.values() if column.note]
 
-    columns = iter(typed)
-    datasets = [table_dataset(each, next(columns)) if isinstance(each, Table) else each for each in compared]
+    remaining = iter(typed)
+    datasets = [table_dataset(part, next(remaining)) if isinstance(part, Table) else part for part in compared]
     if beside:
         asked_for = {(table.folder, table.name) for table in metadata}
-        attached = [Attached(table, next(columns), (table.folder, table.name) in asked_for) for table in beside]
-        datasets = joined(datasets, attached, notes)
-    known = {key: column.name for each in typed for key, column in each.items()}
+        joining = [MetadataTable(table, next(remaining), (table.folder, table.name) in asked_for) for table in beside]
+        datasets = join_metadata(datasets, joining, notes)
+    known = {key: column.name for columns in typed for key, column in columns.items()}
     for name in [*settings.column_types, *settings.columns]:
         if column_key(name) not in known:
             raise InputError(f"There is no column “{name}”. The columns are: {', '.join(known.values()) or 'none'}.")
-    offered = datasets.pop() if pool and _rank(given[-1]) == top else None
+    candidates = datasets.pop() if pool is not None and _richness(given[-1]) == top else None
     if settings.group_by not in (None, "none"):
         datasets = regrouped(datasets, str(settings.group_by), notes)
-    return Assembly(datasets, offered, notes)
+    return Inputs(datasets, candidates, notes)
 
 
-def interpreted(table: Table, settings: Settings) -> Table:
-    """Whoever picks columns to compare has a plain table in mind."""
+def with_vectors_found(table: Table, settings: Settings) -> Table:
+    """Look for vectors among a table's columns, unless the user has picked columns and so means a plain table."""
     return table if settings.columns else with_vector_columns(table, settings.column_types)
 
 
-def _rank(source: Source) -> int:
-    return 2 if isinstance(source, Dataset) else int(source.vectors is not None)
+def check_names(names: Sequence[str], settings: Settings, pool: str | None = None) -> None:
+    """Refuse too few or too many datasets, names that repeat, and settings that name no dataset."""
+    if not names:
+        raise InputError("Choose at least one dataset.")
+    if len(names) > config.DATASETS_PER_COMPARISON:
+        raise InputError(
+            f"A comparison can hold at most {config.DATASETS_PER_COMPARISON} datasets, not {len(names)}. "
+            "Leave some out, or keep a folder whole if its sub-folders are classes."
+        )
+    if len({*names, pool}) <= len(names):
+        raise InputError("Each dataset needs a name of its own.")
+    if unknown := [name for name in settings.candidates if name not in names]:
+        raise InputError(f"Candidates cannot come from “{unknown[0]}”: the datasets are {', '.join(names)}.")
+    for pair in settings.pairs:
+        if len(set(pair) & set(names)) != 2:
+            raise InputError(f"The pair “{pair[0]}” and “{pair[1]}” must name two of: {', '.join(names)}.")
+
+
+def _richness(part: Dataset | Table) -> int:
+    return 2 if isinstance(part, Dataset) else int(part.vectors is not None)
 
 
 def _paired_by_row(tables: list[Table]) -> list[Table]:
-    """Bare vectors name no images, but a table of the same length does: the only one, or one of the same name."""
-    paired = list(tables)
-    for bare in (each for each in tables if not each.columns):
-        fitting = [i for i, each in enumerate(tables) if each.vectors is None and len(each) == len(bare)]
-        fitting = [
-            i for i in fitting if len(fitting) == 1 or tables[i].stem == bare.stem or tables[i].folder == bare.folder
-        ]
-        if len(fitting) == 1:
+    """Give bare vectors, which name no images, to a table of their length: the only one, or one of their name."""
+    paired, used = list(tables), []
+    for bare in (table for table in tables if not table.column_names):
+        fitting = [i for i, table in enumerate(tables) if table.vectors is None and len(table) == len(bare)]
+        if len(fitting) > 1:
+            fitting = [i for i in fitting if tables[i].stem == bare.stem or tables[i].folder == bare.folder]
+        if len(fitting) == 1 and paired[fitting[0]].vectors is None:
             paired[fitting[0]] = replace(tables[fitting[0]], vectors=bare.vectors)
-    return [each for each in paired if each.columns or not any(o.columns and o.vectors is each.vectors for o in paired)]
+            used.append(bare)
+    return [table for table in paired if table not in used]

@@ -1,7 +1,7 @@
 """Splitting the items anew, by a column or by date."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,61 +9,59 @@ import numpy as np
 
 from dmmd_dash import config
 from dmmd_dash.analysis.inputs.matching import examples
+from dmmd_dash.data.datasets import Dataset, reader_of, stacked_columns, stacked_items
 from dmmd_dash.data.dates import UNITS, Period, dataset_period, parse_period, period_of_value, rounded
-from dmmd_dash.data.images import UnreadableError, date_taken
-from dmmd_dash.data.items import Dataset, Item, readers_of, shared_columns
+from dmmd_dash.data.images import date_taken
+from dmmd_dash.data.items import date_array
 from dmmd_dash.data.paths import distinct_names, natural_order
-from dmmd_dash.data.tables.columns import DATES
+from dmmd_dash.data.tables.arrays import text_array
+from dmmd_dash.data.tables.columns import DATES, as_arrow
 from dmmd_dash.data.tables.table import column_key
-from dmmd_dash.errors import InputError
-from dmmd_dash.stats.rows import take
+from dmmd_dash.errors import InputError, UnreadableError
 
 _TINY = 5
 
 
 def parse_group_by(text: str) -> tuple[str, str | None]:
-    """`COLUMN` or `COLUMN:UNIT`."""
+    """Split `COLUMN` or `COLUMN:UNIT` into the column and the unit."""
     column, _, unit = text.rpartition(":")
     return (column, unit.lower()) if column and unit.lower() in UNITS else (text, None)
 
 
 def regrouped(datasets: Sequence[Dataset], group_by: str, notes: list[str]) -> list[Dataset]:
+    """Pool the items, and make a dataset of each group."""
     whole = _merged(datasets)
     name, unit = parse_group_by(group_by)
-    items, periods = list(whole.items), {}
+    dates, periods = whole.dates(), {}
     if unit:
-        date_of = _dating(whole, name)
-        items = [replace(item, date=date_of(item)) for item in items]
-        spans = [rounded(item.date, unit) if item.date else None for item in items]
+        dates = _dates(whole, name)
+        whole = whole.with_items(date=date_array(dates))
+        spans = [rounded(date, unit) if date else None for date in dates]
         periods = {span.label: span for span in spans if span}
-        keys = [span.label if span else None for span in spans]
+        keys = [span.label if span else "" for span in spans]
     else:
         if column_key(name) != "label":
             _check_column(whole, name)
-        keys = [item.column(name) for item in items]
+        keys = whole.values(name)
     rows = defaultdict(list)
     for row, key in enumerate(keys):
         rows[key].append(row)
-    missing = rows.pop(None, [])
+    missing = rows.pop("", [])
     _check_groups(len(rows), bool(missing), name, unit)
 
-    order = sorted(rows, key=lambda key: _order(str(key)))
-    titles = distinct_names([*(str(key)[: config.NAME_LENGTH] for key in order), "undated" if unit else f"no {name}"])
+    order = sorted(rows, key=_order)
+    titles = distinct_names([*(key[: config.NAME_LENGTH] for key in order), "undated" if unit else f"no {name}"])
     groups = []
     for title, own in zip(titles, [*map(rows.__getitem__, order), missing], strict=True):
-        members = [items[row] for row in own]
         # “Smith, 1873-1955” is an artist, and no date of the group's.
-        named = parse_period(title)
-        period = periods.get(title) or dataset_period(
-            title if named and named.label == title else "", [i.date for i in members]
-        )
-        vectors = None if whole.vectors is None else whole.vectors[own]
-        groups.append(replace(whole, name=title, items=members, vectors=vectors, period=period, skipped=()))
+        dated_title = title if (named := parse_period(title)) and named.label == title else ""
+        period = periods.get(title) or dataset_period(dated_title, [dates[row] for row in own])
+        if own:
+            groups.append(replace(whole.take(np.array(own)), name=title, period=period, skipped=()))
     if missing:
         lack = f"no date that is precise to the {unit}" if unit else f"no value in “{name}”"
-        notes.append(f"The group “{titles[-1]}” holds the items with {lack}: {len(missing):,} of {len(items):,}.")
-    groups = [group for group in groups if group.items]
-    if tiny := [group.name for group in groups if len(group.items) < _TINY]:
+        notes.append(f"The group “{titles[-1]}” holds the items with {lack}: {len(missing):,} of {whole.size:,}.")
+    if tiny := [group.name for group in groups if group.size < _TINY]:
         notes.append(
             f"Groups of fewer than {_TINY} items cannot be tested ({len(tiny)} of {len(groups)}): {examples(tiny)}."
         )
@@ -71,39 +69,43 @@ def regrouped(datasets: Sequence[Dataset], group_by: str, notes: list[str]) -> l
 
 
 def _merged(datasets: Sequence[Dataset]) -> Dataset:
+    """Make one dataset of several, with each one's name in front of its paths."""
     if len(datasets) == 1:
-        return replace(datasets[0], items=datasets[0].all_items())
-    readers = readers_of(datasets)
+        return datasets[0]
     arrays = [dataset.vectors for dataset in datasets if dataset.vectors is not None]
-    if arrays and (len(arrays) < len(datasets) or len({each.shape[1] for each in arrays}) > 1):
+    if arrays and (len(arrays) < len(datasets) or len({array.shape[1] for array in arrays}) > 1):
         raise InputError("To be split into groups, the datasets must all be images, or all vectors of one length.")
-    return Dataset(
+    merged = Dataset(
         "",
-        [replace(item, path=f"{each.name}/{item.path}") for each in datasets for item in each.all_items()],
-        take(arrays, np.arange(sum(map(len, arrays)))) if arrays else None,
-        [replace(file, path=f"{each.name}/{file.path}") for each in datasets for file in each.skipped],
-        read=lambda digest: readers[digest](digest),
-        columns=shared_columns(datasets),
+        stacked_items(datasets),
+        as_arrow(stacked_columns(datasets)),
+        np.concatenate(arrays) if arrays else None,
+        [replace(file, path=f"{dataset.name}/{file.path}") for dataset in datasets for file in dataset.skipped],
+        read=reader_of(datasets),
     )
+    paths = [f"{dataset.name}/{path}" for dataset in datasets for path in dataset.paths()]
+    return merged.with_items(path=text_array(paths))
 
 
-def _dating(whole: Dataset, name: str) -> Callable[[Item], Period | None]:
-    """`date` means the first of: a date column, EXIF, the name. `exif` means that alone."""
+def _dates(whole: Dataset, name: str) -> list[Period | None]:
+    """Date the items by a column. `date` means the first of: a date column, EXIF, the name. `exif` means that alone."""
     key = column_key(name)
     if key in whole.columns or key not in ("date", "exif"):
         _check_column(whole, name)
-        return lambda item: period_of_value(item.column(name) or "")
-    dated = [each for each, column in whole.columns.items() if column.kind in DATES or each == "year"]
-    listed = [column_key(whole.columns[each].settled().name) for each in dated[:1] if key == "date"]
+        return [period_of_value(text) for text in whole.values(name)]
+    dated = [column for own, column in whole.columns.items() if column.type in DATES or own == "year"]
+    listed = dated[0].settled().texts if dated and key == "date" else [""] * whole.size
+    named = whole.dates() if key == "date" else [None] * whole.size
+    return [
+        period_of_value(text) or _exif_date(whole, digest) or own
+        for text, digest, own in zip(listed, whole.items["digest"].to_pylist(), named, strict=True)
+    ]
 
-    def date_of(item: Item) -> Period | None:
-        found = next((period_of_value(item.fields.get(each, "")) for each in listed), None)
-        if found is None and item.digest:
-            with suppress(UnreadableError, OSError):
-                found = period_of_value(date_taken(whole.read(item.digest)))
-        return found or (None if key == "exif" else item.date)
 
-    return date_of
+def _exif_date(dataset: Dataset, digest: str | None) -> Period | None:
+    with suppress(UnreadableError, OSError):
+        return period_of_value(date_taken(dataset.read(digest))) if digest else None
+    return None
 
 
 def _check_column(whole: Dataset, name: str) -> None:

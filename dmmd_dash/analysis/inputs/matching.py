@@ -1,15 +1,18 @@
 """Which rows of a table describe which items."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dmmd_dash.data.items import Dataset
+import numpy as np
+
+from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.joining import PathIndex
 from dmmd_dash.data.paths import printable
-from dmmd_dash.data.tables.columns import NUMBERS, Column
+from dmmd_dash.data.tables.columns import NUMBERS, Column, Columns
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError
+from dmmd_dash.stats.rows import Indices
 
 NAMES_A_FILE = re.compile(r"((image|img|file|photo|picture)(id|name|path)?|name|path|id)")
 _ABSOLUTE = re.compile(r"^(~|[A-Za-z]:)?[\\/].*[\\/]")
@@ -17,33 +20,42 @@ _ABSOLUTE = re.compile(r"^(~|[A-Za-z]:)?[\\/].*[\\/]")
 
 @dataclass(frozen=True)
 class Match:
-    rows: dict[tuple[int, int], int]
-    """(dataset, item) → row"""
+    rows: list[Indices]
+    """Per dataset, each item's row in the table, or −1."""
     key: Column | None
-    """None if rows and items go by their order."""
+    """The column that names the items; None if rows and items go by their order."""
 
 
-def match(table: Table, columns: Mapping[str, Column], datasets: Sequence[Dataset]) -> Match:
-    scope = [t for t, dataset in enumerate(datasets) if _belongs(table, dataset)] or range(len(datasets))
-    places = [(t, row) for t in scope for row in range(datasets[t].size)]
-    if not any(_names_its_items(datasets[t]) for t in scope):
-        if len(table) != len(places):
-            raise InputError(f"{table.name} has {len(table):,} rows, not one for each of the {len(places):,} items.")
-        return Match({place: row for row, place in enumerate(places)}, None)
+def match(table: Table, columns: Columns, datasets: Sequence[Dataset]) -> Match:
+    """Find each item's row in a table, by path or else by order."""
+    scope = [dataset for dataset in datasets if _belongs(table, dataset)] or datasets
+    count, key = sum(dataset.size for dataset in scope), None
+    if any(map(_names_its_items, scope)):
+        key, by_item = _match_paths(table, columns, scope)
+        rows = np.full(count, -1)
+        rows[list(by_item)] = list(by_item.values())
+    elif len(table) == count:
+        rows = np.arange(count)
+    else:
+        raise InputError(f"{table.name} has {len(table):,} rows, not one for each of the {count:,} items.")
+    parts = dict(zip(scope, np.split(rows, np.cumsum([dataset.size for dataset in scope])), strict=False))
+    return Match([parts.get(dataset, np.full(dataset.size, -1)) for dataset in datasets], key)
 
-    index = PathIndex([f"{datasets[t].folder or datasets[t].name}/{datasets[t].item(row).path}" for t, row in places])
+
+def _match_paths(table: Table, columns: Columns, datasets: Sequence[Dataset]) -> tuple[Column, dict[int, int]]:
+    """Return the column that names the most items, and their rows by their stacked positions."""
+    index = PathIndex([f"{dataset.folder or dataset.name}/{path}" for dataset in datasets for path in dataset.paths()])
     options = _key_columns(columns)
-    found = [(index.match(column.values, table.folder), column) for column in options]
-    rows, key = max(found, key=lambda each: len(each[0]), default=({}, None))
-    if not rows:
-        holds = f" (“{options[0].name}” holds {examples(options[0].values)})" if options else ""
-        example = datasets[places[0][0]].item(0).path
+    matches = [(column, index.match(column.texts, table.folder)) for column in options]
+    if not any(rows for _, rows in matches):
+        holds = f" (“{options[0].name}” holds {examples(options[0].texts)})" if options else ""
+        example = next(path for dataset in datasets for path in dataset.paths())
         raise InputError(f"No row of {table.name} names exactly one item{holds}. It needs paths, such as {example}.")
-    return Match({places[position]: row for position, row in rows.items()}, key)
+    return max(matches, key=lambda option: len(option[1]))
 
 
 def examples(values: Sequence[str]) -> str:
-    """An absolute path is cut to its end, since these words may reach anyone who has a share link."""
+    """Quote a few values. An absolute path is cut to its end, since a share link may show these words."""
     shown = (_ABSOLUTE.sub("…/", printable(value)) for value in values[:3])
     return ", ".join(f"“{value[-80:]}”" for value in shown) + ", …" * (len(values) > 3)
 
@@ -55,14 +67,12 @@ def _belongs(table: Table, dataset: Dataset) -> bool:
 
 
 def _names_its_items(dataset: Dataset) -> bool:
-    return bool(dataset.size and dataset.item(0).digest) or any(
-        each.kind == "path" for each in dataset.columns.values()
-    )
+    return dataset.has_images or any(column.type == "path" for column in dataset.columns.values())
 
 
-def _key_columns(columns: Mapping[str, Column]) -> list[Column]:
+def _key_columns(columns: Columns) -> list[Column]:
     """The likeliest first. A number may name a file (17 for 17.jpg), but only in a column that says so."""
-    paths = [column for column in columns.values() if column.kind == "path"]
+    paths = [column for column in columns.values() if column.type == "path"]
     named = [columns[key] for key in sorted(columns, key=lambda key: key == "id") if NAMES_A_FILE.fullmatch(key)]
-    texts = [column for column in columns.values() if column.kind not in NUMBERS]
+    texts = [column for column in columns.values() if column.type not in NUMBERS]
     return [column for column in paths if column.chosen] or paths or named + texts

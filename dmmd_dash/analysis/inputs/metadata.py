@@ -1,27 +1,29 @@
 """The rows of tables as items, or as what is known about items."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from dmmd_dash.analysis.inputs.matching import Match, examples, match
+from dmmd_dash.data.datasets import Dataset, Skipped
 from dmmd_dash.data.dates import dataset_period, period_of_value
-from dmmd_dash.data.items import Dataset, Item, Skipped
+from dmmd_dash.data.items import date_array, numbered_rows
 from dmmd_dash.data.paths import printable
-from dmmd_dash.data.tables.columns import DATES, Column
+from dmmd_dash.data.tables.arrays import TEXT, text_array
+from dmmd_dash.data.tables.columns import DATES, Column, Columns, as_arrow
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError
-from dmmd_dash.stats.rows import Array
-
-Columns = Mapping[str, Column]
+from dmmd_dash.stats.rows import Array, Indices
 
 LABEL_COLUMNS = ("label", "class", "target")
 _MOST_CLASSES = 200
 
 
 @dataclass(frozen=True)
-class Attached:
+class MetadataTable:
     table: Table
     columns: Columns
     asked_for: bool
@@ -29,95 +31,116 @@ class Attached:
 
 
 def table_dataset(table: Table, columns: Columns) -> Dataset:
-    paths = next((column.values for column in columns.values() if column.kind == "path"), None)
-
-    label = _label_key(columns)
-
-    def item(row: int) -> Item:
-        number = f"row {row + 1}" if table.vectors is None else str(row)
-        return _described(Item(path=printable(paths[row] if paths else "") or number), columns, row, label)
-
-    items = [item(row) for row in range(len(table) if columns else 0)]
-    period = dataset_period(table.name, [each.date for each in items])
-    return Dataset(table.name, items, table.vectors, period=period, columns=columns)
+    """Make a dataset of a table's rows, or of bare vectors."""
+    items = numbered_rows(table.name, len(table), of_vectors=table.vectors is not None)
+    dataset = Dataset(table.name, items, vectors=table.vectors, period=dataset_period(table.name, []))
+    if paths := next((column for column in columns.values() if column.type == "path"), None):
+        dataset = dataset.with_items(path=pc.coalesce(text_array(list(map(printable, paths.texts))), items["path"]))
+    return _described(dataset, columns, np.arange(len(table))) if columns else dataset
 
 
-def joined(datasets: Sequence[Dataset], attached: Sequence[Attached], notes: list[str]) -> list[Dataset]:
+def join_metadata(datasets: Sequence[Dataset], tables: Sequence[MetadataTable], notes: list[str]) -> list[Dataset]:
     """Add each table's cells to the items that its rows name. Vectors in a table take the encoder's place."""
-    items = [list(dataset.all_items()) for dataset in datasets]
-    vectors: list[dict[int, Array]] = [{} for _ in datasets]
-    described: set[tuple[int, int]] = set()
-    columns: dict[str, Column] = {}
-    for each in attached:
+    joined, matches = list(datasets), list[tuple[Table, Match]]()
+    for metadata in tables:
         try:
-            found = match(each.table, each.columns, datasets)
+            matched = match(metadata.table, metadata.columns, datasets)
         except InputError as error:
-            if each.asked_for:
+            if metadata.asked_for:
                 raise
             notes.append(f"{error} So it was not used.")
             continue
-        changed, label = 0, _label_key(each.columns)
-        for (t, i), row in found.rows.items():
-            before, items[t][i] = items[t][i], _described(items[t][i], each.columns, row, label)
-            changed += not before.fields.items() <= items[t][i].fields.items()
-            if each.table.vectors is not None:
-                vectors[t][i] = each.table.vectors[row]
-        described |= found.rows.keys()
-        columns |= each.columns
-        notes += _remarks(each.table, found, changed)
-    if not described:
-        return list(datasets)
-    everything = [(t, i) for t, own in enumerate(items) for i in range(len(own))]
-    if bare := [f"{datasets[t].name}/{items[t][i].path}" for t, i in everything if (t, i) not in described]:
-        notes.append(f"{len(bare):,} of the {len(everything):,} items have no row in the tables: {examples(bare)}.")
-    if len(lengths := {len(vector) for own in vectors for vector in own.values()}) > 1:
+        pairs = list(zip(joined, matched.rows, strict=True))
+        contradicted = sum(_count_contradicted(dataset, metadata.columns, rows) for dataset, rows in pairs)
+        joined = [_described(dataset, metadata.columns, rows) for dataset, rows in pairs]
+        matches.append((metadata.table, matched))
+        notes += _remarks(metadata.table, matched, contradicted)
+    if not matches:
+        return joined
+    undescribed = [
+        f"{dataset.name}/{path}"
+        for position, dataset in enumerate(datasets)
+        for path in dataset.items["path"].filter(np.all([found.rows[position] < 0 for _, found in matches], axis=0))
+    ]
+    if undescribed:
+        total = sum(dataset.size for dataset in datasets)
+        notes.append(f"{len(undescribed):,} of the {total:,} items have no row in the tables: {examples(undescribed)}.")
+    own_vectors = [(table.vectors, found.rows) for table, found in matches if table.vectors is not None]
+    if len({vectors.shape[1] for vectors, _ in own_vectors}) > 1:
         raise InputError("The vectors in the tables differ in length. Give vectors from one model.")
-    parts = zip(datasets, items, vectors, strict=True)
-    return [_rebuilt(dataset, own, known if lengths else None, columns) for dataset, own, known in parts]
+    if not own_vectors:
+        return joined
+    return [
+        _with_own_vectors(dataset, [(vectors, rows[position]) for vectors, rows in own_vectors])
+        for position, dataset in enumerate(joined)
+    ]
 
 
-def _remarks(table: Table, found: Match, changed: int) -> Iterator[str]:
-    if found.key and found.key.kind != "path":
-        yield f"The rows of {table.name} were matched to the items by its column “{found.key.name}”."
-    if found.key and (unused := sorted(set(range(len(table))) - set(found.rows.values()))):
-        yield (
-            f"{len(unused):,} of the {len(table):,} rows of {table.name} match no item, match several, or repeat "
-            f"another row: {examples([found.key.values[row] for row in unused])}."
-        )
-    if changed:
-        yield f"{table.name} contradicts an earlier table about {changed:,} of the items, and its values were taken."
+def _described(dataset: Dataset, columns: Columns, rows: Indices) -> Dataset:
+    """Give each item its row of a table (−1 for none), and take its label and date from there."""
+    added = {key: _without_paths(column.take(rows)) for key, column in columns.items()}
+    earlier = dataset.columns
+    merged = earlier | {key: column.over(earlier[key]) if key in earlier else column for key, column in added.items()}
+    labels = [
+        text_array(merged[key].texts) if key in merged else pa.nulls(dataset.size, TEXT)
+        for key in ("label", _label_key(columns))
+    ]
+    dataset = dataset.with_items(label=pc.coalesce(labels[0], dataset.items["label"].cast(TEXT), labels[1]))
+    if dating := [column for key, column in added.items() if _holds_dates(key, column)]:
+        options = [[period_of_value(text) if text else None for text in column.texts] for column in dating]
+        dates = [next(filter(None, periods), None) for periods in zip(*options, dataset.dates(), strict=True)]
+        dataset = replace(dataset.with_items(date=date_array(dates)), period=dataset_period(dataset.name, dates))
+    return replace(dataset, metadata=as_arrow(merged))
+
+
+def _holds_dates(key: str, column: Column) -> bool:
+    return not column.question and (column.type in DATES or key in ("year", "date"))
+
+
+def _without_paths(column: Column) -> Column:
+    """Blank a column of paths. They have served for matching, and may tell viewers about this machine."""
+    return replace(column, values=pa.nulls(len(column.values), TEXT)) if column.type == "path" else column
 
 
 def _label_key(columns: Columns) -> str:
-    """A “class” or “target” with many values is more likely a quantity."""
-    fit = (
-        key
-        for key in LABEL_COLUMNS
-        if key in columns and (key == "label" or len(set(columns[key].values)) <= _MOST_CLASSES)
-    )
-    return next(fit, "label")
+    """Find the column of labels. A “class” or “target” with many values is more likely a quantity."""
+    present = (key for key in LABEL_COLUMNS if key in columns)
+    return next((key for key in present if key == "label" or len(columns[key].values.unique()) <= _MOST_CLASSES), "")
 
 
-def _described(item: Item, columns: Columns, row: int, label: str) -> Item:
-    fields, date = dict(item.fields), None
-    for key, column in columns.items():
-        if (value := column.values[row]) and column.kind != "path":
-            fields[key] = value
-            if date is None and not column.question and (column.kind in DATES or key in ("year", "date")):
-                date = period_of_value(value)
-    return replace(
-        item, fields=fields, date=date or item.date, label=fields.get("label") or item.label or fields.get(label)
-    )
+def _count_contradicted(dataset: Dataset, columns: Columns, rows: Indices) -> int:
+    differs = np.zeros(dataset.size, bool)
+    for key in columns.keys() & dataset.columns.keys():
+        old, new = np.array(dataset.columns[key].texts, object), np.array(columns[key].take(rows).texts, object)
+        differs |= (old != new) & (old != "") & (new != "")
+    return int(differs.sum())
 
 
-def _rebuilt(dataset: Dataset, items: list[Item], vectors: Mapping[int, Array] | None, columns: Columns) -> Dataset:
-    if vectors is not None:
-        if not vectors:
-            raise InputError(f"No item of “{dataset.name}” has a vector in the tables. Leave it out, or add its rows.")
-        lacking = [
-            Skipped(item.path, "has no vector in the tables") for i, item in enumerate(items) if i not in vectors
-        ]
-        items, stacked = [items[i] for i in sorted(vectors)], np.stack([vectors[i] for i in sorted(vectors)])
-        dataset = replace(dataset, vectors=stacked, skipped=[*dataset.skipped, *lacking])
-    period = dataset_period(dataset.name, [item.date for item in items])
-    return replace(dataset, items=items, period=period, columns={**dataset.columns, **columns})
+def _remarks(table: Table, matched: Match, contradicted: int) -> Iterator[str]:
+    if matched.key and matched.key.type != "path":
+        yield f"The rows of {table.name} were matched to the items by its column “{matched.key.name}”."
+    if matched.key and len(unused := np.setdiff1d(np.arange(len(table)), np.concatenate(matched.rows))):
+        yield (
+            f"{len(unused):,} of the {len(table):,} rows of {table.name} match no item, match several, or repeat "
+            f"another row: {examples(matched.key.take(unused[:4]).texts)}."
+        )
+    if contradicted:
+        yield (
+            f"{table.name} contradicts an earlier table about {contradicted:,} of the items, and its values were taken."
+        )
+
+
+def _with_own_vectors(dataset: Dataset, tables: Sequence[tuple[Array, Indices]]) -> Dataset:
+    """Take each item's vector from the last table that has a row for it, and skip the items that have none."""
+    has_vector = np.any([rows >= 0 for _, rows in tables], axis=0)
+    if not has_vector.any():
+        raise InputError(f"No item of “{dataset.name}” has a vector in the tables. Leave it out, or add its rows.")
+    kept, arrays = np.flatnonzero(has_vector), [vectors for vectors, _ in tables]
+    stacked = np.empty((len(kept), arrays[0].shape[1]), np.result_type(*arrays))
+    for vectors, rows in tables:
+        stacked[rows[kept] >= 0] = vectors[rows[rows >= 0]]
+    lacking = [
+        Skipped(path, "has no vector in the tables") for path in dataset.take(np.flatnonzero(~has_vector)).paths()
+    ]
+    dataset = replace(dataset.take(kept), vectors=stacked, skipped=[*dataset.skipped, *lacking])
+    return replace(dataset, period=dataset_period(dataset.name, dataset.dates()))

@@ -1,1 +1,1 @@
-"""A model’s predictions: reading them, making them, and finding where they fail."""
+"""A model’s predictions: reading them, scoring them, and finding where they fail."""

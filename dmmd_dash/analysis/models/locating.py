@@ -17,7 +17,7 @@ _NUMBERED = re.compile(r"(?:.*/)?(row )?([0-9]+)")
 
 
 def key_column(columns: Mapping[str, Column]) -> Column | None:
-    paths = [column for column in columns.values() if column.kind == "path"]
+    paths = [column for column in columns.values() if column.type == "path"]
     named = [columns[key] for key in sorted(columns, key=len, reverse=True) if NAMES_A_FILE.fullmatch(key)]
     ids = [
         column
@@ -27,25 +27,25 @@ def key_column(columns: Mapping[str, Column]) -> Column | None:
     return next(iter(paths + named + ids), None)
 
 
-def locate(table: Table, key: Column | None, dataset: str, rows: Sequence[int], atlas: ItemTable) -> dict[int, int]:
+def locate(table: Table, key: Column | None, dataset: str, rows: Sequence[int], items: ItemTable) -> dict[int, int]:
     """Item number → row, for rows that speak of `dataset`, or if that is empty of any."""
     wanted = dataset or table.stem
-    named = [t for t, each in enumerate(atlas.sources) if wanted in (each.name, each.name.rpartition(".")[0])]
-    sources = {t: atlas.sources[t] for t in named or range(len(atlas.sources))}
-    numbers = np.concatenate([atlas.numbers(t) for t in sources]).tolist()
-    items = [item for source in sources.values() for item in source.all_items()]
-    cells = [key.values[row] for row in rows] if key else []
-    if key and column_key(key.name) in items[0].fields:
-        found = _by_value([item.fields.get(column_key(key.name)) for item in items], cells)
-    elif _NUMBERED.fullmatch(items[0].path) and not items[0].digest and all(map(str.isdigit, cells)):
-        found = _by_row(table, key, cells or [None] * len(rows), items)
+    named = [t for t, each in enumerate(items.datasets) if wanted in (each.name, each.name.rpartition(".")[0])]
+    datasets = {t: items.datasets[t] for t in named or range(len(items.datasets))}
+    numbers = np.concatenate([items.numbers(t) for t in datasets]).tolist()
+    members = [item for own in datasets.values() for item in own.items_at(np.arange(own.size))]
+    cells = [key.texts[row] for row in rows] if key else []
+    if key and column_key(key.name) in members[0].fields:
+        found = _by_value([item.fields.get(column_key(key.name)) for item in members], cells)
+    elif _NUMBERED.fullmatch(members[0].path) and not members[0].digest and all(map(str.isdigit, cells)):
+        found = _by_row(table, key, cells or [None] * len(rows), members)
     elif key:
-        folders = [each.folder or each.name for each in sources.values() for _ in range(each.size)]
-        found = PathIndex([f"{folder}/{item.path}" for folder, item in zip(folders, items, strict=True)]).match(
+        folders = [each.folder or each.name for each in datasets.values() for _ in range(each.size)]
+        found = PathIndex([f"{folder}/{item.path}" for folder, item in zip(folders, members, strict=True)]).match(
             cells, table.folder
         )
     else:
-        raise InputError(f"{table.name} needs a column “path”, with values such as {items[0].path}.")
+        raise InputError(f"{table.name} needs a column “path”, with values such as {members[0].path}.")
     return {numbers[position]: rows[at] for position, at in found.items()}
 
 

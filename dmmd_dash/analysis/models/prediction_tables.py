@@ -13,7 +13,8 @@ from dmmd_dash.analysis.models.locating import key_column, locate
 from dmmd_dash.analysis.models.predictions import GUESSES, Predictions
 from dmmd_dash.data.paths import natural_order
 from dmmd_dash.data.tables import cells
-from dmmd_dash.data.tables.columns import NUMBERS, Column, typed_columns
+from dmmd_dash.data.tables.columns import NUMBERS, Column
+from dmmd_dash.data.tables.inference import typed_columns
 from dmmd_dash.data.tables.table import Table, column_key
 from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Array
@@ -36,41 +37,41 @@ _ROUNDING = 0.02
 _NO_LABEL = {"-1", "unlabeled", "unlabelled", "unknown", "none"}
 
 
-def read_predictions(table: Table, atlas: ItemTable) -> list[Predictions]:
+def read_predictions(table: Table, items: ItemTable) -> list[Predictions]:
     """One for each value of a `model` column; without one, the model is named after the file."""
-    sheet = _Sheet(table, atlas)
-    models = _rows_by(sheet.values("model"), range(len(table)))
+    predictions = _PredictionTable(table, items)
+    models = _rows_by(predictions.values("model"), range(len(table)))
     if len(models) > config.MODELS_PER_TABLE:
         raise InputError(
             f"{table.name} names {len(models):,} models, more than the limit of {config.MODELS_PER_TABLE}."
         )
-    return [sheet.model((name or table.stem)[: config.NAME_LENGTH], rows) for name, rows in models.items()]
+    return [predictions.model((name or table.stem)[: config.NAME_LENGTH], rows) for name, rows in models.items()]
 
 
-class _Sheet:
-    def __init__(self, table: Table, atlas: ItemTable) -> None:
-        self._table, self._atlas = table, atlas
+class _PredictionTable:
+    def __init__(self, table: Table, items: ItemTable) -> None:
+        self._table, self._items = table, items
         columns = typed_columns(table, {})
         self._roles = {role: found for role, pattern in _ROLES.items() if (found := _named(columns, pattern))}
         if key := key_column(columns):
             self._roles["path"] = key
-        self._spellings = {_spelling(name): name for name in atlas.classes}
-        self._exact = set(atlas.classes)
+        self._spellings = {_spelling(name): name for name in items.classes}
+        self._exact = set(items.classes)
         named = {_spelling(value) for role in ("predicted", "true") for value in set(self.values(role))}
         rest = [column for column in columns.values() if column not in self._roles.values()]
         self._scores = dict(_score_columns(rest, named | self._spellings.keys()))
         if any(self.values("predicted")) and named.isdisjoint(map(_spelling, self._scores)):
             self._scores = {}  # They are of other classes than those predicted, such as numbers beside names.
-        unused = [each for each in rest if each.kind in NUMBERS and each not in self._scores.values()]
+        unused = [each for each in rest if each.type in NUMBERS and each not in self._scores.values()]
         self._ignored = [each.name for each in unused if _PROBABILITY.fullmatch(each.name) or each.name.isdigit()]
         if "predicted" not in self._roles and len(self._scores) < 2:
             raise InputError(
                 f"{table.name} needs a column “predicted”, or a column of probabilities for each class, such as "
-                f"“p_cat”. Its columns are: {examples(list(table.columns))}."
+                f"“p_cat”. Its columns are: {examples(table.column_names)}."
             )
 
     def values(self, role: str) -> list[str]:
-        return self._roles[role].values if role in self._roles else [""] * len(self._table)
+        return self._roles[role].texts if role in self._roles else [""] * len(self._table)
 
     def model(self, name: str, rows: list[int]) -> Predictions:
         found = self._matched(rows)
@@ -101,7 +102,7 @@ class _Sheet:
             )
         place = {each: i for i, each in enumerate(classes)} | {"": -1}
 
-        truth = np.array([place[each] if borrows else -1 for each in [*self._atlas.classes, ""]])[self._atlas.labels]
+        truth = np.array([place[each] if borrows else -1 for each in [*self._items.classes, ""]])[self._items.labels]
         given = np.array([place[each] for each in truths])
         contradicted = int(((given >= 0) & (truth[numbers] >= 0) & (given != truth[numbers])).sum())
         truth[numbers[given >= 0]] = given[given >= 0]
@@ -135,13 +136,13 @@ class _Sheet:
 
     def _matched(self, rows: list[int]) -> dict[int, int]:
         """Item number → row."""
-        atlas, found = self._atlas, dict[int, int]()
+        items, found = self._items, dict[int, int]()
         for dataset, own in _rows_by(self.values("dataset"), rows).items():
-            found |= locate(self._table, self._roles.get("path"), dataset, own, atlas)
+            found |= locate(self._table, self._roles.get("path"), dataset, own, items)
         if not found:
             raise InputError(
                 f"{self._faulty(rows, 'path')} name no item, or several. The table needs paths such as "
-                f"{atlas.sources[0].name}/{atlas.item(0).path}."
+                f"{items.datasets[0].name}/{items.item(0).path}."
             )
         return found
 
@@ -171,8 +172,8 @@ class _Sheet:
         return guesses, probabilities
 
     def _probabilities(self, column: Column, rows: list[int]) -> Array:
-        texts = self._table.columns[column.name]
-        values = [column.values[row] if column.kind in NUMBERS else cells.number(texts[row], ".") for row in rows]
+        texts = self._table.texts(column.name)
+        values = [column.texts[row] if column.type in NUMBERS else cells.number(texts[row], ".") for row in rows]
         found = np.array([value or "nan" for value in values], float)
         odd = [
             row for row, each in zip(rows, found, strict=True) if not (0 <= each <= 1 or cells.is_missing(texts[row]))
@@ -187,7 +188,7 @@ class _Sheet:
     def _classes(self, role: str, rows: list[int]) -> list[str]:
         """Among the items' labels, 1.10 need not be the number 1.1."""
         values = self.values(role)
-        texts = self._table.columns[self._roles[role].name] if role in self._roles else values
+        texts = self._table.texts(self._roles[role].name) if role in self._roles else values
         return [texts[row] if texts[row] in self._exact else self._class(values[row]) for row in rows]
 
     def _class(self, value: str) -> str:

@@ -1,5 +1,6 @@
 """What a model says of the items."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -34,12 +35,12 @@ class Predictions:
         return self.scored & (self.guesses[:, 0] != self.truth)
 
     def withdrawn(self) -> "Predictions":
-        """What is recorded to remove this model."""
+        """Return the record that removes this model."""
         nothing = np.empty((0, GUESSES))
         return replace(self, classes=[], guesses=nothing, probabilities=nothing, truth=nothing[:, 0], notes=[])
 
     def after(self, earlier: "Predictions") -> "Predictions":
-        """A model of the same name: it adds to the earlier one if it speaks of other items, or else replaces it."""
+        """Add to an earlier model of the same name if this speaks of other items, or else replace it."""
         if not (self.classes and earlier.classes):
             return self
         own = self.guesses[:, 0] >= 0
@@ -56,3 +57,18 @@ class Predictions:
             truth=np.where(own, new[self.truth], old[earlier.truth]),
             notes=[*earlier.notes, *self.notes],
         )
+
+
+def current_models(recorded: Iterable[Predictions]) -> dict[int, Predictions]:
+    """Merge what was recorded, oldest first. Share links hold the keys, which outlast the removal of a model."""
+    merged: dict[tuple[str, str | None], Predictions] = {}
+    for model in recorded:
+        key = model.name, model.trained_on
+        merged[key] = model.after(merged[key]) if key in merged else model
+    return {number: model for number, model in enumerate(merged.values()) if model.classes}
+
+
+def models_for(models: Mapping[int, Predictions], dataset: str) -> dict[int, Predictions]:
+    """Select the user's own models, and then ours that were trained on this dataset."""
+    fitting = [(number, model) for number, model in models.items() if model.trained_on in (None, dataset)]
+    return dict(sorted(fitting, key=lambda entry: entry[1].trained_on is not None))

@@ -1,15 +1,15 @@
 """The rows of plain tables as vectors: numbers standardised on the pooled rows, and categories one-hot."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from dmmd_dash.analysis.inputs.grouping import parse_group_by
 from dmmd_dash.analysis.result import Feature
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.data.items import Dataset, shared_columns
-from dmmd_dash.data.tables.columns import DATES, NUMBERS, Column
+from dmmd_dash.data.datasets import Dataset, stacked_columns
+from dmmd_dash.data.tables.columns import DATES, NUMBERS, Column, Columns
 from dmmd_dash.data.tables.table import column_key, named_like_id
 from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Array
@@ -18,8 +18,8 @@ _MOST_CATEGORIES = 50
 
 
 def choose_features(datasets: Sequence[Dataset], settings: Settings) -> list[Feature]:
-    """Every column, with how it is encoded or why it is left out."""
-    features = _features(datasets, shared_columns(datasets), settings)
+    """Decide for every column how it is encoded, or why it is left out."""
+    features = _features(datasets, stacked_columns(datasets), settings)
     if all(feature.left_out for feature in features):
         why = "; ".join(f"{feature.name}: {feature.left_out}" for feature in features[:8])
         raise InputError(f"No column is left to compare ({why}). The tables need columns of the same names.")
@@ -27,92 +27,85 @@ def choose_features(datasets: Sequence[Dataset], settings: Settings) -> list[Fea
 
 
 def categories_of(datasets: Sequence[Dataset], settings: Settings) -> list[Feature]:
-    """The columns of images' metadata that sort them into kinds."""
-    if not all(dataset.item(0).digest for dataset in datasets):
+    """Return the columns of images' metadata that sort them into kinds."""
+    if not all(dataset.has_images for dataset in datasets):
         return []
-    columns = {key: column for key, column in shared_columns(datasets).items() if column.kind == "category"}
-    return [each for each in _features(datasets, columns, settings) if not each.left_out]
+    columns = {key: column for key, column in stacked_columns(datasets).items() if column.type == "category"}
+    return [feature for feature in _features(datasets, columns, settings) if not feature.left_out]
 
 
-def _features(datasets: Sequence[Dataset], columns: Mapping[str, Column], settings: Settings) -> list[Feature]:
+def encode_rows(dataset: Dataset, features: Sequence[Feature]) -> Array:
+    """Return the (rows, entries) vectors of a plain table."""
+    parts = []
+    for feature in (feature for feature in features if not feature.left_out):
+        column = dataset.columns.get(column_key(feature.name))
+        if column is None:
+            raise InputError(f"“{dataset.name}” lacks the column “{feature.name}”, which the comparison uses.")
+        if feature.shares is None:
+            scores = (column.settled().numbers() - feature.mean) / feature.deviation
+            if np.isnan(scores).sum() > column.values.null_count:
+                raise InputError(
+                    f"“{feature.name}” holds numbers elsewhere, but not in “{dataset.name}”. Set its type."
+                )
+            # A missing number sits at the mean, and is marked in a column of its own.
+            parts += [np.nan_to_num(scores)[:, None], np.isnan(scores)[:, None]]
+        else:
+            parts.append(np.eye(len(feature.shares) + 1, dtype=bool)[category_codes(column, feature.shares)])
+    return np.hstack(parts, dtype=np.float32)
+
+
+def entries_of(features: Sequence[Feature], columns: Sequence[str]) -> Array:
+    """Mark the entries of an encoded row that come from these columns."""
+    used, keys = [feature for feature in features if not feature.left_out], set(map(column_key, columns))
+    widths = [2 if feature.shares is None else len(feature.shares) + 1 for feature in used]
+    return np.repeat([column_key(feature.name) in keys for feature in used], widths)
+
+
+def category_codes(column: Column, categories: Iterable[str]) -> Array:
+    """Return each value's position among `categories`. Any other value comes just after them."""
+    places = {value: place for place, value in enumerate(categories)}
+    return np.array([places.get(value, len(places)) for value in column.texts], np.intp)
+
+
+def _features(datasets: Sequence[Dataset], columns: Columns, settings: Settings) -> list[Feature]:
     wanted = set(map(column_key, settings.columns))
     # Groups differ in the column that made them by construction.
-    used_up = {column_key(each) for each in (parse_group_by(settings.group_by or "")[0], settings.test_groups) if each}
+    used_up = {column_key(name) for name in (parse_group_by(settings.group_by or "")[0], settings.test_groups) if name}
     features = []
     for key, column in columns.items():
-        values = [item.fields.get(key, "") for dataset in datasets for item in dataset.items]
-        if (wanted and key not in wanted) or column.kind == "ignore":
+        if (wanted and key not in wanted) or column.type == "ignore":
             reason: str | None = "not chosen"
         elif key in used_up:
             reason = "it forms the groups"
         elif lacking := [dataset.name for dataset in datasets if key not in dataset.columns]:
             reason = f"not in {lacking[0]}"
         else:
-            reason = _unfit(column, values, insisted=column.chosen or key in wanted)
-        features.append(Feature(name=column.name, left_out=reason) if reason else _feature(column.settled(), values))
+            reason = _why_unfit(column, insisted=column.chosen or key in wanted)
+        features.append(Feature(name=column.name, left_out=reason) if reason else _feature(column.settled()))
     return features
 
 
-def encoded(dataset: Dataset, features: Sequence[Feature]) -> Array:
-    parts = []
-    for feature in (each for each in features if not each.left_out):
-        key = column_key(feature.name)
-        if key not in dataset.columns:
-            raise InputError(f"“{dataset.name}” lacks the column “{feature.name}”, which the comparison uses.")
-        values = [item.fields.get(key, "") for item in dataset.items]
-        if feature.shares is None:
-            if dataset.columns[key].settled().kind not in NUMBERS and any(values):
-                raise InputError(
-                    f"“{feature.name}” holds numbers elsewhere, but not in “{dataset.name}”. Set its type."
-                )
-            scores = (as_numbers(values) - feature.mean) / feature.deviation
-            # A missing number sits at the mean, and is marked in a column of its own.
-            parts += [np.nan_to_num(scores)[:, None], np.isnan(scores)[:, None]]
-        else:
-            parts.append(np.eye(len(feature.shares) + 1, dtype=bool)[as_codes(values, feature.shares)])
-    return np.hstack(parts, dtype=np.float32)
-
-
-def positions_of(features: Sequence[Feature], columns: Sequence[str]) -> Array:
-    """Which entries of an `encoded` row come from these columns."""
-    used, keys = [each for each in features if not each.left_out], set(map(column_key, columns))
-    widths = [2 if each.shares is None else len(each.shares) + 1 for each in used]
-    return np.repeat([column_key(each.name) in keys for each in used], widths)
-
-
-def _unfit(column: Column, values: Sequence[str], insisted: bool) -> str | None:
-    if column.kind in DATES or column.kind == "path":
-        return "a path" if column.kind == "path" else "a date"
-    present = [value for value in values if value]
-    distinct = set(present)
-    if not present:
+def _why_unfit(column: Column, insisted: bool) -> str | None:
+    if column.type in DATES or column.type == "path":
+        return "a path" if column.type == "path" else "a date"
+    if column.is_empty:
         return "empty"
     if insisted:
         return None
-    if column.kind in NUMBERS:
-        counts_rows = (
-            len(distinct) > 20
-            and len(distinct) >= len(present) / 2
-            and np.mean(np.diff(as_numbers(present)) == 1) > 0.9
-        )
+    present = column.values.drop_null()
+    distinct = len(present.unique())
+    if column.type in NUMBERS:
+        numbers = column.numbers()
+        steps = np.diff(numbers[~np.isnan(numbers)])
+        counts_rows = distinct > 20 and distinct >= len(present) / 2 and (steps == 1).sum() > 0.9 * len(steps)
         return "an id" if counts_rows or named_like_id(column.name) else None
-    mostly_distinct = len(distinct) > max(20, len(present) / 2) or len(distinct) == len(present) > 8
+    mostly_distinct = distinct > max(20, len(present) / 2) or distinct == len(present) > 8
     return "an id or free text" if mostly_distinct else "an id" if named_like_id(column.name) else None
 
 
-def _feature(column: Column, values: Sequence[str]) -> Feature:
-    if column.kind in NUMBERS:
-        numbers = as_numbers(values)
-        return Feature(name=column.name, mean=float(np.nanmean(numbers)), deviation=float(np.nanstd(numbers)) or 1)
-    commonest = sorted(Counter(values).items(), key=lambda each: (-each[1], each[0]))[:_MOST_CATEGORIES]
-    return Feature(name=column.name, shares={value: count / len(values) for value, count in commonest})
-
-
-def as_numbers(values: Sequence[str]) -> Array:
-    return np.array([value or "nan" for value in values], float)
-
-
-def as_codes(values: Sequence[str], categories: Iterable[str]) -> Array:
-    """Positions among `categories`; any other value comes just after them."""
-    places = {value: place for place, value in enumerate(categories)}
-    return np.array([places.get(value, len(places)) for value in values], np.intp)
+def _feature(column: Column) -> Feature:
+    if column.type in NUMBERS:
+        numbers = column.numbers()
+        return Feature(name=column.name, mean=float(np.nanmean(numbers)), deviation=float(np.nanstd(numbers)) or 1.0)
+    commonest = sorted(Counter(column.texts).items(), key=lambda entry: (-entry[1], entry[0]))[:_MOST_CATEGORIES]
+    return Feature(name=column.name, shares={value: count / len(column.texts) for value, count in commonest})

@@ -1,1 +1,1 @@
-"""Tables and vector files, however they were saved, become typed columns."""
+"""Tables as Arrow: `table` as it was read, and `columns` once `inference` has given each a type."""

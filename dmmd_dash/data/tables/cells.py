@@ -38,7 +38,7 @@ def looks_numeric(cell: str) -> bool:
 
 
 def number(cell: str, decimal_mark: str) -> str | None:
-    if cell.isascii() and cell.isdigit() and cell[0] != "0":
+    if cell.isascii() and cell.isdigit() and cell[0] != "0" and len(cell) < 300:
         return cell  # Whole, so that a long id loses no digits.
     if decimal_mark == "," or not _PLAIN.fullmatch(cell):
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-").removeprefix("'")

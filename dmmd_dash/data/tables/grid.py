@@ -3,25 +3,31 @@
 import re
 from collections.abc import Sequence
 
-from dmmd_dash import config
-from dmmd_dash.data.paths import distinct_names, named_like_image, printable
+import pyarrow as pa
+
+from dmmd_dash.data.paths import named_like_image
+from dmmd_dash.data.tables.arrays import text_array
 from dmmd_dash.data.tables.cells import looks_numeric
-from dmmd_dash.data.tables.delimited import Grid
 from dmmd_dash.data.tables.header import Row, extent, filled, first_row, holds_units, is_header
-from dmmd_dash.data.tables.table import column_key
+from dmmd_dash.data.tables.table import Table, check_width, column_names
 from dmmd_dash.errors import InputError
+
+Grid = list[tuple[int, list[str]]]
+"""Rows of cells, each with its line number."""
 
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
 _LONGEST_FOOTER = 5
 
 
-def find_columns(name: str, grid: Grid, names: Sequence[str] = ()) -> tuple[dict[str, list[str]], list[str]]:
-    """The columns, and notes on what was assumed or left out. `names` are for a table that has no header."""
+def table_in_grid(
+    name: str, grid: Grid, notes: Sequence[str], *, decimal_mark: str | None, names: Sequence[str] = ()
+) -> Table:
+    """Find the header and the rows, adding to `notes` what was left out. `names` are for a table with no header."""
     rows = [(line, cells) for line, cells in grid if any(cells)]
     if not rows:
         raise InputError(f"{name} is empty.")
     check_width(name, max(len(cells) for _, cells in rows))
-    notes: list[str] = []
+    notes = list(notes)
     start = first_row([cells for _, cells in rows[:1000]])
     if any(not cells[0].startswith(("#", "|", "//")) for _, cells in rows[:start]):
         notes.append(f"{name}: the text above line {rows[start][0]} was taken for a title and left out.")
@@ -42,13 +48,8 @@ def find_columns(name: str, grid: Grid, names: Sequence[str] = ()) -> tuple[dict
             titles = list(names)
         else:
             notes.append(f"{name} seems to have no header, so its columns are numbered.")
-    named = (printable(" ".join(title.lstrip("#").split())) or f"column {i}" for i, title in enumerate(titles, 1))
-    return dict(zip(distinct_names(named, column_key), columns, strict=True)), notes
-
-
-def check_width(name: str, columns: int) -> None:
-    if columns > config.COLUMNS:
-        raise InputError(f"{name} has {columns:,} columns, more than the limit of {config.COLUMNS:,}.")
+    titles = column_names([" ".join(title.lstrip("#").split()) for title in titles])
+    return Table(name, pa.table(list(map(text_array, columns)), names=titles), decimal_mark=decimal_mark, notes=notes)
 
 
 def _split_header(name: str, rows: Grid, notes: list[str]) -> tuple[list[str] | None, Grid]:

@@ -9,7 +9,7 @@ _DECIDING = ("group_by", "encoder", "alpha", "test_groups", "seed")
 
 
 def drift_check(result: Result, a: int, b: int) -> str:
-    """With every setting that bears on the verdict. Only the user knows the paths."""
+    """Return the command that repeats a pair's test, with every setting that bears on it."""
     settings = result.settings
     kernel = settings.kernel if isinstance(settings.kernel, str) else ",".join(map(str, settings.kernel))
     changed = [name for name in _DECIDING if getattr(settings, name) != getattr(Settings, name)]
@@ -17,10 +17,14 @@ def drift_check(result: Result, a: int, b: int) -> str:
         *(f"--{name.replace('_', '-')}={getattr(settings, name)}" for name in changed),
         *(f"--column={name}" for name in settings.columns),
         *(f"--column-type={name}={kind}" for name, kind in settings.column_types.items()),
-        *["--fast"] * settings.fast,
-        *[f"--kernel={kernel}"] * (kernel != Settings.kernel),
-        *["--metadata=path/to/table"] * (result.has_images and any(each.fields for each in result.exemplars)),
-        *["--vectors=path/to/vectors"] * (result.has_images and result.method.encoding is None),
     ]
+    if settings.fast:
+        flags.append("--fast")
+    if kernel != Settings.kernel:
+        flags.append(f"--kernel={kernel}")
+    if result.has_images and any(exemplar.fields for exemplar in result.exemplars):
+        flags.append("--metadata=path/to/table")
+    if result.has_images and result.method.encoding is None:
+        flags.append("--vectors=path/to/vectors")
     places = [result.names[a], result.names[b]] if settings.group_by in (None, "none") else ["data"]
     return shlex.join(["dmmd", "compare", *(f"path/to/{each}" for each in places), *flags, "--fail-on-drift"])

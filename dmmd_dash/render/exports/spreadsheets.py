@@ -2,38 +2,40 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
+from dmmd_dash.analysis.findings.evidence import confirmations
+from dmmd_dash.analysis.models.predictions import Predictions
 from dmmd_dash.data.items import Item
 from dmmd_dash.data.tables.cells import number as parsed_number
-from dmmd_dash.render.evidence import confirmations
-from dmmd_dash.render.scene import Scene
-from dmmd_dash.stats.rows import Array, Indices
+from dmmd_dash.render.presenter import Presenter
+from dmmd_dash.stats.rows import Array, Indices, slices
 
 Rows = Iterator[Sequence[Any]]
+_ROWS_AT_ONCE = 1000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
 def as_csv(rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
-    """With a byte-order mark, without which Excel misreads UTF-8; and all text in quotes."""
+    """Encode rows as CSV, with all text in quotes, and a byte-order mark, without which Excel misreads UTF-8."""
     yield "\ufeff".encode()
     remaining = iter(rows)
-    while some := list(islice(remaining, 1000)):
+    while some := list(islice(remaining, _ROWS_AT_ONCE)):
         csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cell, row) for row in some)
         yield text.getvalue().encode()
 
 
-def exemplars(scene: Scene, pair: tuple[int, int] | None) -> Rows:
-    """The ratio is the second of `pair` over the first, and is empty where the first has no weight."""
-    result, sure = scene.result, confirmations(scene.result)
+def exemplars(presenter: Presenter, pair: tuple[int, int] | None) -> Rows:
+    """List the exemplars. The ratio is the second of `pair` over the first, if the first has any weight."""
+    result, sure = presenter.result, confirmations(presenter.result)
     per_dataset = [f"{what} {name}" for name in result.names for what in ("weight", "low", "high")]
     of_pair = [f"ratio {result.names[pair[1]]} / {result.names[pair[0]]}", "confirmed"] if pair else []
-    yield ["exemplar", "name", "dataset", *_titles(scene), *per_dataset, *of_pair]
+    yield ["exemplar", "name", "dataset", *_titles(presenter), *per_dataset, *of_pair]
     for i, each in enumerate(result.exemplars):
-        row = [i, scene.exemplar_names.get(i), each.dataset, *_described(scene, each)]
+        row = [i, presenter.exemplar_names.get(i), each.dataset, *_described(presenter, each)]
         for name in result.names:
             row += [each.weights[name], *((each.intervals or {}).get(name) or (None, None))]
         if pair:
@@ -42,40 +44,49 @@ def exemplars(scene: Scene, pair: tuple[int, int] | None) -> Rows:
         yield row
 
 
-def criticisms(scene: Scene) -> Rows:
-    yield ["kind", "dataset", *_titles(scene), "witness", "nearest exemplar", "exemplar name"]
-    for dataset in scene.result.datasets:
+def criticisms(presenter: Presenter) -> Rows:
+    yield ["kind", "dataset", *_titles(presenter), "witness", "nearest exemplar", "exemplar name"]
+    for dataset in presenter.result.datasets:
         for kind, found in (("under-covered", dataset.criticisms), ("outlier", dataset.outliers)):
             for each in found:
-                nearest = each.nearest, scene.exemplar_names.get(each.nearest)
-                yield [kind, dataset.name, *_described(scene, each), each.witness, *nearest]
+                nearest = each.nearest, presenter.exemplar_names.get(each.nearest)
+                yield [kind, dataset.name, *_described(presenter, each), each.witness, *nearest]
 
 
-def items(scene: Scene, numbers: Indices, extra: Mapping[str, Array] | None = None) -> Rows:
-    """`extra` columns have a value for each of `numbers`."""
-    atlas, extra = scene.atlas, extra or {}
-    predicted = [f"predicted by {model.name}" for model in scene.models.values()]
-    yield ["dataset", *_titles(scene), *extra, "nearest exemplar", "exemplar name", *predicted]
-    for i, (number, owner) in enumerate(zip(numbers.tolist(), atlas.owners(numbers).tolist(), strict=True)):
-        source, nearest = atlas.sources[owner], int(atlas.nearest[number])
-        guesses = [
-            each.classes[guess] if (guess := each.guesses[number, 0]) >= 0 else None for each in scene.models.values()
-        ]
-        item = replace(source.item(number - atlas.starts[owner]), label=scene.label(number))
-        row = [source.name, *_described(scene, item)]
-        yield [*row, *(float(each[i]) for each in extra.values()), nearest, scene.exemplar_names.get(nearest), *guesses]
+def items(
+    presenter: Presenter, models: Collection[Predictions], numbers: Indices, extra: Mapping[str, Array] | None = None
+) -> Rows:
+    """List some items, with what each model predicts. `extra` columns have a value for each of `numbers`."""
+    table, extra = presenter.items, extra or {}
+    predicted = [f"predicted by {model.name}" for model in models]
+    yield ["dataset", *_titles(presenter), *extra, "nearest exemplar", "exemplar name", *predicted]
+    for part in slices(len(numbers), _ROWS_AT_ONCE):
+        some = numbers[part]
+        for place, number, owner, item in zip(count(part.start), some, table.owners(some), table.items_at(some)):
+            # An item with no label of its own may have got one with a model's predictions.
+            given = (model.classes[model.truth[number]] for model in models if model.truth[number] >= 0)
+            guesses = [model.classes[guess] if (guess := model.guesses[number, 0]) >= 0 else None for model in models]
+            nearest = int(table.nearest[number])
+            yield [
+                table.datasets[owner].name,
+                *_described(presenter, replace(item, label=item.label or next(given, None))),
+                *(float(values[place]) for values in extra.values()),
+                nearest,
+                presenter.exemplar_names.get(nearest),
+                *guesses,
+            ]
 
 
-def _columns(scene: Scene) -> list[str]:
-    return [key for key in scene.result.method.columns if key not in ("label", "path", "dataset")]
+def _columns(presenter: Presenter) -> list[str]:
+    return [key for key in presenter.result.method.columns if key not in ("label", "path", "dataset")]
 
 
-def _titles(scene: Scene) -> list[str]:
-    return ["path", "label", *map(scene.column_name, _columns(scene))]
+def _titles(presenter: Presenter) -> list[str]:
+    return ["path", "label", *map(presenter.column_name, _columns(presenter))]
 
 
-def _described(scene: Scene, item: Item) -> list[Any]:
-    return [item.path, item.label, *map(item.fields.get, _columns(scene))]
+def _described(presenter: Presenter, item: Item) -> list[Any]:
+    return [item.path, item.label, *map(item.fields.get, _columns(presenter))]
 
 
 def _cell(value: Any) -> Any:

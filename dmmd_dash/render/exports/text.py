@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
+from dmmd_dash.analysis.findings.evidence import featured_pair, notable_duplicates, ranked_pairs, typical_exemplars
 from dmmd_dash.analysis.result import Pair, Result
-from dmmd_dash.analysis.tasks.tests import PairTest, adjusted
+from dmmd_dash.analysis.tasks.two_sample import PairTest, p_values
 from dmmd_dash.data.items import Item
 from dmmd_dash.render.cards import description
-from dmmd_dash.render.causes import notable_duplicates, sentence
-from dmmd_dash.render.evidence import confirmations, featured_pair
+from dmmd_dash.render.diagnostics import sentence
 from dmmd_dash.render.words import counted, figure, percent, tally
-from dmmd_dash.stats.rows import Array
 from dmmd_dash.stats.two_sample.interface import METHODS
 
 _SHOWN, _SHOWN_PAIRS = 3, 10
@@ -31,7 +28,7 @@ def summary(result: Result, tests: Sequence[PairTest] = ()) -> str:
         _table(result, noun),
         list(verdicts(result)),
         [_further(result, tests, each) for each in tests],
-        list(_dull_causes(result)),
+        list(_diagnostics(result)),
         *([name, *lines] for t, name in enumerate(result.names) if (lines := list(_highlights(result, t)))),
         [f"Note: {warning}" for warning in result.warnings],
     ]
@@ -40,7 +37,7 @@ def summary(result: Result, tests: Sequence[PairTest] = ()) -> str:
     if features := result.method.features:
         left_out = [f"{each.name} ({each.left_out})" for each in features if each.left_out]
         used = f"Columns compared: {', '.join(each.name for each in features if not each.left_out)}."
-        sections.append([used, *[f"Left out: {', '.join(left_out)}."] * bool(left_out)])
+        sections.append([used, f"Left out: {', '.join(left_out)}."] if left_out else [used])
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
@@ -64,29 +61,30 @@ def _table(result: Result, noun: str) -> list[str]:
 
 
 def verdicts(result: Result) -> Iterator[str]:
-    if len(result.pairs) > 1:
+    several = len(result.pairs) > 1
+    if several:
         yield f"{tally(result.pairs)}. The largest distances:"
-    tested = sorted((pair for pair in result.pairs if pair.p_value is not None), key=lambda p: (not p.differs, -p.mmd2))
-    for pair in tested[:_SHOWN_PAIRS]:
-        yield "  " * (len(result.pairs) > 1) + _verdict(result, pair)
+    for pair in ranked_pairs(result)[:_SHOWN_PAIRS]:
+        yield ("  " if several else "") + _verdict(result, pair)
 
 
 def _further(result: Result, tests: Sequence[PairTest], test: PairTest) -> str:
-    a, b, title = test.question.a, test.question.b, METHODS[test.question.method].title
-    plain, allowing = adjusted(result, tests, a, b)[test.question]
-    finds = f"{title} finds {'a' if allowing <= result.settings.alpha else 'no'} difference"
-    numbers = f"p = {figure(plain)}, or {figure(allowing)} adjusted"
+    a, b, title = test.parameters.a, test.parameters.b, METHODS[test.parameters.method].title
+    p_value = p_values(result, tests, a, b)[test.parameters]
+    finds = f"{title} finds {'a' if p_value.significant else 'no'} difference"
+    numbers = f"p = {figure(p_value.plain)}, or {figure(p_value.adjusted)} adjusted"
     return f"{finds} between {result.names[a]} and {result.names[b]} ({numbers})."
 
 
-def _dull_causes(result: Result) -> Iterator[str]:
+def _diagnostics(result: Result) -> Iterator[str]:
     for each in notable_duplicates(result, range(len(result.datasets)))[:_SHOWN_PAIRS]:
         where = "repeat another" if each.a == each.b else f"are also in {each.a}"
         yield f"Duplicates: {each.exact + each.near:,} of the images of {each.b} {where} ({each.exact:,} exactly)."
     if result.pairs:
         a, b = featured_pair(result)
         for shift in result.shifts_between(a, b):
-            yield f"{result.names[a]} and {result.names[b]}: " * (len(result.pairs) > 1) + f"{sentence(result, shift)}."
+            where = f"{result.names[a]} and {result.names[b]}: " if len(result.pairs) > 1 else ""
+            yield f"{where}{sentence(result, shift)}."
 
 
 def _verdict(result: Result, pair: Pair) -> str:
@@ -113,13 +111,10 @@ def _named(result: Result, item: Item) -> str:
 
 
 def _highlights(result: Result, t: int) -> Iterator[str]:
-    dataset, own = result.datasets[t], result.weights[t]
-    several = len(result.datasets) > 1
-    others = np.delete(result.weights, t, axis=0).mean(axis=0) if several else np.zeros_like(own)
-    sure: Array = confirmations(result)[:, t].max(axis=0) | (not several)
-    for i in [i for i in np.argsort(others - own, kind="stable") if sure[i] and own[i] > others[i]][:_SHOWN]:
-        exemplar = result.exemplars[i]
-        shares = percent(own[i]) + (f" here, {percent(others[i])} elsewhere" if several else "")
+    dataset, several = result.datasets[t], len(result.datasets) > 1
+    for typical in typical_exemplars(result, t)[:_SHOWN]:
+        exemplar = result.exemplars[typical.exemplar]
+        shares = percent(typical.here) + (f" here, {percent(typical.elsewhere)} elsewhere" if several else "")
         yield f"  {'more of' if several else 'typical'}  {exemplar.dataset}/{_named(result, exemplar)}  ({shares})"
     for criticism in dataset.criticisms[:1]:
         yield f"  missed   {dataset.name}/{_named(result, criticism)}  (no exemplar covers its kind)"

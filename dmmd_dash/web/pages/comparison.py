@@ -6,10 +6,8 @@ from urllib.parse import urlencode
 from dash import Input, Output, State, html
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.kinds import COMPARE
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.render import detail
-from dmmd_dash.render.selections import select
 from dmmd_dash.web import access, job_status
 from dmmd_dash.web.cache import cached
 from dmmd_dash.web.markup import components, fragment
@@ -21,13 +19,13 @@ from dmmd_dash.web.wiring import callback
 
 def layout(path: str, query: Query) -> list[Component]:
     visit = access.visit(path)
-    job = visit.job(COMPARE)
+    job = visit.main_job()
     masthead = fragment("masthead.html", viewer=not visit.as_owner)
     if job is None or job.state != "done":
-        buttons = fragment("job_buttons.html", visit=visit, job=job, kind=COMPARE)
+        buttons = fragment("job_buttons.html", visit=visit, job=job)
         waiting = [
             fragment("job.html", visit=visit, job=job),
-            *(job_status.watch(job) if job and job.active else []),
+            *(job_status.watch(visit, job) if job and job.active else []),
             buttons,
         ]
         return [masthead, html.Main(waiting, className="narrow waiting")]
@@ -56,15 +54,15 @@ def show_toolbar(text: str, path: str) -> list[Component]:
 @callback(Output("view", "children"), Input("query", "data"), State("path", "data"))
 def show_view(text: str, path: str) -> list[Component]:
     visit, query = access.visit(path), Query(text)
-    view, scene = chosen_view(visit.result, query), visit.scene
+    view, comparison = chosen_view(visit.result, query), visit.comparison
     # Image addresses hold the share token, so each address has drawings of its own.
     key = [
         visit.address,
         query.values,
-        scene.exemplar_names,
-        [job.id for job in visit.store.jobs.finished(visit.comparison.id)],
+        comparison.exemplar_names,
+        [run.job for run in comparison.runs],
     ]
-    drawing = components(cached(key, lambda: view.draw(scene, query)), view.name)
+    drawing = components(cached(key, lambda: view.draw(visit, query)), view.name)
     offer = html.Div(view.offer(visit, query), id=f"after-{view.name}", className="offer")
     drawing.insert(1 if view.offer_first(visit, query) else len(drawing), offer)
     first, *others = views_of(visit.result)
@@ -80,29 +78,30 @@ def show_detail(text: str, path: str) -> Component | None:
     visit, query = access.visit(path), Query(text)
     if not query.values:
         return None
-    scene, pick = visit.scene, query.values.get("pick", "")
-    exemplars = [scene.exemplar_numbers[i] for i in query.positions("exemplar", len(scene.result.exemplars))]
-    number = exemplars[0] if exemplars else int(query.number("item", -1, 0, len(scene.atlas) - 1))
+    presenter, pick = visit.presenter, query.values.get("pick", "")
+    exemplars = [presenter.exemplar_numbers[i] for i in query.positions("exemplar", len(presenter.result.exemplars))]
+    number = exemplars[0] if exemplars else int(query.number("item", -1, 0, len(presenter.items) - 1))
     paging = detail.Paging(
-        dataset=next(iter(query.positions("of", len(scene.result.datasets))), None),
+        dataset=next(iter(query.positions("of", len(presenter.result.datasets))), None),
         page=int(query.number("page", 0, 0, 10**9)),
         state=urlencode({name: value for name, value in query.values.items() if name not in ("of", "page")}),
         csv=f"{visit.address}/selection.csv?pick=",
     )
     if number >= 0:
-        blocks, title = detail.draw_item(scene, number, paging), scene.atlas.item(number).path.rpartition("/")[2]
-    elif selection := select(scene, pick):
-        blocks, title = detail.draw_selection(scene, pick, selection, paging), selection.title
+        blocks = detail.draw_item(presenter, list(visit.comparison.models.values()), number, paging)
+        title = presenter.items.item(number).path.rpartition("/")[2]
+    elif selection := visit.select(pick):
+        blocks, title = detail.draw_selection(presenter, pick, selection, paging), selection.title
     else:
         return None
-    index = scene.exemplar_numbers.index(number) if number in scene.exemplar_numbers else None
-    heading = fragment("detail_title.html", visit=visit, scene=scene, index=index, title=title)
+    index = presenter.exemplar_numbers.index(number) if number in presenter.exemplar_numbers else None
+    heading = fragment("detail_title.html", visit=visit, presenter=presenter, index=index, title=title)
     named: dict[str, Any] = {"aria-label": title}
     return html.Aside([heading, *components(blocks, "detail")], **named)
 
 
 def _kept(result: Result, query: Query) -> dict[str, str]:
-    """The pair and the model that were chosen go along to the next view."""
+    """Return the parameters that go along to the next view: the chosen pair and model."""
     sides = {name: ",".join(map(str, query.positions(name, len(result.datasets)))) for name in "ab"}
     if len(set(chosen_pair(result, query))) == 1:
         sides = {}  # Some views have no control to part them again.

@@ -7,13 +7,12 @@ from functools import cache, partial
 from dash import Input, Output, dcc, html
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.kinds import COMPARE
-from dmmd_dash.data.thumbnails import inline_thumbnail
+from dmmd_dash.analysis.findings.evidence import heaviest_exemplars
+from dmmd_dash.data.thumbnails import data_url, thumbnail
 from dmmd_dash.examples import EXAMPLES, Example
-from dmmd_dash.render.scene import Scene
-from dmmd_dash.store import Store
-from dmmd_dash.store.comparisons import Comparison
-from dmmd_dash.store.jobs import Job
+from dmmd_dash.render.presenter import item_url
+from dmmd_dash.services.records import ComparisonRecord, Job
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.web import access, urls
 from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.query import Query
@@ -25,14 +24,14 @@ _COVER = 5
 
 @dataclass(frozen=True)
 class Card:
-    comparison: Comparison
+    comparison: ComparisonRecord
     job: Job | None
     datasets: int
     cover: list[str]
 
 
 def layout(query: Query) -> list[Component]:
-    access.owner_store()
+    access.owner()
     covers = {example: _example_cover(example) for example in EXAMPLES.values()}
     main = [
         fragment("home.html", examples=covers, import_roots=access.policy().import_roots),
@@ -50,20 +49,18 @@ def layout(query: Query) -> list[Component]:
     Input("home-clock", "n_intervals"),
 )
 def list_comparisons(query: str, _: int) -> tuple[Component, bool]:
-    store, page = access.owner_store(), _page(query, "comparisons")
-    found = store.comparisons.newest(_PER_PAGE + 1, page * _PER_PAGE)
-    cards = [_card(store, comparison) for comparison in found[:_PER_PAGE]]
+    workspace, page = access.owner(), _page(query, "comparisons")
+    found = workspace.comparisons.newest(_PER_PAGE + 1, page * _PER_PAGE)
+    cards = [_card(workspace, comparison) for comparison in found[:_PER_PAGE]]
     settled = not any(card.job and card.job.active for card in cards)
     return fragment("comparisons.html", cards=cards, page=page, more=len(found) > _PER_PAGE), settled
 
 
 @callback(Output("kept-datasets", "children"), Input("query", "data"))
 def list_datasets(query: str) -> Component:
-    store, page = access.owner_store(), _page(query, "datasets")
-    found = store.datasets.newest(4 * _PER_PAGE + 1, 4 * _PER_PAGE * page)
-    shown = {
-        dataset: store.datasets.samples(dataset.id, int(not dataset.is_table)) for dataset in found[: 4 * _PER_PAGE]
-    }
+    workspace, page = access.owner(), _page(query, "datasets")
+    found = workspace.datasets.newest(4 * _PER_PAGE + 1, 4 * _PER_PAGE * page)
+    shown = {dataset: workspace.datasets.samples(dataset, 1) for dataset in found[: 4 * _PER_PAGE]}
     return fragment("datasets.html", datasets=shown, page=page, more=len(found) > len(shown))
 
 
@@ -71,17 +68,21 @@ def _page(query: str, name: str) -> int:
     return int(Query(query).number(name, 0, 0, 10**6))
 
 
-def _card(store: Store, comparison: Comparison) -> Card:
-    job = store.jobs.latest(comparison.id, COMPARE)
-    if job and job.state == "done":
-        result = store.results.load(comparison.id)
-        heaviest = (-result.weights.max(axis=0)).argsort()[:_COVER]
-        scene = Scene(result, partial(urls.image, urls.comparison(comparison.id)))
-        return Card(comparison, job, len(result.datasets), [scene.exemplar_url(i) for i in heaviest])
-    return Card(comparison, job, len(store.comparisons.selections(comparison.id)), [])
+def _card(workspace: Workspace, comparison: ComparisonRecord) -> Card:
+    job = workspace.comparisons.job(comparison.id)
+    if job is None or job.state != "done":
+        return Card(comparison, job, len(workspace.comparisons.inputs(comparison.id)), [])
+    result, picture_url = (
+        workspace.comparisons.result(comparison.id),
+        partial(urls.image, urls.comparison(comparison.id)),
+    )
+    heaviest = heaviest_exemplars(result.weights.max(axis=0), _COVER)
+    return Card(
+        comparison, job, len(result.datasets), [item_url(result, result.exemplars[i], picture_url) for i in heaviest]
+    )
 
 
 @cache
 def _example_cover(example: Example) -> list[str]:
     with zipfile.ZipFile(example.archive) as archive:
-        return [inline_thumbnail(archive.read(name), 144) for name in example.cover]
+        return [data_url(thumbnail(archive.read(name), 144)) for name in example.cover]

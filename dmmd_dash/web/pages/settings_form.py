@@ -1,7 +1,5 @@
 """The settings of a comparison, folded away."""
 
-from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -10,13 +8,9 @@ from dash import Input, Output, html
 from dash.development.base_component import Component
 
 from dmmd_dash import config
-from dmmd_dash.analysis.settings import Settings, checked_settings
-from dmmd_dash.data.paths import distinct_names
-from dmmd_dash.data.tables.table import Table
+from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.encoders import BUILT_IN
-from dmmd_dash.errors import InputError
 from dmmd_dash.render.fit import ALGORITHM_TITLES
-from dmmd_dash.store.datasets import StoredDataset
 from dmmd_dash.web import access
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views.controls import as_data
@@ -24,7 +18,7 @@ from dmmd_dash.web.wiring import callback
 
 
 def layout(like: Settings) -> Component:
-    """Filled in as `like`."""
+    """Build the form, filled in with the settings `like`."""
     select, number = partial(_select_field, like), partial(_number_field, like)
     encoders = {name: f"{encoder.title}: {encoder.hint}" for name, encoder in BUILT_IN.items()}
     count = {"min": 1, "max": config.EXEMPLARS, "placeholder": "Automatic"}
@@ -58,22 +52,8 @@ def layout(like: Settings) -> Component:
 
 @callback(Output({"setting": "candidates"}, "data"), Output({"setting": "pool"}, "data"), Input("query", "data"))
 def offer_datasets(query: str) -> tuple[list[dict[str, str]], ...]:
-    chosen = access.owner_store().datasets.get(Query(query).words("datasets"))
+    chosen = access.owner().datasets.existing(Query(query).words("datasets"))
     return (as_data({dataset.id: dataset.name for dataset in chosen if dataset.size}),) * 2
-
-
-def read(form: dict[str, Any], chosen: Sequence[StoredDataset]) -> tuple[Settings, str | None]:
-    """The settings, and the id of the pool. An empty field means its default."""
-    given = {name: value for name, value in form.items() if value not in (None, "")}
-    if not float(given.get("eps2", 1)) > 0:
-        raise InputError("Closeness (ε²) must be above 0. The default is 0.01.")
-    pool, sources = given.pop("pool", None), given.pop("candidates", [])
-    names = zip(chosen, distinct_names(dataset.name for dataset in chosen), strict=True)
-    given["candidates"] = [name for dataset, name in names if dataset.id in sources and dataset.id != pool]
-    settings = checked_settings(given)
-    if settings.encoder not in BUILT_IN:  # A browser has no business naming a file on the server.
-        raise InputError(f"Choose one of the encoders {', '.join(BUILT_IN)}.")
-    return settings, pool
 
 
 def _field(name: str, label: str, hint: str) -> dict[str, Any]:
@@ -93,11 +73,7 @@ def _number_field(like: Settings, name: str, label: str, hint: str, **options: A
 
 @callback(Output({"setting": "test_groups"}, "data"), Input("query", "data"))
 def offer_columns(query: str) -> list[dict[str, str]]:
-    store = access.owner_store()
-    tables = [dataset for dataset in store.datasets.get(Query(query).words("datasets")) if dataset.is_table]
-    options = {"label": "Those in one sub-folder"}
-    for dataset in tables:
-        with suppress(InputError):  # The preview says what is wrong.
-            if isinstance(table := store.datasets.source(dataset, dataset.name), Table):
-                options |= {name: f"Those with the same {name}" for name in list(table.columns)[:100]}
+    datasets, options = access.owner().datasets, {"label": "Those in one sub-folder"}
+    for dataset in datasets.existing(Query(query).words("datasets")):
+        options |= {name: f"Those with the same {name}" for name in datasets.column_names(dataset)[:100]}
     return as_data(options)

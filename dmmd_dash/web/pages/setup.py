@@ -1,27 +1,27 @@
 """The page between choosing datasets and comparing them. Their order lives in the address."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
-from dash import ALL, Input, Output, State, ctx, html
+from dash import ALL, Input, Output, State, html
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.settings import Settings, checked_settings
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.data.datasets import Skipped
 from dmmd_dash.data.dates import parse_period
-from dmmd_dash.data.items import Skipped
-from dmmd_dash.jobs.launch import Launcher
-from dmmd_dash.render.scene import dataset_colours
-from dmmd_dash.store import Store
-from dmmd_dash.store.datasets import StoredDataset
+from dmmd_dash.errors import NotFoundError
+from dmmd_dash.render.presenter import dataset_colours
+from dmmd_dash.services.datasets import DatasetService, Preview
+from dmmd_dash.services.records import StoredDataset
 from dmmd_dash.web import access, urls
 from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.pages import settings_form
-from dmmd_dash.web.pages.preview import KINDS, Preview, data_settings, preview
+from dmmd_dash.web.pages.preview import TYPE_TITLES, groupings, settings_in_address
 from dmmd_dash.web.query import Query
-from dmmd_dash.web.replies import go
-from dmmd_dash.web.wiring import callback
+from dmmd_dash.web.visit import Visit
+from dmmd_dash.web.wiring import callback, in_browser
 
 _SAMPLES = 8
 _SKIPPED = 200
@@ -42,7 +42,9 @@ class Row:
 
 
 def layout(query: Query) -> list[Component]:
-    like = access.owner_store().comparisons.get(query.values.get("like", ""))
+    like = Settings()
+    with suppress(NotFoundError):
+        like = access.owner().comparisons.record(query.values.get("like", "")).settings
     base = _base(query)
     start = html.Button("Compare", id="start", className="button primary large", disabled=True)
     main = [
@@ -51,7 +53,7 @@ def layout(query: Query) -> list[Component]:
         fragment("dropzone.html", more=True, import_roots=access.policy().import_roots),
         html.Div(id="other-datasets"),
         html.Div(id="preview"),
-        *([] if base else [settings_form.layout(like.settings if like else Settings())]),
+        *([] if base else [settings_form.layout(like)]),
         html.Div([html.Span(id="start-note", className="note"), start], className="start-bar"),
     ]
     return [fragment("masthead.html"), html.Main(main, className="narrow")]
@@ -66,55 +68,49 @@ def layout(query: Query) -> list[Component]:
     Input("query", "data"),
 )
 def list_datasets(query: str) -> tuple[Component, Component, Component, Component, bool]:
-    store = access.owner_store()
-    chosen, base = store.datasets.get(Query(query).words("datasets")), _base(Query(query))
+    datasets = access.owner().datasets
+    chosen, base = datasets.existing(Query(query).words("datasets")), _base(Query(query))
     address = partial(_with_datasets, Query(query))
-    taken = [each.dataset_id for each in store.comparisons.selections(base.comparison.id)] if base else []
+    taken = [each.dataset_id for each in base.inputs()] if base else []
     ids = [dataset.id for dataset in chosen]
     usable = [dataset for dataset in chosen if dataset.size]
     others = {
-        each: address([*ids, each.id])
-        for each in store.datasets.newest(_OTHERS)
-        if each.size and each.id not in ids + taken
+        each: address([*ids, each.id]) for each in datasets.newest(_OTHERS) if each.size and each.id not in ids + taken
     }
-    settings = base.comparison.settings if base else checked_settings(data_settings(Query(query)))
+    settings = base.record.settings if base else settings_in_address(Query(query))
     # What joins an earlier comparison can only be judged together with it, which the job does.
-    seen = Preview() if base or not usable else preview(store, usable, settings)
+    seen = Preview() if base or not usable else datasets.preview(usable, settings)
     return (
         fragment(
             "chosen.html",
             tables=seen.tables,
-            rows=_rows(store, chosen, address, len(taken)),
+            rows=_rows(datasets, chosen, address, len(taken)),
             siblings=(siblings := _siblings(chosen)),
             alike=_share_their_names(siblings),
         ),
         fragment("others.html", others=others),
-        fragment("preview.html", preview=seen, kinds=KINDS, group_by=settings.group_by, can_group=usable and not base),
+        fragment(
+            "preview.html",
+            preview=seen,
+            types=TYPE_TITLES,
+            groupings=groupings(seen),
+            group_by=settings.group_by,
+            can_group=usable and not base,
+        ),
         fragment("start_note.html", datasets=usable, base=base, preview=seen),
         not usable or seen.problem is not None,
     )
 
 
-@callback(
+in_browser(
+    "clicks => { if (clicks) dmmd.compare(dash_clientside.callback_context.states_list[0]) }",
     Input("start", "n_clicks"),
-    State("query", "data"),
     State({"setting": ALL}, "value"),
     prevent_initial_call=True,
-    running=[(Output("start", "disabled"), True, False)],
 )
-def start(clicks: int | None, query: str, _: list[Any]) -> None:
-    store = access.owner_store()
-    if clicks:
-        form = {state["id"]["setting"]: state.get("value") for state in ctx.states_list[1]}
-        chosen = [dataset for dataset in store.datasets.get(Query(query).words("datasets")) if dataset.size]
-        if base := _base(Query(query)):
-            go(urls.comparison(Launcher(store).extend(base.comparison, chosen)))
-        else:
-            settings, pool = settings_form.read(form | data_settings(Query(query)), chosen)
-            go(urls.comparison(Launcher(store).compare(chosen, settings, pool)))
 
 
-def _base(query: Query) -> access.Visit | None:
+def _base(query: Query) -> Visit | None:
     """The comparison that the datasets are to join."""
     return access.visit(urls.comparison(query.values["extends"])) if "extends" in query.values else None
 
@@ -123,7 +119,9 @@ def _with_datasets(query: Query, ids: list[str]) -> str:
     return urls.with_query(urls.at(urls.SETUP), **query.values | {"datasets": ",".join(ids)})
 
 
-def _rows(store: Store, chosen: list[StoredDataset], address: Callable[[list[str]], str], before: int) -> list[Row]:
+def _rows(
+    datasets: DatasetService, chosen: list[StoredDataset], address: Callable[[list[str]], str], before: int
+) -> list[Row]:
     ids = [dataset.id for dataset in chosen]
     only_tables = all(dataset.is_table for dataset in chosen)
     compared = [dataset for dataset in chosen if dataset.size and dataset.is_table == only_tables]
@@ -136,8 +134,8 @@ def _rows(store: Store, chosen: list[StoredDataset], address: Callable[[list[str
         Row(
             dataset,
             next(colours) if dataset in compared else None,
-            store.datasets.samples(dataset.id, 0 if dataset.is_table else _SAMPLES),
-            store.datasets.skipped(dataset.id, _SKIPPED),
+            datasets.samples(dataset, _SAMPLES),
+            datasets.skipped(dataset.id, _SKIPPED),
             earlier=swapped(i - 1),
             later=swapped(i),
             without=address(ids[:i] + ids[i + 1 :]),

@@ -9,81 +9,71 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
 from dmmd_dash.render.exports import spreadsheets
-from dmmd_dash.render.exports.report import report
 from dmmd_dash.render.exports.spreadsheets import Rows, as_csv
-from dmmd_dash.render.selections import select
 from dmmd_dash.web import access, urls
-from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import export, fairness
 from dmmd_dash.web.views.controls import chosen_pair
+from dmmd_dash.web.visit import Visit
 
 blueprint = Blueprint("downloads", __name__, url_prefix="/<any(c,s):kind>/<key>")
 
 
 @blueprint.get("/result.json")
 def result(kind: str, key: str) -> ResponseReturnValue:
-    visit, _ = _finished(kind, key)
-    content, names = visit.result.to_dict(), visit.scene.exemplar_names
-    content["exemplars"] = [each | {"name": names.get(i)} for i, each in enumerate(content["exemplars"])]
+    comparison = _visit(kind, key)[0].comparison
+    content = comparison.to_dict()
+    for position, exemplar in enumerate(content["exemplars"]):
+        exemplar["name"] = comparison.exemplar_names.get(position)
     return Response(json.dumps(content), mimetype="application/json")
 
 
 @blueprint.get("/items/<int:number>")
 def item(kind: str, key: str, number: int) -> ResponseReturnValue:
-    scene = _finished(kind, key)[0].scene
-    if number >= len(scene.atlas):
+    presenter = _visit(kind, key)[0].presenter
+    if number >= len(presenter.items):
         raise NotFound
-    found = scene.atlas.item(number)
-    return {"picture": scene.url(found), "caption": scene.describe(found)}
+    shown = presenter.items.item(number)
+    return {"picture": presenter.url(shown), "caption": presenter.describe(shown)}
 
 
 @blueprint.get("/report.html")
 def whole_report(kind: str, key: str) -> Response:
-    visit, query = _finished(kind, key)
-
-    def read(digest: str) -> bytes:
-        return visit.store.files.thumbnail(digest, "small").read_bytes()
-
-    page = report(visit.scene, visit.comparison.title, visit.comparison.credit, read, _pair(visit, query))
+    visit, query = _visit(kind, key)
+    page = visit.comparison.report_html(pair=_pair(visit, query))
     return _attachment(visit, "report.html", Response(page, mimetype="text/html"))
 
 
 @blueprint.get("/<any(exemplars,criticisms,selection,'label-next',importance,features):name>.csv")
 def table(kind: str, key: str, name: str) -> Response:
-    visit, query = _finished(kind, key)
+    visit, query = _visit(kind, key)
     return _attachment(visit, f"{name}.csv", Response(as_csv(_rows(name, visit, query)), mimetype="text/csv"))
 
 
 def _rows(name: str, visit: Visit, query: Query) -> Rows:
-    scene = visit.scene
+    presenter, items, models = visit.presenter, visit.presenter.items, visit.comparison.models.values()
     if name == "exemplars":
-        return spreadsheets.exemplars(scene, _pair(visit, query))
+        return spreadsheets.exemplars(presenter, _pair(visit, query))
     if name == "criticisms":
-        return spreadsheets.criticisms(scene)
+        return spreadsheets.criticisms(presenter)
     if name == "label-next":
-        return spreadsheets.items(scene, export.to_label(scene, query))
-    if name == "importance" and (found := export.importance(visit, query)):
-        numbers = scene.atlas.numbers(chosen_pair(visit.result, query)[0])
-        return spreadsheets.items(scene, numbers, {"importance weight": found.weights})
-    if (
-        name == "features"
-        and fairness.VIEW.applies(visit.result)
-        and (sweep := (choice := fairness.Choice.of(visit.result, query)).sweep(scene))
-    ):
-        numbers = np.arange(len(scene.atlas))
-        columns = {
-            f"f{i}": column for i, column in enumerate(sweep.features(scene.atlas, choice.level(sweep), numbers).T)
-        }
-        return spreadsheets.items(scene, numbers, {"held out": sweep.unseen} | columns)
-    if name == "selection" and (selection := select(scene, query.values.get("pick", ""))):
+        return spreadsheets.items(presenter, models, export.to_label(visit, query))
+    if name == "importance" and (importance := export.importance_weights(visit, query)):
+        numbers = items.numbers(chosen_pair(visit.result, query)[0])
+        return spreadsheets.items(presenter, models, numbers, {"importance weight": importance.weights})
+    if name == "features" and fairness.VIEW.applies(visit.result) and (sweep := fairness.chosen_sweep(visit, query)):
+        numbers = np.arange(len(items))
+        features = sweep.features(items, fairness.chosen_level(sweep, query), numbers)
+        columns = {f"f{position}": column for position, column in enumerate(features.T)}
+        return spreadsheets.items(presenter, models, numbers, {"held out": sweep.unseen} | columns)
+    if name == "selection" and (selection := visit.select(query.values.get("pick", ""))):
         numbers, among = selection.numbers, query.positions("of", len(visit.result.datasets))
-        return spreadsheets.items(scene, numbers[scene.atlas.owners(numbers) == among[0]] if among else numbers)
+        return spreadsheets.items(presenter, models, numbers[items.owners(numbers) == among[0]] if among else numbers)
     raise NotFound
 
 
-def _finished(kind: str, key: str) -> tuple[Visit, Query]:
-    return access.visit(urls.at(f"/{kind}/{key}")).finished(), Query(request.query_string.decode(errors="replace"))
+def _visit(kind: str, key: str) -> tuple[Visit, Query]:
+    return access.visit(urls.at(f"/{kind}/{key}")), Query(request.query_string.decode(errors="replace"))
 
 
 def _pair(visit: Visit, query: Query) -> tuple[int, int] | None:
@@ -92,6 +82,6 @@ def _pair(visit: Visit, query: Query) -> tuple[int, int] | None:
 
 
 def _attachment(visit: Visit, name: str, response: Response) -> Response:
-    stem = "-".join(re.findall(r"[a-z0-9]+", visit.comparison.title.lower()))[:60] or "comparison"
+    stem = "-".join(re.findall(r"[a-z0-9]+", visit.record.title.lower()))[:60] or "comparison"
     response.headers.set("Content-Disposition", "attachment", filename=f"{stem}-{name}")
     return response

@@ -2,7 +2,6 @@
 
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
-from sqlalchemy.exc import SQLAlchemyError
 
 from dmmd_dash.web import access
 
@@ -11,9 +10,7 @@ blueprint = Blueprint("health", __name__)
 
 @blueprint.get("/healthz")
 def health() -> ResponseReturnValue:
-    try:
-        workers = access.workers_alive()
-    except SQLAlchemyError:
+    if (workers := access.workers_alive()) is None:
         return {"status": "no database", "workers": 0}, 503
     # A server without a worker still shows results, so only whoever asks about that hears of it as an error.
     code = 503 if "worker" in request.args and not workers else 200

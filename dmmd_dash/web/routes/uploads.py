@@ -1,36 +1,29 @@
-"""The routes that assets/upload.js talks to."""
+"""The routes that take files. assets/upload.js sends them here, and then starts the import as a job."""
 
 import json
-import os
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
 
 from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue
-from sqlalchemy.exc import OperationalError
 
 from dmmd_dash import config
-from dmmd_dash.data.archives import TOO_LARGE, Entry, archive_stem, members, named_like_archive
-from dmmd_dash.data.folders import content_of, walk
+from dmmd_dash.data.files import TOO_LARGE, File
 from dmmd_dash.data.paths import printable
-from dmmd_dash.data.tables.files import read_table
 from dmmd_dash.errors import InputError
-from dmmd_dash.jobs.launch import Launcher
-from dmmd_dash.store.catalogue import is_full
-from dmmd_dash.web import access, urls
-from dmmd_dash.web.replies import DISK_FULL
+from dmmd_dash.web import access
+from dmmd_dash.web.api.base import answer_errors_in_json, explain
 
 blueprint = Blueprint("uploads", __name__)
+answer_errors_in_json(blueprint)
 
 _UNSENT = {"large": TOO_LARGE, "unreadable": "the browser could not read it"}
 
 
 @blueprint.post("/uploads")
 def begin() -> ResponseReturnValue:
-    uploads = access.owner_store().uploads
-    id_ = uploads.begin(request.args.get("fingerprint", ""))
-    return {"id": id_, "received": uploads.received(id_)}
+    upload, received = access.owner().imports.begin(request.args.get("fingerprint", ""))
+    return {"id": upload, "received": received}
 
 
 @blueprint.post("/uploads/<upload>/files")
@@ -38,88 +31,54 @@ def add_files(upload: str) -> ResponseReturnValue:
     """`paths` names the `files`, in order; `unsent` maps the paths of others to why they did not come."""
     try:
         sent = list(zip(map(str, json.loads(request.form["paths"])), request.files.getlist("files"), strict=True))
-        unsent = [(path, _UNSENT[why]) for path, why in json.loads(request.form.get("unsent", "{}")).items()]
+        reasons = json.loads(request.form.get("unsent", "{}"))
+        unsent = [File.unreadable(path, _UNSENT[reason]) for path, reason in reasons.items()]
     except (KeyError, ValueError, TypeError, AttributeError) as error:
         raise InputError("A batch needs a list of paths, one for each file.") from error
-    access.owner_store().uploads.add(upload, chain(((path, file.read()) for path, file in sent), unsent))
+    access.owner().imports.add_files(upload, chain((File.of_bytes(path, file.read()) for path, file in sent), unsent))
     return {"received": len(sent) + len(unsent)}
 
 
 @blueprint.post("/uploads/<upload>/archive")
 def add_to_archive(upload: str) -> ResponseReturnValue:
     name, offset = request.args["name"], request.args.get("offset", 0, int)
-    return {"size": access.owner_store().uploads.append(upload, name, offset, request.stream)}
-
-
-@blueprint.post("/uploads/<upload>/unpack")
-def unpack(upload: str) -> Response:
-    return _reporting(access.owner_store().uploads.unpacking(upload, request.args["name"]))
-
-
-@blueprint.post("/uploads/<upload>/import")
-def import_from_server(upload: str) -> Response:
-    roots = access.policy().import_roots
-    location = Path(os.path.realpath(request.args["path"].replace("\0", "")))
-    # One answer for what is forbidden and what is absent, so that neither gives the other away.
-    if not _allowed(location, roots) or not os.path.exists(location):  # noqa: PTH110  It never raises.
-        raise InputError(f"There is no such folder or file under {' or '.join(map(str, roots)) or 'an allowed root'}.")
-    return _reporting(access.owner_store().uploads.adding(upload, _entries(location, roots)))
-
-
-@blueprint.post("/uploads/<upload>/finish")
-def finish(upload: str) -> ResponseReturnValue:
-    return {"datasets": access.owner_store().uploads.finish(upload)}
+    return {"size": access.owner().imports.add_to_archive(upload, name, offset, request.stream)}
 
 
 @blueprint.post("/c/<id_>/predictions")
 def attach_predictions(id_: str) -> ResponseReturnValue:
-    visit, name = access.visit(urls.comparison(id_)).finished(), printable(request.args.get("name") or "predictions")
+    tasks, name = access.owner().tasks, printable(request.args.get("name") or "predictions")
     if (request.content_length or 0) > config.BYTES_PER_FILE:
         raise InputError(f"{name} is {TOO_LARGE}.")
-    models = Launcher(visit.store).attach_predictions(id_, read_table(name, request.get_data()))
-    latest = next(i for i, each in visit.scene.models.items() if (each.name, each.trained_on) == (models[0].name, None))
-    return {"model": latest}
+    return {"model": tasks.attach_predictions(id_, File.of_bytes(name, request.get_data()))}
 
 
-@blueprint.errorhandler(InputError)
-def bad_input(error: InputError) -> ResponseReturnValue:
-    return {"error": str(error)}, 400
+# Released routes that scripts may call. They do the import job's three steps within a request, with no worker.
 
 
-@blueprint.errorhandler(OSError)
-@blueprint.errorhandler(OperationalError)
-def no_room(error: Exception) -> ResponseReturnValue:
-    if not is_full(error):
-        raise error
-    return {"error": DISK_FULL}, 507
+@blueprint.post("/uploads/<upload>/unpack")
+def unpack(upload: str) -> Response:
+    return _reporting(access.owner().imports.unpack(upload, request.args["name"]))
 
 
-def _allowed(location: Path, roots: tuple[Path, ...]) -> bool:
-    return any(map(Path(os.path.realpath(location)).is_relative_to, roots))
+@blueprint.post("/uploads/<upload>/import")
+def import_from_server(upload: str) -> Response:
+    return _reporting(access.owner().imports.copy_from_server(upload, request.args["path"]))
 
 
-def _entries(location: Path, roots: tuple[Path, ...]) -> Iterator[Entry]:
-    if location.is_dir():
-        for path, file in walk(location, f"{location.name}/", may_enter=lambda folder: _allowed(folder, roots)):
-            yield path, content_of(file) if _allowed(file, roots) else "a link that leads outside the allowed folders"
-    elif named_like_archive(location.name):
-        yield from ((f"{archive_stem(location.name)}/{path}", each) for path, each in members(location, location.name))
-    else:
-        yield location.name, content_of(location)
+@blueprint.post("/uploads/<upload>/finish")
+def finish(upload: str) -> ResponseReturnValue:
+    return {"datasets": access.owner().imports.finish(upload)}
 
 
 def _reporting(counts: Iterator[int]) -> Response:
-    """Long work answers line by line, which shows progress and keeps proxies from giving up."""
+    """Answer line by line, which shows progress and keeps proxies from giving up."""
 
     def lines() -> Iterator[str]:
         try:
             yield from (json.dumps({"files": count}) + "\n" for count in counts)
             yield json.dumps({"done": True}) + "\n"
-        except InputError as error:
-            yield json.dumps({"error": str(error)}) + "\n"
-        except (OSError, OperationalError) as error:
-            if not is_full(error):
-                raise
-            yield json.dumps({"error": DISK_FULL}) + "\n"
+        except Exception as error:  # The status has been sent already.
+            yield json.dumps({"error": explain(error)[0]}) + "\n"
 
     return Response(lines(), mimetype="application/x-ndjson", headers={"X-Accel-Buffering": "no"})

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from dash.development.base_component import Component
 
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.render.scene import Block, Scene
-from dmmd_dash.web.access import Visit
+from dmmd_dash.render.presenter import Block
 from dmmd_dash.web.query import Query
+from dmmd_dash.web.visit import Visit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +18,8 @@ class View:
     title: str
     question: str
     """What it answers, in a newcomer's words."""
-    draw: Callable[[Scene, Query], list[Block]]
+    draw: Callable[[Visit, Query], list[Block]]
+    """Returns blocks of escaped HTML, or charts. They are cached, so they must not show a job's progress."""
     controls: Callable[[Visit, Query], list[Component]] = lambda visit, query: []
     applies: Callable[[Result], bool] = lambda result: True
     offer: Callable[[Visit, Query], list[Component]] = lambda visit, query: []

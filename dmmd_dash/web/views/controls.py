@@ -8,12 +8,12 @@ from dash import html
 from dash.development.base_component import Component
 
 from dmmd_dash import config
+from dmmd_dash.analysis.findings.evidence import featured_pair
+from dmmd_dash.analysis.models.predictions import Predictions, models_for
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.render.evidence import featured_pair
-from dmmd_dash.render.scene import Scene
-from dmmd_dash.web.access import Visit
 from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.query import Query
+from dmmd_dash.web.visit import Visit
 
 
 def switch(name: str, label: str, options: Mapping[str, str], query: Query, kind: str = "") -> Component:
@@ -38,7 +38,7 @@ def _select(name: str, label: str, data: list[Any], value: str) -> Component:
 
 
 def as_data(options: Mapping[Any, str]) -> list[dict[str, str]]:
-    """As Mantine takes them."""
+    """Put options in the form that Mantine takes."""
     return [{"value": str(value), "label": text} for value, text in options.items()]
 
 
@@ -53,14 +53,23 @@ def pair(result: Result, query: Query, labels: tuple[str, str] = ("A", "B")) -> 
     return [select(name, label, names, str(chosen)) for name, label, chosen in sides]
 
 
-def chosen_model(scene: Scene, query: Query) -> int | None:
-    offered = [str(position) for position in scene.models_for(chosen_pair(scene.result, query)[0])]
+def offered_models(visit: Visit, query: Query) -> dict[int, Predictions]:
+    return models_for(visit.comparison.models, visit.result.names[chosen_pair(visit.result, query)[0]])
+
+
+def chosen_model_number(visit: Visit, query: Query) -> int | None:
+    offered = list(map(str, offered_models(visit, query)))
     return int(query.choice("model", offered)) if offered else None
 
 
-def model(scene: Scene, query: Query) -> list[Component]:
-    offered = {str(i): each.name for i, each in scene.models_for(chosen_pair(scene.result, query)[0]).items()}
-    return [select("model", "Model", offered, str(chosen_model(scene, query)))] if len(offered) > 1 else []
+def chosen_model(visit: Visit, query: Query) -> Predictions | None:
+    number = chosen_model_number(visit, query)
+    return None if number is None else visit.comparison.models[number]
+
+
+def model(visit: Visit, query: Query) -> list[Component]:
+    names = {str(number): model.name for number, model in offered_models(visit, query).items()}
+    return [select("model", "Model", names, str(chosen_model_number(visit, query)))] if len(names) > 1 else []
 
 
 def several(

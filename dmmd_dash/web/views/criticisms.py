@@ -1,11 +1,13 @@
+"""The Criticisms view."""
+
 from dash.development.base_component import Component
 
 from dmmd_dash.render import criticisms
-from dmmd_dash.render.scene import Block, Scene
-from dmmd_dash.web.access import Visit
+from dmmd_dash.render.presenter import Block
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import controls
 from dmmd_dash.web.views.base import View
+from dmmd_dash.web.visit import Visit
 
 
 def _controls(visit: Visit, query: Query) -> list[Component]:
@@ -15,9 +17,11 @@ def _controls(visit: Visit, query: Query) -> list[Component]:
     ]
 
 
-def _draw(scene: Scene, query: Query) -> list[Block]:
+def _draw(visit: Visit, query: Query) -> list[Block]:
     return criticisms.draw(
-        scene, controls.filtered_datasets(scene.result, query), query.choice("kind", criticisms.kinds_of(scene.result))
+        visit.presenter,
+        controls.filtered_datasets(visit.result, query),
+        query.choice("kind", criticisms.kinds_of(visit.result)),
     )
 
 

@@ -1,21 +1,28 @@
+"""The Differences view."""
+
 import dash_mantine_components as dmc
 from dash.development.base_component import Component
 
+from dmmd_dash.analysis.findings.evidence import featured_pair
+from dmmd_dash.analysis.findings.weight_changes import USUAL_RATIO
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.render import differences
-from dmmd_dash.render.evidence import featured_pair
-from dmmd_dash.render.scene import Block, Scene
-from dmmd_dash.web.access import Visit
+from dmmd_dash.render.presenter import Block
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import controls
 from dmmd_dash.web.views.base import View
+from dmmd_dash.web.visit import Visit
 
 _LOW, _HIGH = 1, 10
 
 
 def _state(result: Result, query: Query) -> tuple[list[int], list[int], float]:
     (a, b), count = featured_pair(result), len(result.datasets)
-    return query.positions("a", count, [a]), query.positions("b", count, [b]), query.number("ratio", 2, _LOW, _HIGH)
+    return (
+        query.positions("a", count, [a]),
+        query.positions("b", count, [b]),
+        query.number("ratio", USUAL_RATIO, _LOW, _HIGH),
+    )
 
 
 def _controls(visit: Visit, query: Query) -> list[Component]:
@@ -34,8 +41,8 @@ def _controls(visit: Visit, query: Query) -> list[Component]:
     return [*sides, controls.labelled(f"Counts as different above {ratio:g}×", slider, "slider")]
 
 
-def _draw(scene: Scene, query: Query) -> list[Block]:
-    return differences.draw(scene, *_state(scene.result, query))
+def _draw(visit: Visit, query: Query) -> list[Block]:
+    return differences.draw(visit.presenter, *_state(visit.result, query))
 
 
 VIEW = View(

@@ -1,36 +1,31 @@
+"""The Export view: what to label next, importance weights, the report, tables and a drift check."""
+
 from dash import html
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.kinds import IMPORTANCE
-from dmmd_dash.analysis.models.predictions import Predictions
-from dmmd_dash.analysis.models.regions import has_label, label_next
+from dmmd_dash.analysis.models.errors import has_label, label_next
+from dmmd_dash.analysis.tasks import importance
+from dmmd_dash.analysis.tasks.base import PairParameters
 from dmmd_dash.render.exports.command import drift_check
-from dmmd_dash.render.scene import Block, Scene
 from dmmd_dash.stats.importance import Importance
 from dmmd_dash.stats.rows import Indices
 from dmmd_dash.web import job_status, urls
-from dmmd_dash.web.access import Visit
 from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import controls
 from dmmd_dash.web.views.base import View
+from dmmd_dash.web.visit import Visit
 
 _USUAL_COUNT, _MOST = 50, 100_000
 
 
-def to_label(scene: Scene, query: Query) -> Indices:
-    return label_next(scene.atlas, _model(scene, query), *controls.chosen_pair(scene.result, query), _count(query))
-
-
-def importance(visit: Visit, query: Query) -> Importance | None:
+def to_label(visit: Visit, query: Query) -> Indices:
     a, b = controls.chosen_pair(visit.result, query)
-    found = visit.attachment(IMPORTANCE, a=str(a), b=str(b))
-    return None if found is None else Importance(**found)
+    return label_next(visit.presenter.items, controls.chosen_model(visit, query), a, b, _count(query))
 
 
-def _model(scene: Scene, query: Query) -> Predictions | None:
-    chosen = controls.chosen_model(scene, query)
-    return None if chosen is None else scene.models[chosen]
+def importance_weights(visit: Visit, query: Query) -> Importance | None:
+    return visit.comparison.artifact(importance.TASK, PairParameters(*controls.chosen_pair(visit.result, query)))
 
 
 def _count(query: Query) -> int:
@@ -39,26 +34,26 @@ def _count(query: Query) -> int:
 
 def _controls(visit: Visit, query: Query) -> list[Component]:
     pair = controls.pair(visit.result, query, ("Trained on", "Used on")) if visit.result.pairs else []
-    return [*pair, *controls.model(visit.scene, query)]
-
-
-def _draw(scene: Scene, query: Query) -> list[Block]:
-    return [scene.html("export.html")]
+    return [*pair, *controls.model(visit, query)]
 
 
 def _offer(visit: Visit, query: Query) -> list[Component]:
-    scene, (a, b) = visit.scene, controls.chosen_pair(visit.result, query)
-
-    kept = {"a": str(a), "b": str(b), "model": str(controls.chosen_model(scene, query) or 0)}
+    items, model = visit.presenter.items, controls.chosen_model(visit, query)
+    a, b = controls.chosen_pair(visit.result, query)
+    kept = {"a": str(a), "b": str(b), "model": str(controls.chosen_model_number(visit, query) or 0)}
 
     def download(name: str) -> str:
         return urls.with_query(f"{visit.address}/{name}", **kept)
 
-    values = {"scene": scene, "a": a, "b": b, "download": download, "kept": kept}
-    numbers = to_label(scene, query)
-    all_labelled = has_label(scene.atlas, _model(scene, query))[scene.atlas.span(b)].all()
+    values = {"presenter": visit.presenter, "a": a, "b": b, "download": download, "kept": kept}
     labels = fragment(
-        "export_labels.html", numbers=numbers, all_labelled=all_labelled, count=_count(query), most=_MOST, **values
+        "export_labels.html",
+        numbers=to_label(visit, query),
+        all_labelled=has_label(items, model)[items.span(b)].all(),
+        has_model=model is not None,
+        count=_count(query),
+        most=_MOST,
+        **values,
     )
     cards: list[list[Component]] = [
         [labels],
@@ -66,8 +61,8 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
         [fragment("export_tables.html", **values)],
     ]
     if a != b:
-        asking = job_status.offer(visit, IMPORTANCE, "Compute the weights", a=str(a), b=str(b))
-        cards.insert(1, [fragment("export_weights.html", found=importance(visit, query), **values), *asking])
+        asking = job_status.offer(visit, importance.TASK, PairParameters(a, b), "Compute the weights")
+        cards.insert(1, [fragment("export_weights.html", found=importance_weights(visit, query), **values), *asking])
     if a != b and not visit.result.method.derivation:
         cards.append([fragment("export_check.html", command=drift_check(visit.result, a, b), **values)])
     return [html.Div([html.Div(card, className="card") for card in cards], className="cards ways")]
@@ -77,7 +72,7 @@ VIEW = View(
     name="export",
     title="Export",
     question="What can I take away?",
-    draw=_draw,
+    draw=lambda visit, query: [visit.presenter.html("export.html")],
     controls=_controls,
     offer=_offer,
     advanced=True,

@@ -1,15 +1,18 @@
+"""The Overview view."""
+
 from dash.development.base_component import Component
 
-from dmmd_dash.analysis.kinds import PAIR
+from dmmd_dash.analysis.findings.evidence import featured_pair
 from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.tasks import pair_verdict
+from dmmd_dash.analysis.tasks.base import PairParameters
 from dmmd_dash.render import overview
-from dmmd_dash.render.evidence import featured_pair
-from dmmd_dash.render.scene import Block, Scene
+from dmmd_dash.render.presenter import Block
 from dmmd_dash.web import job_status
-from dmmd_dash.web.access import Visit
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import controls
 from dmmd_dash.web.views.base import View
+from dmmd_dash.web.visit import Visit
 
 
 def _pair(result: Result, query: Query) -> tuple[int, int]:
@@ -17,14 +20,14 @@ def _pair(result: Result, query: Query) -> tuple[int, int]:
     return featured_pair(result) if a == b else (a, b)
 
 
-def _draw(scene: Scene, query: Query) -> list[Block]:
-    return overview.draw(scene, *_pair(scene.result, query))
+def _draw(visit: Visit, query: Query) -> list[Block]:
+    return overview.draw(visit.presenter, *_pair(visit.result, query))
 
 
 def _offer(visit: Visit, query: Query) -> list[Component]:
     a, b = sorted(_pair(visit.result, query))
     untested = visit.result.pair(a, b).p_value is None
-    return job_status.offer(visit, PAIR, "Test this pair", a=str(a), b=str(b)) if untested else []
+    return job_status.offer(visit, pair_verdict.TASK, PairParameters(a, b), "Test this pair") if untested else []
 
 
 VIEW = View(

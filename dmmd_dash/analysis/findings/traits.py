@@ -1,0 +1,36 @@
+"""The values that most set one row of a table apart."""
+
+from dataclasses import dataclass
+
+from dmmd_dash.analysis.result import Feature, Result
+from dmmd_dash.data.items import Item
+
+
+@dataclass(frozen=True)
+class Trait:
+    column: str
+    value: str
+    surprise: float = 0
+    """In standard deviations from the pooled rows."""
+    direction: int = 0
+    """For a number: 1 if it is well above the mean, and −1 if well below."""
+
+
+def traits(result: Result, item: Item) -> list[Trait]:
+    """Rank a row's values: what sets the datasets apart first, then the most unusual. A vector has only metadata."""
+    if result.method.features is None:
+        return [Trait(result.method.columns.get(column, column), value) for column, value in item.fields.items()]
+    used = [_trait(feature, item.column(feature.name)) for feature in result.method.features if not feature.left_out]
+    return sorted(used, key=lambda trait: ((trait.column, trait.value) not in result.telling_values, -trait.surprise))
+
+
+def _trait(feature: Feature, value: str | None) -> Trait:
+    if feature.shares is not None:
+        # Capped, or one freak value would outshine all that the row has in common with those it stands for.
+        share = max(feature.shares.get(value or "", 0), 0.1)
+        return Trait(feature.name, value or "missing", ((1 - share) / share) ** 0.5)
+    if value is None:
+        return Trait(feature.name, "missing", 2)
+    score = (float(value) - feature.mean) / feature.deviation
+    shown = value if len(value) < 9 else f"{float(value):.5g}"
+    return Trait(feature.name, shown, 1.3 * abs(score), (score > 0.5) - (score < -0.5))

@@ -1,0 +1,64 @@
+"""What stays fixed while datasets are scored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dmmd_dash.analysis.result import DatasetSummary, Exemplar, Result
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.data.datasets import Dataset
+from dmmd_dash.errors import InputError
+from dmmd_dash.stats.kernels.gaussian import GaussianKernel
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Settings, a kernel, and any exemplars that are chosen already."""
+
+    settings: Settings
+    kernel: GaussianKernel
+    exemplars: Sequence[Exemplar] = ()
+    """They are kept, in their order and their places."""
+    datasets: Sequence[DatasetSummary] = ()
+    """Those that the exemplars cover already, and that get no more."""
+
+    @staticmethod
+    def of(result: Result, settings: Settings | None = None) -> "Reference":
+        """Take the kernel and the exemplars of a finished comparison, and by default its settings."""
+        kernel = GaussianKernel(result.method.kernel_scales)
+        return Reference(settings or result.settings, kernel, result.exemplars, result.datasets)
+
+    def without_exemplars(self) -> "Reference":
+        return replace(self, exemplars=(), datasets=())
+
+    def is_new(self, dataset: str) -> bool:
+        """Whether a dataset joins others that the reference covers."""
+        return bool(self.datasets) and all(covered.name != dataset for covered in self.datasets)
+
+    def exemplar_rows(self, datasets: Sequence[Dataset]) -> list[int]:
+        """Find the exemplars among the stacked rows of `datasets`, which must hold the covered ones unchanged."""
+        by_name = {dataset.name: dataset for dataset in datasets}
+        starts = dict(zip(by_name, np.cumsum([0, *(dataset.size for dataset in datasets)]).tolist(), strict=False))
+        sizes = {dataset.name: dataset.size for dataset in self.datasets}
+        for name in [*sizes, *(exemplar.dataset for exemplar in self.exemplars)]:
+            if name not in by_name:
+                raise InputError(
+                    f"“{name}” is missing. Give the earlier comparison's datasets along with the new ones."
+                )
+        changed = [name for name, size in sizes.items() if size != by_name[name].size] + [
+            exemplar.dataset
+            for exemplar in self.exemplars
+            if exemplar.row >= (dataset := by_name[exemplar.dataset]).size
+            or dataset.item(exemplar.row).picture != exemplar.picture
+        ]
+        if changed:
+            raise InputError(f"“{changed[0]}” has changed since the earlier comparison. Start a new one instead.")
+        return [starts[exemplar.dataset] + exemplar.row for exemplar in self.exemplars]
+
+
+def settings_for_extension(earlier: Result) -> Settings:
+    """Return a comparison's settings, with the fit that it reached in place of any fixed number of exemplars."""
+    if earlier.settings.exemplars is None:
+        return earlier.settings
+    return replace(earlier.settings, exemplars=None, eps2=max(1e-6, *(dataset.mmd2 for dataset in earlier.datasets)))

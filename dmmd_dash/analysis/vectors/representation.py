@@ -1,0 +1,85 @@
+"""Giving every item a vector, whatever kind of item it is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from dmmd_dash.analysis.cache import Cache
+from dmmd_dash.analysis.inputs.assembly import Inputs, check_names
+from dmmd_dash.analysis.result import Feature, Representation
+from dmmd_dash.analysis.sampling import groups_of
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
+from dmmd_dash.analysis.vectors.features import categories_of, choose_features, encode_rows
+from dmmd_dash.data.datasets import Dataset, stacked_columns
+from dmmd_dash.encoders import find_encoder
+from dmmd_dash.encoders.base import Encoding
+from dmmd_dash.errors import InputError
+from dmmd_dash.progress import Progress
+from dmmd_dash.stats.rows import checked_alike
+
+_NOT_AS_BEFORE = "The earlier comparison was made with another encoder or kind of data, so its kernel does not apply."
+
+
+@dataclass(frozen=True, kw_only=True)
+class EmbeddedInputs(Inputs):
+    """Inputs whose datasets all have vectors."""
+
+    representation: Representation
+
+
+def embed_inputs(
+    inputs: Inputs, settings: Settings, cache: Cache, progress: Progress, like: Representation | None = None
+) -> EmbeddedInputs:
+    """Embed images, encode the rows of tables, or check given vectors. With `like`, in just the same way as that."""
+    check_names([dataset.name for dataset in inputs.datasets], settings, inputs.pool.name if inputs.pool else None)
+    for dataset in inputs.datasets if settings.test_groups else ():
+        groups_of(dataset, str(settings.test_groups))  # A misspelt column should not wait for the encoder.
+    if like and like.derivation:
+        raise InputError("The earlier comparison was made from learned features, so no dataset can join it.")
+
+    given, encoding, features = inputs.with_pool, None, None
+    if any(dataset.vectors is not None for dataset in given):
+        embedded = _checked_vectors(given, like)
+    elif all(dataset.is_plain_table for dataset in given):
+        embedded, features = _encoded_tables(given, settings, like)
+    else:
+        embedded, encoding = _embedded_images(given, settings, like, cache, progress)
+    datasets, pool = embedded[: len(inputs.datasets)], embedded[-1] if inputs.pool else None
+    representation = Representation(
+        encoding=encoding,
+        features=features,
+        columns={key: column.name for key, column in stacked_columns(datasets).items()},
+        categories=categories_of(datasets, settings),
+    )
+    return EmbeddedInputs(datasets, pool, inputs.notes, representation=representation)
+
+
+def _checked_vectors(datasets: Sequence[Dataset], like: Representation | None) -> list[Dataset]:
+    given = {f"dataset {dataset.name!r}": dataset.rows for dataset in datasets if dataset.vectors is not None}
+    if len(given) < len(datasets):
+        raise InputError(f"Only some datasets have vectors, such as {next(iter(given))}. Give all of one kind.")
+    if like and (like.encoding or like.features):
+        raise InputError(_NOT_AS_BEFORE)
+    checked = checked_alike(dict(given))
+    return [replace(dataset, vectors=rows) for dataset, rows in zip(datasets, checked, strict=True)]
+
+
+def _encoded_tables(
+    datasets: Sequence[Dataset], settings: Settings, like: Representation | None
+) -> tuple[list[Dataset], list[Feature]]:
+    features = like.features if like else choose_features(datasets, settings)
+    if features is None:
+        raise InputError(_NOT_AS_BEFORE)
+    return [replace(dataset, vectors=encode_rows(dataset, features)) for dataset in datasets], features
+
+
+def _embedded_images(
+    datasets: Sequence[Dataset], settings: Settings, like: Representation | None, cache: Cache, progress: Progress
+) -> tuple[list[Dataset], Encoding]:
+    encoder = find_encoder(settings.encoder)
+    encoding = choose_encoding(datasets, encoder, settings.fast)
+    if like:
+        if like.encoding is None or like.encoding.model != encoding.model:
+            raise InputError(_NOT_AS_BEFORE)
+        encoding = replace(encoding, input_size=like.encoding.input_size)
+    return embed(datasets, encoder, encoding, cache, progress), encoding

@@ -1,0 +1,287 @@
+"""A finished comparison: the same object in Python, on the command line and behind the dashboard."""
+
+import posixpath
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dmmd_dash import config
+from dmmd_dash.analysis.cache import NoCache
+from dmmd_dash.analysis.models.prediction_tables import read_predictions
+from dmmd_dash.analysis.models.predictions import Predictions, current_models
+from dmmd_dash.analysis.pipeline import Analysis
+from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.result_format import dump_result
+from dmmd_dash.analysis.tasks import classifiers, find_task, pair_verdict, two_sample
+from dmmd_dash.analysis.tasks.base import Artifact, Context, Parameters, Task
+from dmmd_dash.analysis.tasks.two_sample import PairTest, p_values
+from dmmd_dash.data.datasets import Read, reader_of
+from dmmd_dash.data.images import split_picture_key
+from dmmd_dash.data.sources import Location, Source
+from dmmd_dash.data.thumbnails import data_url, thumbnail
+from dmmd_dash.errors import InputError, UnreadableError
+from dmmd_dash.progress_bar import progress_bar
+from dmmd_dash.render.exports.text import summary
+from dmmd_dash.render.presenter import PictureUrl, Presenter
+from dmmd_dash.render.words import versus
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+
+@dataclass(frozen=True)
+class TaskRun:
+    """One finished run of a task on a comparison."""
+
+    task: Task[Any, Any]
+    parameters: Any
+    load_artifact: Callable[[], Any]
+    job: str | None = None
+    """The job under which the artifact is stored; None if it is only in memory."""
+
+
+class Comparison:
+    """A finished comparison, as `compare` and `open` return it. Print it for a summary.
+
+    Attributes
+    ----------
+    id : str or None
+        Its id in the dashboard, if it was opened from there.
+    title : str
+        Its title in the dashboard, and by default in a report.
+
+    Examples
+    --------
+    >>> import numpy as np, dmmd_dash as dmmd
+    >>> rows = np.random.default_rng(0).normal(size=(100, 3))
+    >>> comparison = dmmd.compare({"train": rows[:60], "live": rows[60:] + 2})
+    >>> comparison.title, comparison.drifted()
+    ('train vs live', True)
+    >>> comparison.test("mmd")["p_value"]
+    0.001
+    """
+
+    def __init__(
+        self,
+        analysis: Analysis,
+        save: Callable[["Comparison", str], str],
+        *,
+        id: str | None = None,
+        title: str | None = None,
+        credit: str = "",
+        exemplar_names: Mapping[int, str] | None = None,
+        runs: Sequence[TaskRun] = (),
+        read_thumbnail: Callable[[str], bytes] | None = None,
+        progress: bool = False,
+    ) -> None:
+        """Only services make one. `save` stores it under a title and returns its id."""
+        self.analysis, self.runs = analysis, list(runs)
+        self.id, self.title = id, title or versus(analysis.result.names)[: config.NAME_LENGTH]
+        self.credit, self.exemplar_names = credit, exemplar_names or {}
+        self._save, self._read_thumbnail, self._shows_progress = save, read_thumbnail, progress
+        self._prediction_folders: dict[str, str] = {}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return everything that was found, as plain JSON values. `docs/python-and-cli.md` lists the keys."""
+        tests = [self._described(test) for test in self.tests]
+        return dump_result(self.result) | ({"tests": tests} if tests else {})
+
+    def drifted(self, min_effect: float = 0) -> bool:
+        """Tell whether any pair of datasets differs.
+
+        Parameters
+        ----------
+        min_effect
+            The least MMD² that counts.
+
+        Raises
+        ------
+        InputError
+            If none differs but a dataset could not be tested, so that a pipeline never passes blind.
+        """
+        pairs = self.result.pairs
+        if any(pair.differs and max(pair.mmd2, 0) >= min_effect for pair in pairs):
+            return True
+        if not pairs:
+            raise InputError("Drift can only be told between two or more datasets.")
+        for pair in pairs:
+            if pair.problem == "too little data":
+                raise InputError(
+                    f"There is too little data to tell whether “{pair.a}” and “{pair.b}” differ. Each needs at least "
+                    f"{pair.needed} distinct items (or groups) that the other lacks."
+                )
+        return False
+
+    def test(
+        self, method: str, pair: Sequence[str] | None = None, *, tasks: str = "labels", related: Sequence[str] = ()
+    ) -> dict[str, Any]:
+        """Run another two-sample test on a pair of datasets.
+
+        Parameters
+        ----------
+        method
+            Any method of `two_sample_test`.
+        pair
+            The names of two datasets; by default the first two.
+        tasks
+            For a meta-test, what is paired to make the related tasks: "labels" or "datasets".
+        related
+            For a meta-test, the other datasets that the tasks come from.
+
+        Returns
+        -------
+        dict
+            `a`, `b`, `method`, `p_value`, `p_adjusted` (for all the tests of the pair), `effect` and `rows_used`.
+        """
+        names = self.result.names
+        chosen = list(names[:2] if pair is None else pair)
+        if len(chosen) != 2 or len(set(chosen) & set(names)) != 2:
+            raise InputError(f"A test needs two of the datasets: {', '.join(names)}.")
+        if not set(related) <= set(names) - set(chosen) or tasks not in ("labels", "datasets"):
+            raise InputError("Related tasks are pairs of labels or of datasets, from datasets other than those tested.")
+        a, b, *others = map(names.index, [*chosen, *related])
+        return self._described(self.run(two_sample.TASK.name, a=a, b=b, method=method, tasks=tasks, related=others))
+
+    def run(self, task: str, /, **parameters: Any) -> Any:
+        """Run a task here and now, unless it has been run with these parameters, and return its artifact.
+
+        Parameters
+        ----------
+        task
+            The name of a task in `analysis/tasks`, such as "importance".
+        **parameters
+            The task's own. A dataset is given by its position, from 0.
+        """
+        found = find_task(task)
+        checked = found.parse(self.analysis.result, parameters)
+        if (artifact := self.artifact(found, checked)) is None:
+            with progress_bar(self._shows_progress) as progress:
+                context = Context(self.analysis, NoCache(), progress, lambda: self.artifacts(found))
+                self._record(found, checked, artifact := found.run(context, checked))
+        return artifact
+
+    def add_predictions(self, path: Location) -> None:
+        """Attach what one or more models say of the items, for the report and the dashboard.
+
+        Parameters
+        ----------
+        path
+            A table with a row per item; `docs/inputs.md` lists its columns.
+        """
+        table = Source(path).table()
+        if self._prediction_folders.setdefault(table.name, table.folder) != table.folder:  # vit/out.csv, cnn/out.csv
+            table = replace(table, name=f"{posixpath.basename(table.folder)}/{table.name}")
+        self._record(classifiers.TASK, classifiers.TrainingParameters(), read_predictions(table, self.analysis.items))
+
+    def figure(self, name: str) -> "Figure":
+        """Draw a view as a Plotly figure that holds its own pictures.
+
+        Parameters
+        ----------
+        name
+            "bubbles", "timeline", "map", "differences" or "fit". The map is computed on first use.
+        """
+        from dmmd_dash.render.figures import standalone_figure  # Plotly's classes are slow to import.
+
+        presenter = self.presenter(lambda picture, _: self._inline_picture(picture, 128))
+        return standalone_figure(name, presenter, lambda: self.run("map"))
+
+    def report(self, path: Location, title: str | None = None) -> None:
+        """Write the main views as one HTML file that opens offline.
+
+        Parameters
+        ----------
+        path
+            The file to write.
+        title
+            Its heading; by default the comparison's title.
+        """
+        Path(path).expanduser().write_text(self.report_html(title), "utf-8")
+
+    def save(self, title: str | None = None) -> str:
+        """Copy the comparison and its data into the dashboard. Of an opened one, save what has been added since.
+
+        Parameters
+        ----------
+        title
+            Its title there.
+
+        Returns
+        -------
+        str
+            Its path in the dashboard, such as /c/1f2e, which `open` takes.
+        """
+        return f"/c/{self._save(self, title or self.title)}"
+
+    def __repr__(self) -> str:
+        return summary(self.result, self.tests)
+
+    def _repr_html_(self) -> str:
+        from dmmd_dash.render.exports.report import notebook_summary
+
+        return notebook_summary(self.presenter(lambda picture, _: self._inline_picture(picture, 128)))
+
+    # The rest serves the dashboard and the services, and may change between releases.
+
+    @cached_property
+    def result(self) -> Result:
+        """The result, with any pairs that were tested later."""
+        return self.analysis.result.with_pairs(self.artifacts(pair_verdict.TASK))
+
+    @cached_property
+    def models(self) -> dict[int, Predictions]:
+        return current_models(model for models in self.artifacts(classifiers.TASK) for model in models)
+
+    @cached_property
+    def tests(self) -> list[PairTest]:
+        return self.artifacts(two_sample.TASK)
+
+    def artifacts(self, task: Task[Any, Artifact]) -> list[Artifact]:
+        """List all that a task has made, oldest first."""
+        return [run.load_artifact() for run in self.runs if run.task is task]
+
+    def artifact(self, task: Task[Parameters, Artifact], parameters: Parameters) -> Artifact | None:
+        matching = (run for run in reversed(self.runs) if run.task is task and run.parameters == parameters)
+        return next((run.load_artifact() for run in matching), None)
+
+    def presenter(self, picture_url: PictureUrl) -> Presenter:
+        return Presenter(self.result, self.analysis.items, picture_url, self.exemplar_names)
+
+    def report_html(self, title: str | None = None, pair: tuple[int, int] | None = None) -> str:
+        from dmmd_dash.render.exports.report import report
+
+        presenter = self.presenter(lambda picture, _: self._inline_picture(picture, 256))
+        return report(presenter, self.models, title or self.title, self.credit, pair)
+
+    def _record(self, task: Task[Parameters, Artifact], parameters: Parameters, artifact: Artifact) -> None:
+        self.runs.append(TaskRun(task, parameters, lambda: artifact))
+        for derived in ("result", "models", "tests"):
+            vars(self).pop(derived, None)
+
+    def _described(self, test: PairTest) -> dict[str, Any]:
+        asked, names = test.parameters, self.result.names
+        p_value = p_values(self.result, self.tests, asked.a, asked.b)[asked]
+        return {
+            "a": names[asked.a],
+            "b": names[asked.b],
+            "method": asked.method,
+            "p_value": p_value.plain,
+            "p_adjusted": p_value.adjusted,
+            "effect": test.effect,
+            "rows_used": list(test.rows_used),
+        }
+
+    def _inline_picture(self, picture: str, side: int) -> str:
+        digest, region = split_picture_key(picture)
+        try:
+            if self._read_thumbnail:
+                return data_url(thumbnail(self._read_thumbnail(picture), side))
+            return data_url(thumbnail(self._read(digest), side, region))
+        except (UnreadableError, OSError):
+            return "data:,"  # Its name still shows.
+
+    @cached_property
+    def _read(self) -> Read:
+        return reader_of(self.analysis.items.datasets)

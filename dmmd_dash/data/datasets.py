@@ -1,0 +1,166 @@
+"""Datasets, as every later stage sees them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from dmmd_dash.data.dates import Period, dataset_period, item_periods
+from dmmd_dash.data.images import picture_key
+from dmmd_dash.data.items import Item, item_rows, period_of_record
+from dmmd_dash.data.paths import named_like_image, natural_order
+from dmmd_dash.data.tables.columns import Column, from_arrow, stack_columns
+from dmmd_dash.data.tables.table import column_key
+from dmmd_dash.stats.rows import Array, Indices
+
+Read = Callable[[str], bytes]
+"""Returns a file's content, by its digest."""
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file that is left out, and why."""
+
+    path: str
+    reason: str
+
+
+def _no_content(digest: str) -> bytes:
+    raise FileNotFoundError(digest)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A named set of items, with their metadata and, once they are embedded, their vectors."""
+
+    name: str
+    items: pa.Table
+    """A row per item; see `ITEM_SCHEMA`."""
+    metadata: pa.Table = field(default_factory=lambda: pa.table({}), repr=False)
+    """A row per item and a typed column per `column_key`, as `as_arrow` makes it."""
+    vectors: Array | None = field(default=None, repr=False)
+    skipped: Sequence[Skipped] = ()
+    period: Period | None = None
+    read: Read = field(default=_no_content, repr=False)
+    folder: str = ""
+    """Where it lay, since a table may name its images by longer paths."""
+
+    @property
+    def size(self) -> int:
+        return len(self.items)
+
+    @property
+    def has_images(self) -> bool:
+        return self.items["digest"].null_count < self.size
+
+    @property
+    def is_plain_table(self) -> bool:
+        return self.vectors is None and self.size > 0 and not self.has_images
+
+    @property
+    def rows(self) -> Array:
+        """Its (items, features) vectors, which it must have by now."""
+        assert self.vectors is not None, "the dataset is not embedded yet"
+        return self.vectors
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        return from_arrow(self.metadata)
+
+    def paths(self) -> list[str]:
+        return self.items["path"].to_pylist()
+
+    def pictures(self) -> list[str]:
+        """List each image's `picture_key`; or nothing, if the items are no images."""
+        if not self.has_images:
+            return []
+        return list(map(picture_key, self.items["digest"].to_pylist(), self.items["region"].to_pylist()))
+
+    def dates(self) -> list[Period | None]:
+        return [period_of_record(record) for record in self.items["date"].to_pylist()]
+
+    def values(self, column: str) -> list[str]:
+        """List the items' labels, or a column of their metadata, as text. A missing value is empty."""
+        if (key := column_key(column)) == "label":
+            return [label or "" for label in self.items["label"].to_pylist()]
+        return self.columns[key].texts if key in self.columns else [""] * self.size
+
+    def item(self, row: int) -> Item:
+        return self.items_at(np.array([row]))[0]
+
+    def items_at(self, rows: Indices) -> list[Item]:
+        texts = {key: column.take(rows).texts for key, column in self.columns.items()}
+        return [
+            Item.of_record(record, {key: values[position] for key, values in texts.items() if values[position]})
+            for position, record in enumerate(self.items.take(rows).to_pylist())
+        ]
+
+    def take(self, rows: Indices) -> "Dataset":
+        """Select items, with their metadata and vectors."""
+        metadata = self.metadata.take(rows) if self.metadata.num_columns else self.metadata
+        vectors = None if self.vectors is None else self.vectors[rows]
+        return replace(self, items=self.items.take(rows), metadata=metadata, vectors=vectors)
+
+    def with_items(self, **columns: pa.Array) -> "Dataset":
+        """Replace columns of `items`, such as `label` or `date`."""
+        return replace(self, items=pa.table({name: self.items[name] for name in self.items.column_names} | columns))
+
+
+def image_dataset(
+    name: str, images: Iterable[Item], skipped: Iterable[Skipped], read: Read, folder: str = ""
+) -> Dataset:
+    """Order, label and date images by their paths, in the same way wherever they came from."""
+    ordered = sorted(images, key=lambda image: natural_order(image.path))
+    paths = [image.path for image in ordered]
+    dates = item_periods(name, paths)
+    items = [
+        replace(image, label=label, date=date)
+        for image, label, date in zip(ordered, _labels(paths), dates, strict=True)
+    ]
+    return Dataset(
+        name,
+        item_rows(name, items),
+        skipped=in_path_order(skipped),
+        period=dataset_period(name, dates),
+        read=read,
+        folder=folder,
+    )
+
+
+def in_path_order(skipped: Iterable[Skipped]) -> list[Skipped]:
+    return sorted(skipped, key=lambda file: natural_order(file.path))
+
+
+def reader_of(datasets: Sequence[Dataset]) -> Read:
+    """Return one `Read` for the files of all these datasets."""
+    readers = {
+        digest: dataset.read
+        for dataset in datasets
+        if dataset.has_images
+        for digest in dataset.items["digest"].to_pylist()
+    }
+    return lambda digest: readers[digest](digest)
+
+
+def distinct_pictures(datasets: Sequence[Dataset]) -> list[str]:
+    return list(dict.fromkeys(picture for dataset in datasets for picture in dataset.pictures()))
+
+
+def stacked_items(datasets: Sequence[Dataset]) -> pa.Table:
+    return pa.concat_tables([dataset.items for dataset in datasets], promote_options="default")
+
+
+def stacked_columns(datasets: Sequence[Dataset]) -> dict[str, Column]:
+    return stack_columns([dataset.columns for dataset in datasets], [dataset.size for dataset in datasets])
+
+
+def _labels(paths: Sequence[str]) -> list[str | None]:
+    """Label each image by its first folder, not counting folders that only wrap the labelled ones."""
+    folders = [path.split("/")[:-1] for path in paths]
+    pictured = [own for own, path in zip(folders, paths, strict=True) if named_like_image(path)] or folders
+    depth = 0
+    while pictured and all(len(own) > depth + 1 and own[depth] == pictured[0][depth] for own in pictured):
+        depth += 1
+    return [own[depth] if len(own) > depth else None for own in folders]

@@ -1,0 +1,71 @@
+"""A file as every source offers it, and as every format reads it."""
+
+import io
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from dmmd_dash import config
+from dmmd_dash.errors import InputError, UnreadableError
+
+TOO_LARGE = f"larger than the limit of {config.BYTES_PER_FILE // 10**6} MB"
+
+
+@dataclass(frozen=True)
+class File:
+    """A file on disk, in a bucket, in an archive or in an upload."""
+
+    path: str
+    """Relative, with forward slashes. It is only a name, and is never opened."""
+    open: Callable[[], IO[bytes]]
+    size: int
+    problem: str | None = None
+    """Why it has no content, such as "protected by a password"."""
+    digest: str | None = None
+    """The SHA-256 of its content, if that is known already."""
+    local_path: Path | None = None
+    """Where it lies on this machine, if it does, so that it can be memory-mapped."""
+    names_file: "File | None" = None
+    """The C4.5 `.names` file beside it."""
+
+    @staticmethod
+    def of_bytes(path: str, content: bytes) -> "File":
+        return File(path, partial(io.BytesIO, content), len(content))
+
+    @staticmethod
+    def on_disk(path: str, local_path: Path, size: int, digest: str | None = None) -> "File":
+        return File(path, lambda: local_path.open("rb"), size, digest=digest, local_path=local_path)
+
+    @staticmethod
+    def unreadable(path: str, problem: str) -> "File":
+        return File(path, io.BytesIO, 0, problem)
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    def read(self) -> bytes:
+        """Return the whole content, or raise `UnreadableError` with the reason."""
+        if self.size > config.BYTES_PER_FILE:
+            raise UnreadableError(TOO_LARGE)
+        return self.head(-1)
+
+    def head(self, size: int) -> bytes:
+        """Return the first `size` bytes, or raise `UnreadableError` with the reason."""
+        if self.problem:
+            raise UnreadableError(self.problem)
+        try:
+            with self.open() as stream:
+                return stream.read(size)
+        except OSError as error:
+            raise UnreadableError(f"cannot be read ({error.strerror or error})") from error
+
+
+def check_totals(name: str, files: int, size: int = 0) -> None:
+    """Refuse a folder, archive or upload that holds too many files or bytes."""
+    if files > config.FILES:
+        raise InputError(f"{name} holds more than the limit of {config.FILES:,} files. Take it in parts.")
+    if size > config.BYTES_PER_ARCHIVE:
+        raise InputError(f"{name} unpacks to more than the limit of {config.BYTES_PER_ARCHIVE // 10**9} GB.")

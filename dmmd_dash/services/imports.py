@@ -1,0 +1,120 @@
+"""Bringing files into the store as datasets: by upload, or from a folder on the server."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+from dmmd_dash import config
+from dmmd_dash.data.discovery import discover
+from dmmd_dash.data.files import File
+from dmmd_dash.data.formats import archive_stem, named_like_archive, unpack
+from dmmd_dash.data.paths import distinct_names
+from dmmd_dash.data.sources import Source
+from dmmd_dash.errors import InputError
+from dmmd_dash.jobs.queue import Queue
+from dmmd_dash.progress import Progress, silent
+from dmmd_dash.serialisation import Schema
+from dmmd_dash.store import Store
+from dmmd_dash.store.jobs import Job
+
+IMPORT = "import"
+"""The task of the job that makes datasets of an upload."""
+
+
+@dataclass(frozen=True)
+class ImportParameters:
+    upload: str
+    archives: tuple[str, ...] = ()
+    """The upload's archives, which are yet to be unpacked."""
+    path: str | None = None
+    """A folder or file on the server to copy into it."""
+    roots: tuple[str, ...] = ()
+    """The folders that links may lead to. They are the server's, which a worker need not have been told."""
+
+
+_PARAMETERS = Schema(ImportParameters, {ImportParameters: "upload archives path roots"})
+
+
+class ImportService:
+    def __init__(self, store: Store, queue: Queue) -> None:
+        self._store, self._uploads, self._queue = store, store.uploads, queue
+
+    def begin(self, fingerprint: str = "") -> tuple[str, list[str]]:
+        """Begin or resume the upload of the files with this fingerprint. Returns its id, and the paths it has."""
+        upload = self._uploads.begin(fingerprint)
+        return upload, [row.path for row in self._uploads.received(upload)]
+
+    def add_files(self, upload: str, files: Iterable[File]) -> None:
+        self._uploads.add(upload, files)
+
+    def add_to_archive(self, upload: str, name: str, offset: int, piece: IO[bytes]) -> int:
+        return self._uploads.append(upload, name, offset, piece)
+
+    def start(self, upload: str | None, archives: Sequence[str] = (), path: str | None = None) -> Job:
+        """Start the job that makes datasets of an upload, of a path on the server, or of both."""
+        roots = tuple(map(str, config.import_roots())) if path is not None else ()
+        place = None if path is None else _server_source(path, roots).path
+        self._uploads.origin(upload := upload or self._uploads.begin())
+        parameters = ImportParameters(upload, tuple(archives), place, roots)
+        return self._queue.request(IMPORT, _PARAMETERS.dump(parameters), None, "import")
+
+    def perform(self, job: Job, progress: Progress) -> None:
+        asked = _PARAMETERS.load(job.parameters)
+        if self.datasets_of(job):
+            return  # An earlier attempt was killed after its work was done.
+        for name in asked.archives:
+            for count in self.unpack(asked.upload, name):
+                progress(f"Unpacking {name}: {count:,} files", 0, 1)
+        if asked.path is not None:
+            if not os.path.exists(asked.path):  # noqa: PTH110  It never raises.
+                raise InputError(f"The worker cannot see {asked.path}. Give it the same import folders as the server.")
+            for count in self._uploads.adding(asked.upload, _server_source(asked.path, asked.roots).stream()):
+                progress(f"Copying: {count:,} files", 0, 1)
+        self.finish(asked.upload, progress)
+
+    def datasets_of(self, job: Job) -> list[str]:
+        """Return the ids of the datasets that an import has made."""
+        if job.task != IMPORT:
+            return []
+        return [dataset.id for dataset in self._store.datasets.of_origin(_PARAMETERS.load(job.parameters).upload)]
+
+    def unpack(self, upload: str, archive: str) -> Iterator[int]:
+        """Add an archive's files to its upload, yielding their number so far."""
+        # Under its whole name, so that data.zip and data.tar.gz stay apart.
+        return self._uploads.adding(upload, unpack(self._uploads.archive(upload, archive), archive))
+
+    def copy_from_server(self, upload: str, path: str) -> Iterator[int]:
+        """Add the files at a path under `DMMD_IMPORT_ROOTS` to an upload, yielding their number so far."""
+        return self._uploads.adding(upload, _server_source(path, list(map(str, config.import_roots()))).stream())
+
+    def finish(self, upload: str, progress: Progress = silent) -> list[str]:
+        """Sort an upload's files into datasets and tables, and return their ids."""
+        parts = discover(_with_archives_as_folders(self._uploads.files(upload)), decode_all=True, progress=progress)
+        if not parts:
+            raise InputError("There are no files in that folder. Choose a folder that holds images.")
+        progress("Storing the datasets", 0, 1)
+        return self._uploads.finish(upload, parts)
+
+
+def _server_source(path: str, roots: Sequence[str]) -> Source:
+    def is_allowed(real_path: str) -> bool:
+        return any(map(Path(real_path).is_relative_to, roots))
+
+    real = os.path.realpath(path.replace("\0", ""))
+    # One answer for what is forbidden and what is absent, so that neither gives the other away.
+    if not is_allowed(real) or not os.path.exists(real):  # noqa: PTH110  It never raises.
+        raise InputError(f"There is no such folder or file under {' or '.join(roots) or 'an allowed root'}.")
+    return Source(real, may_follow=is_allowed)
+
+
+def _with_archives_as_folders(files: Sequence[File]) -> list[File]:
+    """Rename the folder of each unpacked archive from data.zip to data, or to data (2) if that is taken."""
+    parts = [file.path.partition("/") for file in files]
+    folders = sorted({folder for folder, slash, _ in parts if slash}, key=lambda name: (named_like_archive(name), name))
+    renamed = dict(zip(folders, distinct_names(archive_stem(name) or name for name in folders), strict=True))
+    return [
+        replace(file, path=f"{renamed[folder]}/{rest}") if slash else file
+        for file, (folder, slash, rest) in zip(files, parts, strict=True)
+    ]

@@ -1,0 +1,180 @@
+"""`dmmd.compare` and `dmmd.open`, which the command line calls too.
+
+The store is imported where it is needed: arrays need no database, so `import dmmd_dash` loads none.
+"""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from dmmd_dash.analysis.cache import Cache, NoCache
+from dmmd_dash.analysis.inputs.assembly import assemble
+from dmmd_dash.analysis.reference import settings_for_extension
+from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.result_format import load_result
+from dmmd_dash.analysis.settings import SETTINGS, Settings, checked_settings
+from dmmd_dash.comparison import Comparison
+from dmmd_dash.data.datasets import Dataset
+from dmmd_dash.data.paths import distinct_names
+from dmmd_dash.data.sources import Location
+from dmmd_dash.errors import InputError
+from dmmd_dash.progress_bar import progress_bar
+from dmmd_dash.services import recipes
+from dmmd_dash.services.reading import Data, Locations, read_attached, read_dataset, read_datasets, with_labels
+
+
+def compare(
+    datasets: Mapping[str, Data] | Locations,
+    *,
+    metadata: Locations = (),
+    vectors: Locations = (),
+    pool: Data | None = None,
+    labels: Mapping[str, Sequence[object]] | None = None,
+    extend: Comparison | Mapping[str, Any] | Location | None = None,
+    data_dir: Location | None = None,
+    cache: bool = True,
+    progress: bool = False,
+    **settings: Any,
+) -> Comparison:
+    """Summarise datasets by one shared set of exemplars, and test which of them differ.
+
+    Parameters
+    ----------
+    datasets
+        Folders, archives, tables or (rows, features) arrays, by name; a list of paths or URLs; or one folder whose
+        sub-folders are the datasets.
+    metadata
+        One or more tables whose rows describe the items.
+    vectors
+        One or more tables of your own vectors for the images, in place of an encoder.
+    pool
+        A folder or array that gives the exemplars, and is not itself compared.
+    labels
+        For arrays: a label per row, by dataset name.
+    extend
+        An earlier comparison of some of `datasets`, or its JSON. Its exemplars, kernel and settings are kept.
+    data_dir
+        The data folder, for the cache and for `save`. By default `DMMD_DATA_DIR`, or the user's own.
+    cache
+        Whether images' vectors and p-values are kept there for next time.
+    progress
+        Whether to show a progress bar.
+    **settings
+        Such as `encoder`, `group_by`, `eps2`, `alpha` and `seed`; `docs/python-and-cli.md` lists them all.
+
+    Returns
+    -------
+    Comparison
+
+    Raises
+    ------
+    InputError
+        If the data or settings cannot be used. The message names the cause.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rows = np.random.default_rng(0).normal(size=(100, 3))
+    >>> pair, = compare({"train": rows[:60], "live": rows[60:] + 2}).to_dict()["pairs"]
+    >>> pair["a"], pair["b"], pair["differs"]
+    ('train', 'live', True)
+    """
+    earlier = None if extend is None else _earlier_result(extend)
+    chosen = checked_settings(settings) if earlier is None else _continued(earlier, settings)
+    with progress_bar(progress) as report:
+        attached = read_attached(metadata or (), vectors or ())
+        parts, notes = read_datasets(datasets, chosen.group_by is None, report)
+        if attached and any(isinstance(part, Dataset) for part in parts):
+            parts = [part for part in parts if isinstance(part, Dataset)]  # The tables named replace those lying about.
+        parts = with_labels(parts, labels or {})
+        pool_name = distinct_names([*(part.name for part in parts), "pool"])[-1]
+        candidates = None if pool is None else read_dataset(pool_name, pool, report)[0]
+        inputs = assemble(parts, chosen, candidates, attached)
+        inputs = replace(inputs, notes=[*notes, *inputs.notes])
+        with _cache(data_dir, cache and any(dataset.has_images for dataset in inputs.datasets)) as kept:
+            if earlier is None:
+                analysis = recipes.fresh(inputs, chosen, kept, report)
+            else:
+                analysis = recipes.extended(earlier, inputs, chosen, kept, report)
+
+    def save(comparison: Comparison, title: str) -> str:
+        from dmmd_dash.services.workspace import Workspace
+
+        with progress_bar(progress) as report:
+            saving = Workspace.at(data_dir).saving
+            return saving.save_new(comparison, title, chosen, [*parts, *attached], candidates, report)
+
+    return Comparison(analysis, save, progress=progress)
+
+
+def open_comparison(path_or_id: str, *, data_dir: Location | None = None, progress: bool = False) -> Comparison:
+    """Open a comparison that is in the dashboard, with all that has been computed and attached there.
+
+    Parameters
+    ----------
+    path_or_id
+        What `Comparison.save` returned, its id alone, or its address or share link in the dashboard.
+    data_dir
+        The data folder that holds it. By default `DMMD_DATA_DIR`, or the user's own.
+    progress
+        Whether later work on it shows a progress bar.
+
+    Returns
+    -------
+    Comparison
+
+    Raises
+    ------
+    InputError
+        If there is no such comparison, or it is not finished.
+
+    Examples
+    --------
+    >>> import tempfile, numpy as np, dmmd_dash as dmmd
+    >>> rows = np.random.default_rng(0).normal(size=(100, 3))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = dmmd.compare({"a": rows[:60], "b": rows[60:]}, data_dir=folder).save("Two halves")
+    ...     dmmd.open(path, data_dir=folder).title
+    'Two halves'
+    """
+    from dmmd_dash.services.workspace import Workspace
+
+    return Workspace.at(data_dir, must_exist=True).open(str(path_or_id), progress)
+
+
+@contextmanager
+def _cache(data_dir: Location | None, wanted: bool) -> Iterator[Cache]:
+    if not wanted:
+        yield NoCache()
+        return
+    from dmmd_dash.store import Store, upkeep
+
+    store = Store(data_dir)
+    yield store.cache
+    if store.cache.has_grown:  # There may never be a worker to do it.
+        upkeep.prune_caches(store)
+
+
+def _earlier_result(given: Comparison | Mapping[str, Any] | Location) -> Result:
+    if isinstance(given, Comparison | Mapping):
+        return given.result if isinstance(given, Comparison) else load_result(dict(given))
+    try:
+        content = json.loads(Path(given).read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{given} cannot be read as the JSON of a comparison: {error}") from error
+    return load_result(content)
+
+
+def _continued(earlier: Result, given: dict[str, Any]) -> Settings:
+    """Return an extension's settings. The same command may run every week, so they may be repeated, but not changed."""
+    before = SETTINGS.dump(earlier.settings)
+    repeated = checked_settings(before | given)
+    free = {"encoder", "pairs"}  # The encoder is checked by its revision, since a model file may have moved.
+    if any(dataset.new for dataset in earlier.datasets):
+        free |= {"exemplars", "eps2"}  # An extension has no fixed size.
+    if changed := [key for key, value in SETTINGS.dump(repeated).items() if key not in free and value != before[key]]:
+        raise InputError(f"An extended comparison keeps its settings, so {changed[0]} cannot change. Leave it out.")
+    return replace(settings_for_extension(earlier), encoder=repeated.encoder, pairs=repeated.pairs)

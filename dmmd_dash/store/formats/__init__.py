@@ -1,0 +1,14 @@
+"""The versions of the data folder: a module for each, and the steps from one to the next.
+
+The catalogue's part of a step is an Alembic migration. The files' part is a function here, which must be safe to
+run again after a kill at any point.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from dmmd_dash.store.formats import v1
+
+UPGRADES: dict[int, Callable[[Path], None]] = {1: v1.upgrade}
+"""By the format that each starts from. It is given the data folder."""
+FORMAT = len(UPGRADES) + 1

@@ -1,0 +1,12 @@
+"""The JSON routes under /api/v1, through which the dashboard makes every change. All are the owner's."""
+
+from flask import Blueprint
+
+from dmmd_dash.web.api import comparisons, datasets, jobs, links
+from dmmd_dash.web.api.base import answer_errors_in_json
+from dmmd_dash.web.urls import API
+
+blueprint = Blueprint("api", __name__, url_prefix=API)
+for module in (comparisons, datasets, jobs, links):
+    blueprint.register_blueprint(module.blueprint)
+answer_errors_in_json(blueprint)

@@ -1,0 +1,71 @@
+"""What a page may read of the one comparison that it shows."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.tasks import map as map_task
+from dmmd_dash.analysis.tasks.base import NoParameters, Parameters, Task
+from dmmd_dash.analysis.tasks.map import MapLayout
+from dmmd_dash.comparison import Comparison
+from dmmd_dash.render import selections
+from dmmd_dash.render.presenter import Presenter
+from dmmd_dash.services.records import ComparisonInput, ComparisonRecord, Job
+from dmmd_dash.services.workspace import Workspace
+from dmmd_dash.web import urls
+
+
+@dataclass(frozen=True)
+class Visit:
+    """Leave to read one comparison, which `access.visit` grants."""
+
+    _workspace: Workspace
+    record: ComparisonRecord
+    address: str
+    """/c/<id> for the owner, /s/<token> through a share link."""
+
+    @property
+    def as_owner(self) -> bool:
+        return urls.local(self.address).startswith("/c/")
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        """Raises `NotFoundError` until it is finished."""
+        return self._workspace.open(self.record.id)
+
+    @property
+    def result(self) -> Result:
+        return self.comparison.result
+
+    @cached_property
+    def presenter(self) -> Presenter:
+        return self.comparison.presenter(partial(urls.image, self.address))
+
+    @property
+    def map_layout(self) -> MapLayout | None:
+        return self.comparison.artifact(map_task.TASK, NoParameters())
+
+    def select(self, pick: str) -> selections.Selection | None:
+        return selections.select(self.presenter, pick, self.comparison.models, self.map_layout)
+
+    def thumbnail(self, picture: str, size: str) -> bytes:
+        return self._workspace.comparisons.thumbnail(self.record.id, picture, size)
+
+    def inputs(self) -> list[ComparisonInput]:
+        return self._workspace.comparisons.inputs(self.record.id)
+
+    def main_job(self) -> Job | None:
+        """Return the job that makes the comparison."""
+        return self._workspace.comparisons.job(self.record.id)
+
+    def task_job(self, task: Task[Parameters, Any], parameters: Parameters) -> Job | None:
+        return self._workspace.tasks.job(self.record.id, task, parameters)
+
+    def job_by_id(self, id_: str) -> Job | None:
+        """Return a job, if it is one of this comparison's."""
+        job = self._workspace.jobs.find(id_)
+        return job if job and job.comparison_id == self.record.id else None
+
+    def is_stranded(self, job: Job) -> bool:
+        return self._workspace.jobs.is_stranded(job)

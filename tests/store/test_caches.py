@@ -1,0 +1,41 @@
+import os
+import time
+
+import numpy as np
+
+import dmmd_dash as dmmd
+from dmmd_dash.store import schema, upkeep
+
+
+def test_the_least_recently_used_vectors_are_dropped_first(store, monkeypatch):
+    now = time.time()
+    for days_ago, name in ((9, "used"), (8, "old"), (0, "new")):
+        monkeypatch.setattr(time, "time", lambda days_ago=days_ago: now - days_ago * 86_400)
+        store.cache.keep_vectors("e", {f"{name}{i}": np.zeros(1000) for i in range(10)})
+    assert len(store.cache.vectors("e", [f"used{i}" for i in range(10)])) == 10
+    store.cache.prune(10**6)
+    assert len(store.catalogue.rows(schema.vectors.select())) == 30
+    store.cache.prune(100_000)
+    assert {row.digest[:-1] for row in store.catalogue.rows(schema.vectors.select())} == {"used", "new"}
+
+
+def test_thumbnails_are_pruned_and_drawn_again_and_nothing_else_goes(store, finished, monkeypatch):
+    pictures = store.results.analysis(finished).items.datasets[0].pictures()
+    before = [store.files.thumbnail(picture, "small") for picture in pictures]
+    (weights := store.folder / "cache" / "weights").write_bytes(b"an encoder")
+    (large := store.folder / "cache" / "thumbnails" / "large.webp").write_bytes(bytes(500_000))
+    os.utime(large, (0, 0))
+    monkeypatch.setenv("DMMD_CACHE_MB", "1")
+    upkeep.prune_caches(store)
+    assert (large.exists(), len(list(store.folder.glob("cache/thumbnails/*/*"))) >= len(set(pictures))) == (False, True)
+    monkeypatch.setenv("DMMD_CACHE_MB", "0")
+    upkeep.prune_caches(store)
+    assert not [*store.folder.glob("cache/thumbnails/*/*"), *store.catalogue.rows(schema.outcomes.select())]
+    assert weights.exists()
+    assert [store.files.thumbnail(picture, "small") for picture in pictures] == before
+
+
+def test_python_prunes_its_own_cache(store, decades, monkeypatch):
+    monkeypatch.setenv("DMMD_CACHE_MB", "1")
+    dmmd.compare(decades, encoder="pixels")
+    assert 0 < sum(len(row.vector) for row in store.catalogue.rows(schema.vectors.select())) <= 500_000
