@@ -1,4 +1,4 @@
-"""DINOv2-small (Oquab et al. 2023) up to its class token."""
+"""The DINOv2-small encoder (Oquab et al. 2023), whose vector is the class token."""
 
 import numpy as np
 
@@ -16,6 +16,7 @@ _WIDTH, _HEADS, _LAYERS, _PATCH, _TRAINED_GRID = 384, 6, 12, 14, 37
 
 
 def _load(size: int) -> Embed:
+    """Build the network as an ONNX graph for images of `size` × `size` pixels."""
     weights, graph = _WEIGHTS.load(), Graph()
 
     def reshape(x: str, *shape: int) -> str:
@@ -33,9 +34,13 @@ def _load(size: int) -> Embed:
             return graph.add("Transpose", split, perm=order)
 
         scores = graph.add("MatMul", heads("query", 0, 2, 1, 3), heads("key", 0, 2, 3, 1))
-        shares = graph.add("Softmax", graph.add("Mul", scores, np.array((_WIDTH / _HEADS) ** -0.5, np.float32)))
-        mixed = graph.add("Transpose", graph.add("MatMul", shares, heads("value", 0, 2, 1, 3)), perm=[0, 2, 1, 3])
-        return linear(reshape(mixed, 0, 0, _WIDTH), f"{name}.output.dense")
+        attention_weights = graph.add(
+            "Softmax", graph.add("Mul", scores, np.array((_WIDTH / _HEADS) ** -0.5, np.float32))
+        )
+        context = graph.add(
+            "Transpose", graph.add("MatMul", attention_weights, heads("value", 0, 2, 1, 3)), perm=[0, 2, 1, 3]
+        )
+        return linear(reshape(context, 0, 0, _WIDTH), f"{name}.output.dense")
 
     def block(x: str, name: str) -> str:
         y = attend(norm(x, f"{name}.norm1"), f"{name}.attention")

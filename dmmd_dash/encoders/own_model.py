@@ -1,4 +1,4 @@
-"""A user's own ONNX file."""
+"""An encoder from a user's own ONNX file."""
 
 import hashlib
 from pathlib import Path
@@ -12,7 +12,10 @@ from dmmd_dash.stats.rows import Array, slices
 
 
 def own_model(path: Path) -> Encoder:
-    """The model takes ImageNet-normalised (n, 3, size, size) float32 images; its first output is the vector."""
+    """Load an ONNX file as an encoder.
+
+    The model takes ImageNet-normalised (n, 3, size, size) float32 images; its first output is the vector.
+    """
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     try:
@@ -23,7 +26,7 @@ def own_model(path: Path) -> Encoder:
     shape = [side if isinstance(side, int) else None for side in inputs[0].shape]
     fits = len(inputs) == 1 and inputs[0].type == "tensor(float)" and len(shape) == 4
     if not fits or shape[1] not in (3, None) or shape[2] != shape[3]:
-        found = ", ".join(f"{each.type} {each.shape}" for each in inputs)
+        found = ", ".join(f"{model_input.type} {model_input.shape}" for model_input in inputs)
         raise InputError(f"{path} must take one float32 input of shape (batch, 3, size, size), not {found}.")
 
     def embed(pixels: Array) -> Array:
@@ -47,13 +50,13 @@ def _pooled(output: Array) -> Array:
 
 
 def _fingerprint(path: Path) -> str:
-    """Covers weights that are kept beside the graph, as PyTorch exports them."""
+    """Hash the model's file, and any weights that are kept beside it, as PyTorch exports them."""
     import onnx
 
     tensors = onnx.load(path, load_external_data=False).graph.initializer
-    beside = {entry.value for tensor in tensors for entry in tensor.external_data if entry.key == "location"}
+    external_files = {entry.value for tensor in tensors for entry in tensor.external_data if entry.key == "location"}
     digest = hashlib.sha256()
-    for name in [path.name, *sorted(beside)]:
+    for name in [path.name, *sorted(external_files)]:
         with (path.parent / name).open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()

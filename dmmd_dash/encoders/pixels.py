@@ -1,4 +1,4 @@
-"""The image itself, shrunk."""
+"""The pixels encoder, whose vector is the image itself, shrunk to 16 × 16."""
 
 import numpy as np
 

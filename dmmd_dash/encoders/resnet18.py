@@ -1,4 +1,4 @@
-"""ResNet-18 (He et al. 2016) up to its pooled features, with the weights of Wightman et al. (2021)."""
+"""The ResNet-18 encoder (He et al. 2016) up to its pooled features, with the weights of Wightman et al. (2021)."""
 
 from dmmd_dash.encoders.base import NETWORK_SIZES, Embed, Encoder
 from dmmd_dash.encoders.runtime import Graph
@@ -13,6 +13,7 @@ _WEIGHTS = Weights(
 
 
 def _load(size: int) -> Embed:
+    """Build the network as an ONNX graph for images of `size` × `size` pixels."""
     weights, graph = _WEIGHTS.load(), Graph()
 
     def convolve(x: str, filters: str, norm: str, stride: int) -> str:

@@ -18,7 +18,7 @@ _IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None]
 
 
 class Graph:
-    """Writes a network down node by node. Values are names; arrays become constants."""
+    """Builds an ONNX graph node by node. Values are referred to by name; arrays become constants."""
 
     input = "images"
 
@@ -27,6 +27,7 @@ class Graph:
         self._constants: list[Any] = []
 
     def add(self, operator: str, *inputs: str | Array, **attributes: Any) -> str:
+        """Append a node, and return the name of its output."""
         from onnx import helper, numpy_helper
 
         names = []
@@ -39,6 +40,7 @@ class Graph:
         return output
 
     def embedder(self, output: str, size: int) -> Embed:
+        """Finish the graph at `output`, and return a function that runs it on images of `size` × `size` pixels."""
         from onnx import TensorProto, helper
 
         graph = helper.make_graph(
@@ -54,6 +56,7 @@ class Graph:
 
 
 def open_session(model: bytes | str) -> Any:
+    """Open a single-threaded ONNX Runtime session on a serialised model or the path of one."""
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -68,11 +71,11 @@ def open_session(model: bytes | str) -> Any:
 
 
 def preferred_providers(available: list[str]) -> list[str]:
-    """Accelerators in this machine, then the CPU. Never a provider that would send images elsewhere."""
+    """List the execution providers to try: local accelerators, then the CPU. Never one that sends images elsewhere."""
     return [name for name in _ACCELERATORS if name in available] + ["CPUExecutionProvider"]
 
 
 def normalised(pixels: Array) -> Array:
-    """(n, 3, size, size) float32, as networks trained on ImageNet expect."""
+    """Turn (n, size, size, 3) uint8 pixels into (n, 3, size, size) float32, normalised as ImageNet networks expect."""
     channels_first = np.ascontiguousarray(pixels.transpose(0, 3, 1, 2))
     return (channels_first / np.float32(255) - _IMAGENET_MEAN) / _IMAGENET_DEVIATION

@@ -15,12 +15,18 @@ _FILE = "model.safetensors"
 
 @dataclass(frozen=True)
 class Weights:
+    """A safetensors file on Hugging Face, pinned by its revision and checksum."""
+
     name: str
     repository: str
     revision: str
     sha256: str
 
     def load(self) -> dict[str, Array]:
+        """Return the tensors by name, from `DMMD_WEIGHTS_DIR` if it is set and otherwise from the hub.
+
+        Raises `WeightsError` if the file cannot be had, or fails its checksum.
+        """
         folder = config.weights_dir()
         path = Path(folder, self.name, _FILE) if folder else self._download()
         if not path.is_file():

@@ -1,1 +1,1 @@
-"""Arrays in, arrays out: kernels, coresets, tests and fair representations. No I/O."""
+"""The numerical core: kernels, coresets, tests and fair representations. Arrays in, arrays out; no I/O."""

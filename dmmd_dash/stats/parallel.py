@@ -1,4 +1,4 @@
-"""One thread per core, each with a BLAS of its own, which beats one threaded BLAS on small tiles."""
+"""A thread pool with one thread per core and single-threaded BLAS, which beats a threaded BLAS on small tiles."""
 
 import os
 from collections import deque
@@ -20,7 +20,7 @@ _controller = cache(ThreadpoolController)
 
 
 def cores() -> int:
-    """The number of threads to use."""
+    """Return the number of threads to use."""
     if threads := config.threads():
         return threads
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -28,12 +28,16 @@ def cores() -> int:
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
+    """Limit BLAS to one thread within the block."""
     with _controller().limit(limits=1, user_api="blas"):
         yield
 
 
 def in_parallel(work: Callable[[Argument], Value], tasks: Iterable[Argument], ahead: int = 0) -> Iterator[Value]:
-    """Like `map`. Only a few tasks (or `ahead`) run before their turn, so memory stays flat."""
+    """Map `work` over `tasks` in threads, yielding the results in order.
+
+    Only a few tasks (or `ahead`) run before their turn, so memory stays flat.
+    """
     pending: deque[Future[Value]] = deque()
     with single_threaded_blas(), ThreadPoolExecutor(cores()) as pool:
         for task in tasks:

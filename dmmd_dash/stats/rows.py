@@ -17,6 +17,7 @@ _LARGEST_VALUE = 1e150
 
 
 def as_array(values: ArrayLike, name: str) -> Array:
+    """Convert `values` to an array, raising `InputError` if its rows differ in length."""
     try:
         return np.asarray(values)
     except ValueError as error:
@@ -61,16 +62,18 @@ def checked_alike(named: dict[str, ArrayLike]) -> list[Array]:
 
 
 def check_whole_number(name: str, value: object, least: int) -> None:
+    """Raise `InputError` unless `value` is an integer of at least `least`."""
     if not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number from {least} up, not {value!r}.")
 
 
 def slices(count: int, size: int) -> Iterator[slice]:
+    """Cut `range(count)` into consecutive slices of at most `size`."""
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
 def sample(count: int, size: int, rng: np.random.Generator) -> Indices:
-    """Up to `size` distinct row numbers, sorted so that a mapped file is read in order."""
+    """Draw up to `size` distinct row numbers below `count`, sorted so that a mapped file is read in order."""
     return np.arange(count) if count <= size else np.sort(rng.choice(count, size, replace=False))
 
 
@@ -82,7 +85,7 @@ def locate(sizes: Sequence[int], stacked: Indices) -> tuple[Indices, Indices]:
 
 
 def take(datasets: Sequence[Array], stacked: Indices) -> Array:
-    """The given rows of the stacked datasets, without stacking them."""
+    """Return the given rows of the stacked datasets, without stacking them."""
     dataset, row = locate([len(rows) for rows in datasets], stacked)
     taken = np.empty((len(stacked), datasets[0].shape[1]), np.result_type(*datasets))
     for position, rows in enumerate(datasets):
@@ -91,17 +94,20 @@ def take(datasets: Sequence[Array], stacked: Indices) -> Array:
 
 
 def fingerprints(rows: Array) -> Array:
-    """A number per row, the same for rows that are equal in float32."""
+    """Hash each row to a 64-bit number, the same for rows that are equal in float32."""
     factors = np.random.default_rng(0).integers(2**63, size=rows.shape[1], dtype=np.uint64)
-    parts = (np.clip(rows[part].astype(float), -1e38, 1e38).astype(np.float32) + 0 for part in slices(len(rows), 4096))
+    chunks = (np.clip(rows[part].astype(float), -1e38, 1e38).astype(np.float32) + 0 for part in slices(len(rows), 4096))
     return np.concatenate(
-        [np.empty(0, np.uint64), *(each.view(np.uint32).astype(np.uint64) @ factors for each in parts)]
+        [np.empty(0, np.uint64), *(chunk.view(np.uint32).astype(np.uint64) @ factors for chunk in chunks)]
     )
 
 
 def equal_means_copied(rows: Array) -> bool:
-    """Among measurements, two equal rows are one item twice. Among a few categories they are real frequencies."""
-    some = rows[:: 1 + len(rows) // 2000]
-    distinct = len(np.unique(fingerprints(some)))
-    values = 1 + (np.diff(np.sort(some, axis=0).astype(float), axis=0) > 0).sum(axis=0).max()
-    return bool(distinct > 0.8 * len(some) or values >= max(20, distinct / 2))
+    """Guess whether equal rows are duplicates of one item.
+
+    Among measurements, two equal rows are one item twice. Among a few categories they are real frequencies.
+    """
+    subsample = rows[:: 1 + len(rows) // 2000]
+    distinct = len(np.unique(fingerprints(subsample)))
+    most_column_values = 1 + (np.diff(np.sort(subsample, axis=0).astype(float), axis=0) > 0).sum(axis=0).max()
+    return bool(distinct > 0.8 * len(subsample) or most_column_values >= max(20, distinct / 2))

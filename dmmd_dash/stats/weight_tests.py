@@ -1,7 +1,7 @@
-"""How sure we are of exemplars' weights, and of their differences.
+"""Bootstrap intervals for exemplars' weights, and permutation tests of their differences.
 
 Were weights free to turn negative, a dataset's would be the mean over its rows of a fixed vector F(x): each row's
-vote. Means can be bootstrapped and permuted.
+linear contribution to the weights. Means can be bootstrapped and permuted.
 """
 
 from collections.abc import Sequence
@@ -19,36 +19,42 @@ _RESAMPLES = 500
 _PERMUTATIONS = 999
 _BINS = 200
 _LEAST_NEIGHBOURS = 16
-# Kernel values are good to about 1e-6; without this, nearly equal exemplars would get wild, opposite votes.
+# Kernel values are good to about 1e-6; without this, nearly equal exemplars would get huge, opposite contributions.
 _RIDGE = 1e-5
 
 
 class WeightTests:
-    """The votes of rows on a set of placed exemplars. Its samples are of the arrays that `similarities` returns."""
+    """Intervals and tests for the weights of a set of placed exemplars.
+
+    The samples that its methods take are of the arrays that `similarities` returns.
+    """
 
     def __init__(self, space: KernelSpace, exemplars: Array) -> None:
         self._space, self._exemplars = space, exemplars
         inverse = np.linalg.inv(space.precisely_between(exemplars, exemplars) + _RIDGE * np.eye(len(exemplars)))
-        spread = inverse.sum(axis=0)
-        self._precision = inverse - np.outer(spread, spread) / spread.sum()
-        self._centre = spread / spread.sum()
+        inverse_sums = inverse.sum(axis=0)
+        self._precision = inverse - np.outer(inverse_sums, inverse_sums) / inverse_sums.sum()
+        self._centre = inverse_sums / inverse_sums.sum()
 
     def similarities(self, rows: Array) -> Array:
-        """(n, m)"""
-        found = np.empty((len(rows), len(self._exemplars)), np.float32)
+        """Return the (n, m) kernel matrix between `rows` and the exemplars."""
+        matrix = np.empty((len(rows), len(self._exemplars)), np.float32)
 
         def fill(part: slice) -> None:
-            found[part] = self._space.between(self._exemplars, self._space.place(rows[part])).T
+            matrix[part] = self._space.between(self._exemplars, self._space.place(rows[part])).T
 
         list(in_parallel(fill, slices(len(rows), 512)))
-        return found
+        return matrix
 
     def votes(self, similarities: Array) -> Array:
-        """F(x) = P k(x) + p/Σp. It is affine, so the mean similarity of some rows gives their mean vote."""
+        """Return each row's linear contribution to the weights, F(x) = P k(x) + p/Σp.
+
+        It is affine, so the mean similarity of some rows gives their mean contribution.
+        """
         return similarities @ self._precision + self._centre
 
     def intervals(self, sample: Sample, weights: Array, rng: np.random.Generator) -> Array:
-        """(m, 2) 95% bootstrap intervals around `weights`."""
+        """Return (m, 2) 95% bootstrap intervals around `weights`."""
         binned = sample.shuffled(rng).binned(-(-sample.units // 1000))
         totals, sizes = _unit_totals([binned], binned.array[binned.rows])
         counts = rng.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), _RESAMPLES).astype(float)
@@ -57,30 +63,30 @@ class WeightTests:
         return np.clip(np.column_stack([weights + np.minimum(low, 0), weights + np.maximum(high, 0)]), 0, 1)
 
     def confirmed(self, a: Sample, b: Sample, alpha: float, rng: np.random.Generator) -> Array:
-        """(m,) +1 where b's weight is surely the larger, −1 where a's is, and otherwise 0.
+        """Test each exemplar for a difference in weight: (m,) +1 where b's is larger, −1 where a's is, otherwise 0.
 
-        A change in one place also tugs at the weights of unrelated exemplars. So besides its vote, the rows most
-        like an exemplar must lean the same way.
+        A change in one place also moves the weights of unrelated exemplars. So besides the contributions to its
+        weight, the share of the rows most like an exemplar must differ in the same direction.
         """
         binned = in_bins(a, b, rng, _BINS)
-        in_b = relabellings(np.arange(sum(each.units for each in binned)) >= binned[0].units, _PERMUTATIONS, rng)
-        similarities = np.vstack([each.array[each.rows] for each in binned])
+        in_b = relabellings(np.arange(sum(sample.units for sample in binned)) >= binned[0].units, _PERMUTATIONS, rng)
+        similarities = np.vstack([sample.array[sample.rows] for sample in binned])
         rows, exemplars = similarities.shape
         neighbours = max(rows // exemplars, min(_LEAST_NEIGHBOURS, rows // 2))
         is_near = similarities >= np.partition(similarities, -neighbours, axis=0)[-neighbours]
-        voted = _moved(binned, self.votes(similarities), in_b, alpha)
-        return voted * (voted == _moved(binned, is_near, in_b, alpha / 2))
+        signs = _significant_signs(binned, self.votes(similarities), in_b, alpha)
+        return np.where(signs == _significant_signs(binned, is_near, in_b, alpha / 2), signs, 0)
 
 
-def _moved(samples: Sequence[Sample], values: Array, in_b: Array, alpha: float) -> Array:
-    """The sign of each column's difference, where it beats the largest of all columns under relabelling."""
+def _significant_signs(samples: Sequence[Sample], values: Array, in_b: Array, alpha: float) -> Array:
+    """Return the sign of each column's difference, or 0 unless it beats the largest of all under relabelling."""
     totals, sizes = _unit_totals(samples, values)
     totals -= sizes[:, None] * totals.sum(axis=0) / sizes.sum()
     scores = in_b.T.astype(float) @ totals / np.maximum(np.linalg.norm(totals, axis=0), 1e-4)
     p_values = np.mean(np.abs(scores).max(axis=1)[:, None] >= np.abs(scores[0]) - 1e-9, axis=0)
-    return np.sign(scores[0]) * (p_values <= alpha)
+    return np.where(p_values <= alpha, np.sign(scores[0]), 0)
 
 
 def _unit_totals(samples: Sequence[Sample], values: Array) -> tuple[Array, Array]:
-    sizes = np.concatenate([np.bincount(each.unit) for each in samples])
+    sizes = np.concatenate([np.bincount(sample.unit) for sample in samples])
     return np.add.reduceat(values, np.cumsum(sizes) - sizes, dtype=float), sizes.astype(float)

@@ -1,3 +1,5 @@
+"""The public `coreset`: its guarantees, options and input checks."""
+
 import json
 
 import numpy as np
@@ -10,7 +12,8 @@ from tests.helpers import clusters, naive_kernel, naive_mmd2, real_data
 each_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
 
 
-def assert_true_to_its_word(fit, datasets, candidates=None):
+def assert_matches_naive_mmd2(fit, datasets, candidates=None):
+    """Check a coreset's weights and reported MMD² against a naive computation."""
     candidates = (
         np.vstack([np.asarray(rows, float) for rows in datasets.values()]) if candidates is None else candidates
     )
@@ -23,6 +26,7 @@ def assert_true_to_its_word(fit, datasets, candidates=None):
 
 @pytest.fixture(scope="module")
 def usps():
+    """Load the USPS digits and their reference results."""
     data = np.load(real_data("usps/usps.npz"))
     reference = json.loads(real_data("usps/reference.json").read_text())
     rows = data["images"].reshape(-1, 256) / 255
@@ -54,7 +58,7 @@ def test_compact_needs_a_fifth_fewer_digits(usps):
 def test_weights_are_on_the_simplex_and_mmd2_is_true(algorithm, seed):
     datasets = clusters(seed)
     fit = dmmd.coreset(datasets, eps2=0.004, algorithm=algorithm, seed=seed)
-    assert_true_to_its_word(fit, datasets)
+    assert_matches_naive_mmd2(fit, datasets)
     assert fit.stop == "satisfied"
     assert fit.mmd2.max() <= 0.004
     assert np.diff(fit.history, axis=0).max() < 1e-6
@@ -101,14 +105,14 @@ def test_start_rows_come_first_and_stay(algorithm):
     datasets["set0"][8] = datasets["set0"][7]
     fit = dmmd.coreset(datasets, algorithm=algorithm, start=[200, 7, 8, 3])
     assert fit.indices[:4].tolist() == [200, 7, 8, 3]
-    assert_true_to_its_word(fit, datasets)
+    assert_matches_naive_mmd2(fit, datasets)
 
 
 @each_algorithm
 def test_a_separate_pool_gives_the_exemplars(algorithm):
     *compared, pool = clusters(2, sizes=(60, 50, 200)).values()
     datasets = dict(zip("ab", compared, strict=True))
-    assert_true_to_its_word(dmmd.coreset(datasets, candidates=pool, algorithm=algorithm), datasets, pool)
+    assert_matches_naive_mmd2(dmmd.coreset(datasets, candidates=pool, algorithm=algorithm), datasets, pool)
 
 
 @each_algorithm
@@ -142,7 +146,7 @@ def test_stops_at_a_number_of_exemplars(algorithm):
 def test_awkward_numbers_give_a_right_result(algorithm, awkward):
     datasets = {name: awkward(rows, t) for t, (name, rows) in enumerate(clusters(3, sizes=(50, 40)).items())}
     fit = dmmd.coreset(datasets, algorithm=algorithm)
-    assert_true_to_its_word(fit, datasets)
+    assert_matches_naive_mmd2(fit, datasets)
     assert fit.stop == "satisfied"
 
 
@@ -151,7 +155,7 @@ def test_awkward_numbers_give_a_right_result(algorithm, awkward):
 def test_an_unreachable_eps2_ends_with_a_stated_stop(algorithm, features):
     datasets = clusters(4, features=features)
     fit = dmmd.coreset(datasets, eps2=1e-9, algorithm=algorithm, max_exemplars=120)
-    assert_true_to_its_word(fit, datasets)
+    assert_matches_naive_mmd2(fit, datasets)
     assert (fit.stop == "satisfied") == (fit.mmd2.max() <= 1e-9)
 
 

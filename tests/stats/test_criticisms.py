@@ -1,3 +1,5 @@
+"""Criticisms: under-covered rows and outliers."""
+
 import numpy as np
 import pytest
 
@@ -9,6 +11,7 @@ KERNEL = GaussianKernel([4.0])
 
 
 def criticise(rows, count, exact=True):
+    """Return the criticisms of `rows` under a fixed coreset."""
     space = KernelSpace(KERNEL, [rows])
     means = KERNEL(rows, rows).mean(axis=0)
     known = means if exact else np.full(len(rows), np.nan)
@@ -17,6 +20,7 @@ def criticise(rows, count, exact=True):
 
 
 def around(centres, counts):
+    """Draw `counts` points around each of the `centres`."""
     return np.repeat(centres, counts, axis=0) + 0.2 * np.random.default_rng(0).normal(size=(sum(counts), 2))
 
 

@@ -1,3 +1,5 @@
+"""Fair representations and their audit."""
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from dmmd_dash.stats.fairness.problem import Groups
 
 
 def people(count=1200, values=2):
-    """The target shows in the first two columns, and the attribute in the next two."""
+    """Generate rows whose first two columns show the target, and whose next two show the attribute."""
     rng = np.random.default_rng(0)
     target, sensitive = rng.integers(2, size=count), rng.integers(values, size=count)
     rows = rng.normal(size=(count, 6))
@@ -48,7 +50,7 @@ def test_units_stray_labels_and_columns_of_objects_do_no_harm():
     rows, target, sensitive = people(600)
     rows[:, 5] *= 1e4
     target = np.r_[7, (target == "yes")[1:]]
-    attributes = np.array([[f"group {each}", age] for age, each in enumerate(sensitive)], object)
+    attributes = np.array([[f"group {group}", age] for age, group in enumerate(sensitive)], object)
     found = dmmd.fair_representation(rows, target=target, sensitive=attributes, method="cfair")
     assert min(found.accuracy, np.mean(found.predict(rows) == target), found.sensitive[0].before) > 0.8
 
@@ -57,8 +59,8 @@ def test_several_attributes_are_audited_and_a_related_one_is_warned_of():
     rows, target, sensitive = people(400)
     attributes = {"age": np.arange(400.0), "group": sensitive, "twin": target == "yes"}
     found = dmmd.fair_representation(rows, target=target, sensitive=attributes, method="ffvae")
-    assert [each.name for each in found.sensitive if each.fine_tuned is not None] == list(attributes)
-    assert ["twin are strongly related" in each for each in found.warnings] == [True]
+    assert [attribute.name for attribute in found.sensitive if attribute.fine_tuned is not None] == list(attributes)
+    assert ["twin are strongly related" in warning for warning in found.warnings] == [True]
 
 
 def test_the_audit_recovers_what_hides_in_a_tiny_feature_and_invents_nothing():

@@ -10,7 +10,7 @@ from dmmd_dash.stats.learning.kernels import DeepKernel, LinearKernel
 from dmmd_dash.stats.learning.network import Adam, Network, cross_entropy
 from dmmd_dash.stats.learning.power import hsic_power, mmd_power
 from dmmd_dash.stats.two_sample.learned.classifier_tests import Classifier
-from dmmd_dash.stats.two_sample.learned.locations import Locations, bumps, waves
+from dmmd_dash.stats.two_sample.learned.locations import Locations, me_features, scf_features
 from dmmd_dash.stats.two_sample.learned.meta import best_mixture
 from tests.helpers import naive_kernel
 
@@ -21,14 +21,15 @@ TASK = FairnessProblem(ROWS, np.arange(60) % 2, [np.arange(60) // 30, np.arange(
 
 
 def network(*widths, activation="leaky"):
+    """Build a seeded network in float64."""
     made = Network.random(widths, np.random.default_rng(sum(widths)), activation)
-    return Network([2 * each.astype(float) for each in made.parameters], activation)
+    return Network([2 * parameter.astype(float) for parameter in made.parameters], activation)
 
 
 def check(parameters, evaluate):
-    """Along a random direction in each parameter."""
+    """Compare the gradients with central differences, along a random direction in each parameter."""
     gradients, rng = evaluate()[1], np.random.default_rng(1)
-    assert max(np.abs(each).max() for each in gradients) > 1e-4
+    assert max(np.abs(analytic).max() for analytic in gradients) > 1e-4
     for values, gradient in zip(parameters, gradients, strict=True):
         direction, kept, ends = rng.normal(size=values.shape), values.copy(), []
         for step in (1e-6, -1e-6):
@@ -44,8 +45,8 @@ def check(parameters, evaluate):
         DeepKernel(network(3, 5, 4, activation="softplus"), np.array([0.5, 1.5, -0.3])),
         LinearKernel(network(3, 5, 4)),
         Classifier(network(3, 5, 2)),
-        Locations(bumps, RNG.normal(size=(3, 3)), np.array([1.0])),
-        Locations(waves, RNG.normal(size=(2, 3)), np.array([1.0])),
+        Locations(me_features, RNG.normal(size=(3, 3)), np.array([1.0])),
+        Locations(scf_features, RNG.normal(size=(2, 3)), np.array([1.0])),
     ],
 )
 def test_the_criteria_of_the_learned_tests(model):
@@ -56,7 +57,7 @@ def test_the_criteria_of_the_learned_tests(model):
 def test_block_power(by_hsic):
     encoder, head, rng = network(3, 6, 2), network(2, 2), np.random.default_rng(0)
     draws = [[Groups(TASK.target).draw(24, rng)]]
-    draws += [[Groups(each, TASK.target == t).draw(24, rng) for t in (0, 1)] for each in TASK.attributes]
+    draws += [[Groups(values, TASK.target == t).draw(24, rng) for t in (0, 1)] for values in TASK.attributes]
     check([*encoder.parameters, *head.parameters], lambda: by_power.loss(encoder, head, TASK, draws, 9, by_hsic))
 
 
@@ -65,7 +66,7 @@ def test_both_sides_of_the_adversarial_game(miss):
     game = adversarial.AdversarialTraining(network(3, 6, 4), network(4, 2), [network(4, 5, 4), network(4, 5, 6)], miss)
     losses = lambda: game.losses(TASK, TASK.strata, np.arange(60))  # noqa: E731
     check([*game.encoder.parameters, *game.head.parameters], lambda: losses()[:2])
-    check([each for adversary in game.adversaries for each in adversary.parameters], lambda: losses()[2:])
+    check([parameter for adversary in game.adversaries for parameter in adversary.parameters], lambda: losses()[2:])
 
 
 def test_the_autoencoder():

@@ -1,3 +1,5 @@
+"""Fast kernel evaluation and kernel means, against naive computations."""
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist
@@ -43,7 +45,7 @@ def test_tiled_means_equal_naive_ones(candidates):
     expected = [naive_kernel(rows, offered, kernel.scales).mean(axis=0) for rows in datasets]
     np.testing.assert_allclose(means.at_candidates, expected, atol=2e-6)
     np.testing.assert_allclose(means.at_own_rows, np.concatenate(own), atol=2e-6)
-    np.testing.assert_allclose(means.self_similarity, [each.mean() for each in own], atol=2e-6)
+    np.testing.assert_allclose(means.self_similarity, [row_means.mean() for row_means in own], atol=2e-6)
     assert not means.standard_error.any()
 
 

@@ -1,3 +1,5 @@
+"""Learned tests and meta-tests."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -10,12 +12,14 @@ from dmmd_dash.stats.learning.kernels import DeepKernel
 from dmmd_dash.stats.two_sample.interface import METHODS
 from dmmd_dash.stats.two_sample.learned import classifier_tests, kernel_tests, locations, meta
 
-each_method = pytest.mark.parametrize("method", [name for name, each in METHODS.items() if each.family != "fixed"])
+for_all_methods = pytest.mark.parametrize(
+    "method", [name for name, method in METHODS.items() if method.family != "fixed"]
+)
 
 
 @pytest.fixture
 def brief(monkeypatch):
-    """Little training, but eager enough to learn noise by heart."""
+    """Shorten training, but keep the learning rate high enough to overfit noise."""
     short = replace(kernel_tests.DEEP[0], steps=12, rate=0.02)
     for module, name in ((kernel_tests, "DEEP"), (kernel_tests, "LINEAR"), (classifier_tests, "CLASSIFIER")):
         monkeypatch.setattr(module, name, (short, short))
@@ -26,12 +30,13 @@ def brief(monkeypatch):
 
 
 def options_for(method, features=4):
+    """Return the keywords that a method needs: related tasks, for a meta-test."""
     rng = np.random.default_rng(99)
     tasks = [(rng.normal(size=(40, features)), rng.normal(shift, size=(40, features))) for shift in (1, -1)]
     return {"method": method, "permutations": 99} | ({"related": tasks} if METHODS[method].family == "meta" else {})
 
 
-@each_method
+@for_all_methods
 def test_the_level_holds_also_with_groups(method, brief):
     rng, p_values = np.random.default_rng(0), []
     for seed in range(60):
@@ -42,7 +47,7 @@ def test_the_level_holds_also_with_groups(method, brief):
     assert np.mean(p_values) > 0.4
 
 
-@each_method
+@for_all_methods
 def test_a_clear_difference_is_found_on_held_out_rows_whatever_the_units(method, brief):
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(120, 4)), rng.normal(1.2, size=(80, 4))
@@ -52,11 +57,12 @@ def test_a_clear_difference_is_found_on_held_out_rows_whatever_the_units(method,
 
 
 def scaled_tasks(method):
+    """Return `options_for` the method, with the tasks scaled and shifted far from the origin."""
     tasks = options_for(method).get("related")
     return {"related": [(1e6 * x + 1e9, 1e6 * y + 1e9) for x, y in tasks]} if tasks else {}
 
 
-@each_method
+@for_all_methods
 def test_constant_rows_give_1_and_a_seed_repeats(method, brief):
     assert dmmd.two_sample_test(np.ones((30, 4)), np.ones((30, 4)), **options_for(method)).p_value == 1
     x, y = np.random.default_rng(0).normal(size=(2, 30, 4))
@@ -123,6 +129,6 @@ def test_equal_rows_of_a_few_categories_are_no_copies(brief):
 
 
 def test_training_that_diverges_is_an_error(monkeypatch):
-    monkeypatch.setattr(kernel_tests, "LINEAR", [replace(kernel_tests.LINEAR[0], rate=1e12)])
+    monkeypatch.setattr(kernel_tests, "LINEAR", [replace(schedule, rate=1e12) for schedule in kernel_tests.LINEAR])
     with pytest.raises(dmmd.InputError, match="diverged"):
         dmmd.two_sample_test(*np.random.default_rng(0).normal(size=(2, 40, 2)), method="mmd-l")

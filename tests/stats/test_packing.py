@@ -1,3 +1,5 @@
+"""Circle packing for the bubble chart."""
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import pdist

@@ -1,3 +1,5 @@
+"""Two-sample tests with fixed kernels, the k-sample test and HSIC."""
+
 from itertools import combinations
 
 import numpy as np
@@ -18,18 +20,20 @@ each_method = pytest.mark.parametrize("method", CLASSIC)
 
 
 def normal(seed, *sizes, features=3):
+    """Draw a standard normal sample of each size."""
     rng = np.random.default_rng(seed)
     return [rng.normal(size=(size, features)) for size in sizes]
 
 
 def naive_unbiased(kernel, in_x, unit):
+    """Compute the unbiased MMD² from a whole kernel matrix, leaving out pairs within a unit."""
     apart = unit[:, None] != unit
     x, y = kernel[np.outer(in_x, in_x) & apart], kernel[np.outer(~in_x, ~in_x) & apart]
     return x.mean() + y.mean() - 2 * kernel[np.outer(in_x, ~in_x)].mean()
 
 
 def assert_calibrated(p_values):
-    """Neither too many small p-values, nor so few that the test could not be seeing anything."""
+    """Check that small p-values are neither too many, nor so few that the test could not be seeing anything."""
     p_values = np.array(p_values)
     assert np.sum(p_values <= 0.05) <= binom.ppf(0.995, len(p_values), 0.05)
     assert abs(np.mean(p_values) - 0.5) < 1 / len(p_values) ** 0.5
@@ -87,7 +91,7 @@ def test_groups_keep_related_rows_from_raising_false_alarms(method):
         rng = np.random.default_rng(seed)
         groups = [np.repeat(np.arange(12) + first, rng.integers(2, 9, 12)) for first in (0, 12)]
         patients = rng.normal(size=(24, 3))
-        x, y = (patients[each] + 0.2 * rng.normal(size=(len(each), 3)) for each in groups)
+        x, y = (patients[labels] + 0.2 * rng.normal(size=(len(labels), 3)) for labels in groups)
         return dmmd.two_sample_test(
             x, y, method=method, groups=groups if grouped else None, permutations=99, seed=seed
         ).p_value
@@ -166,7 +170,7 @@ def test_the_k_sample_test_is_calibrated_and_finds_one_odd_sample():
 def test_hsic_equals_its_formula_and_finds_dependence_without_correlation():
     x, noise = normal(0, 120, 120, features=1)
     y = x**2 + 0.3 * noise
-    k, m = (naive_kernel(each, each, [np.median(pdist(each, "sqeuclidean"))]) for each in (x, y))
+    k, m = (naive_kernel(variable, variable, [np.median(pdist(variable, "sqeuclidean"))]) for variable in (x, y))
     centring = np.eye(120) - 1 / 120
     outcome = dmmd.hsic_test(x, y[:, 0])
     assert outcome.statistic == pytest.approx(np.trace(centring @ k @ centring @ m) / 120**2)
@@ -177,10 +181,10 @@ def test_hsic_equals_its_formula_and_finds_dependence_without_correlation():
 
 def test_hsic_is_calibrated_and_unbiased_also_in_groups():
     outcomes = [dmmd.hsic_test(*normal(s, 20, 20), permutations=99, seed=s) for s in range(150)]
-    assert_calibrated([each.p_value for each in outcomes])
-    assert abs(np.mean([each.effect for each in outcomes])) < 4e-4
+    assert_calibrated([outcome.p_value for outcome in outcomes])
+    assert abs(np.mean([outcome.effect for outcome in outcomes])) < 4e-4
     groups = np.repeat(np.arange(15), 4)
-    repeated = ([each[groups] for each in normal(s, 15, 15)] for s in range(100))
-    assert_calibrated([dmmd.hsic_test(*each, groups=groups, permutations=99).p_value for each in repeated])
+    repeated = ([variable[groups] for variable in normal(s, 15, 15)] for s in range(100))
+    assert_calibrated([dmmd.hsic_test(*pair, groups=groups, permutations=99).p_value for pair in repeated])
     with pytest.raises(dmmd.InputError, match="same for all the rows of a group"):
         dmmd.hsic_test(*normal(0, 60, 60), groups=groups)

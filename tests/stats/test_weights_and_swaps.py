@@ -1,3 +1,5 @@
+"""Optimal weights and the closed forms for greedy gains, drops and swaps, against exact solves."""
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -30,6 +32,7 @@ def test_best_weights_equal_a_general_solvers(seed, pivots, monkeypatch):
 
 @pytest.fixture
 def grown():
+    """Return a coreset of six exemplars, as a `Mixture` and as an `ExemplarSet`."""
     rows = np.random.default_rng(0).normal(size=(80, 20))
     space = KernelSpace(kernel := median_kernel([rows], seed=0), [rows])
     matrix = kernel(rows, rows)
@@ -43,13 +46,15 @@ def grown():
 
 def test_compacts_score_is_the_true_gain(grown):
     mixture, _ = grown
-    before, promised = mixture.mmd2[0], mixture.slope(np.array([0]))[0, 40] ** 2 / mixture.leftover()[40]
+    before, promised = mixture.mmd2[0], mixture.slope(np.array([0]))[0, 40] ** 2 / mixture.hull_distance()[40]
     mixture.refit_with(40)
     assert before - mixture.mmd2[0] == pytest.approx(promised, rel=1e-3)
 
 
 def test_estimates_of_drops_and_swaps_equal_refitting(grown):
     _, selection = grown
-    np.testing.assert_allclose(selection.strain_after_drop(), [selection.without(j).strain for j in range(6)], 1e-3)
-    refitted = [[selection.replacing(j, u).strain for u in range(6, 20)] for j in range(6)]
-    np.testing.assert_allclose(selection.strain_after_swap(np.arange(6, 20)), refitted, 2e-3)
+    np.testing.assert_allclose(
+        selection.objective_after_drop(), [selection.without(j).objective for j in range(6)], 1e-3
+    )
+    refitted = [[selection.replacing(j, u).objective for u in range(6, 20)] for j in range(6)]
+    np.testing.assert_allclose(selection.objective_after_swap(np.arange(6, 20)), refitted, 2e-3)

@@ -1,4 +1,4 @@
-"""The one greedy loop, and the small variations that make it four algorithms."""
+"""Greedy selection of exemplars: one loop, and the rules that make it four algorithms."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,11 +11,13 @@ from dmmd_dash.stats.coresets.problem import Problem
 from dmmd_dash.stats.rows import Array, Indices
 
 # Kernel means are good to about 1e-7, so a smaller slope is rounding.
-_FLAT = 1e-6
+_SMALLEST_SLOPE = 1e-6
 
 
 @dataclass(frozen=True)
 class Rule:
+    """A greedy algorithm: how it scores candidates, and how it adds the best one."""
+
     score: Callable[[Mixture, Array], Array]
     """Rates every candidate, for the datasets that are not yet satisfied."""
     add: Callable[[Mixture, int], None]
@@ -23,12 +25,15 @@ class Rule:
 
 @dataclass(frozen=True)
 class Solution:
+    """The chosen candidates, with their (T, m) weights."""
+
     chosen: Indices
     weights: Array
     history: Array
     """(m, T) MMD² after each exemplar."""
 
     def satisfies(self, problem: Problem) -> bool:
+        """Tell whether every dataset's MMD² is within its target."""
         return bool(np.all(self.history[-1] <= problem.targets))
 
 
@@ -43,7 +48,7 @@ def _summed_witness(mixture: Mixture, datasets: Array) -> Array:
 
 
 def _gain_with_free_weights(mixture: Mixture, datasets: Array) -> Array:
-    return np.sum(mixture.slope(datasets) ** 2, axis=0) / mixture.leftover()
+    return np.sum(mixture.slope(datasets) ** 2, axis=0) / mixture.hull_distance()
 
 
 RULES = {
@@ -55,22 +60,22 @@ RULES = {
 
 
 def grow(problem: Problem, rule: Rule, start: Sequence[int], limit: int, progress: Progress = silent) -> Solution:
-    """Take `start`, then the best candidate until all are satisfied, nothing helps, or `limit` is reached."""
+    """Grow a coreset greedily from `start`, until all datasets are satisfied, nothing helps, or `limit` is reached."""
     mixture = Mixture(problem, min(limit, len(problem.points)))
     history = []
     for candidate in start or [int(problem.means.sum(axis=0).argmax())]:
         rule.add(mixture, candidate)
         history.append(mixture.mmd2)
     while len(history) < limit and (unsatisfied := np.flatnonzero(history[-1] > problem.targets)).size:
-        # MMD² falls about as 1/m, which tells how much of the way is behind us.
-        behind = np.min(problem.targets[unsatisfied] / np.maximum(history[-1][unsatisfied], 1e-12))
-        progress("Choosing exemplars", max(behind, len(history) / limit), 1)
-        helpful = mixture.available & (mixture.slope(unsatisfied).max(axis=0) > _FLAT)
-        if not helpful.any():
+        # MMD² falls about as 1/m, which gives an estimate of the progress.
+        fraction_done = np.min(problem.targets[unsatisfied] / np.maximum(history[-1][unsatisfied], 1e-12))
+        progress("Choosing exemplars", max(fraction_done, len(history) / limit), 1)
+        improving = mixture.available & (mixture.slope(unsatisfied).max(axis=0) > _SMALLEST_SLOPE)
+        if not improving.any():
             # With few distinct rows, DMMD runs out of candidates while better weights are still to be had.
             mixture.refit(mixture.weights > 0)
             history[-1] = mixture.mmd2
             break
-        rule.add(mixture, int(np.where(helpful, rule.score(mixture, unsatisfied), -np.inf).argmax()))
+        rule.add(mixture, int(np.where(improving, rule.score(mixture, unsatisfied), -np.inf).argmax()))
         history.append(mixture.mmd2)
     return Solution(mixture.chosen, mixture.weights, np.array(history))

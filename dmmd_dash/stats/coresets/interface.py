@@ -1,4 +1,4 @@
-"""`dmmd.coreset`."""
+"""The public `dmmd.coreset` and its input checks."""
 
 from collections.abc import Mapping, Sequence
 from numbers import Real
@@ -27,13 +27,40 @@ def coreset(
 ) -> Coreset:
     """Choose one list of exemplars, and weights on it for each dataset, such that every MMD² ≤ `eps2`.
 
-    datasets: (n_t, d) arrays by name. They may be memory-mapped.
-    eps2: with None, go on until there are `max_exemplars`.
-    algorithm: "compact", "dmmd", "dmmd-opt" or "protodash".
-    kernel: by default, a median scale for all rows and one for each dataset.
-    candidates: (U, d) rows to choose from; by default the datasets' rows, stacked in order.
-    start: candidate rows that are taken first, in order, and never dropped.
+    This is the dependent MMD coreset of Williamson and Henderson (2021).
 
+    Parameters
+    ----------
+    datasets : mapping of str to array-like of shape (n_t, d)
+        The T datasets, by name. They may be memory-mapped.
+    eps2 : float or None, default 0.01
+        The MMD² that each dataset must reach. With None, go on until there are `max_exemplars`.
+    algorithm : {"compact", "dmmd", "dmmd-opt", "protodash"}, default "compact"
+        How exemplars are chosen; see `docs/methods.md`.
+    kernel : GaussianKernel, optional
+        By default, a median scale for all rows and one for each dataset.
+    candidates : array-like of shape (U, d), optional
+        The rows to choose from; by default the datasets' rows, stacked in order.
+    start : sequence of int, optional
+        Candidate rows that are taken first, in order, and never dropped.
+    max_exemplars : int, default 500
+        The most exemplars to choose, `start` included.
+    seed : int, default 0
+        The same seed and data give the same result.
+
+    Returns
+    -------
+    Coreset
+        The exemplars' row numbers, their weights and each dataset's MMD². Its `stop` says whether `eps2` was reached.
+
+    Raises
+    ------
+    InputError
+        If an array is empty, not finite or of another width, if an option is invalid, or if all rows are identical and
+        no `kernel` is given.
+
+    Examples
+    --------
     >>> fit = coreset({"a": [[0], [0], [0], [9]], "b": [[0], [9], [9], [9]]})
     >>> fit.weights[:, fit.indices.argsort()].round(2)
     array([[0.75, 0.25],
@@ -52,7 +79,7 @@ def coreset(
     named = {f"dataset {name!r}": rows for name, rows in datasets.items()}
     arrays = checked_alike(named if candidates is None else named | {"the candidates": candidates})
     compared = arrays[: len(named)]
-    allowed = [candidates is None] * len(compared) + [True] * (candidates is not None)
+    allowed = [True] * len(compared) if candidates is None else [False] * len(compared) + [True]
     sizes = [len(rows) for rows in arrays]
     offset = 0 if candidates is None else sum(sizes[:-1])
     first = offset + _checked_start(start, sum(sizes) - offset, max_exemplars)

@@ -1,4 +1,4 @@
-"""The best weights for given exemplars."""
+"""The optimal weights for given exemplars: a quadratic programme on the simplex."""
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -22,27 +22,32 @@ def best_weights(gram: Array, means: Array, guess: Array) -> Array:
 
 
 def _by_pivoting(gram: Array, mean: Array, free: Array) -> Array:
-    """Exchange all wrongly free and wrongly zero weights at once, which nearly always ends in a few steps."""
-    sides = np.column_stack([mean, np.ones(len(mean))])
+    """Solve by block pivoting: exchange all wrongly free and wrongly zero weights at once.
+
+    This nearly always ends in a few steps.
+    """
+    right_hand_sides = np.column_stack([mean, np.ones(len(mean))])
     for _ in range(_PIVOTS):
-        face = np.flatnonzero(free) if free.any() else np.array([mean.argmax()])
-        fit, spread = dposv(gram.take(face, 0).take(face, 1).T, sides[face], lower=1, overwrite_a=1)[1].T
-        level = (fit.sum() - 1) / spread.sum()
+        support = np.flatnonzero(free) if free.any() else np.array([mean.argmax()])
+        unconstrained, inverse_sums = dposv(
+            gram.take(support, 0).take(support, 1).T, right_hand_sides[support], lower=1, overwrite_a=1
+        )[1].T
+        multiplier = (unconstrained.sum() - 1) / inverse_sums.sum()
         weights = np.zeros(len(mean))
-        weights[face] = fit - level * spread
-        wanted = mean - gram @ weights > level + 1e-10
-        wanted[face] = False
-        if weights.min() >= 0 and not wanted.any():
+        weights[support] = unconstrained - multiplier * inverse_sums
+        entering = mean - gram @ weights > multiplier + 1e-10
+        entering[support] = False
+        if weights.min() >= 0 and not entering.any():
             return weights / weights.sum()
-        free = (weights > 0) | wanted
+        free = (weights > 0) | entering
     return _by_least_squares(gram, mean)
 
 
 def _by_least_squares(gram: Array, mean: Array) -> Array:
-    """Slower, but cannot cycle. One heavy row holds the sum at 1."""
+    """Solve by non-negative least squares: slower, but it cannot cycle. One penalty row holds the sum at 1."""
     factor = cholesky(gram)
-    heavy = 1e4
-    design = np.vstack([factor, np.full(len(mean), heavy)])
-    wanted = np.append(solve_triangular(factor, mean, trans="T"), heavy)
-    weights = nnls(design, wanted, maxiter=30 * len(mean))[0]
+    penalty = 1e4
+    design = np.vstack([factor, np.full(len(mean), penalty)])
+    response = np.append(solve_triangular(factor, mean, trans="T"), penalty)
+    weights = nnls(design, response, maxiter=30 * len(mean))[0]
     return weights / weights.sum()

@@ -1,1 +1,1 @@
-"""Features in which a test finds a target, but not a sensitive attribute."""
+"""Fair representations: features in which a test finds a target, but not a sensitive attribute."""

@@ -1,4 +1,4 @@
-"""`dmmd.fair_representation`. To add a method, write its module and name it in `METHODS`."""
+"""The public `dmmd.fair_representation` and its result. To add a method, write its module and name it in `METHODS`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from dmmd_dash.stats.fairness.by_power import HSIC, MMD_B_FAIR
 from dmmd_dash.stats.fairness.ffvae import FFVAE
 from dmmd_dash.stats.fairness.problem import FairnessProblem, Groups
 from dmmd_dash.stats.fairness.variables import association, coded
-from dmmd_dash.stats.learning.network import DIVERGED, Network, balancing
+from dmmd_dash.stats.learning.network import DIVERGED, Network, balanced_weights
 from dmmd_dash.stats.learning.scaler import InputScaler
 from dmmd_dash.stats.parallel import single_threaded_blas
 from dmmd_dash.stats.rows import Array, Indices, as_array, check_whole_number, checked_rows, sample, slices
@@ -23,32 +23,70 @@ from dmmd_dash.stats.rows import Array, Indices, as_array, check_whole_number, c
 METHODS = {"mmd-b-fair": MMD_B_FAIR, "hsic": HSIC, "laftr": LAFTR, "cfair": CFAIR, "ffvae": FFVAE}
 CRITERIA = ("parity", "equalised-odds")
 
-_DIMENSIONS, _STRONG = 128, 0.4
+_DIMENSIONS, _STRONG_ASSOCIATION = 128, 0.4
 MOST_ROWS = 30_000
-"""To train on, and as many to audit on."""
+"""The most rows to train on, and the most to audit on."""
 
 
 @dataclass(frozen=True)
 class DetectionPower:
-    """How often a test finds a variable in 128 held-out rows. Chance alone gives 0.05."""
+    """How often a test finds a variable in 128 held-out rows. Chance alone gives 0.05.
+
+    Attributes
+    ----------
+    name : str
+        The target or sensitive attribute.
+    before, after : float
+        The test's power on the input rows, and on the learned features.
+    fine_tuned : float or None
+        Its power after training a network to recover the attribute. This and the gaps are None for the target.
+    parity_gap : float or None
+        The largest difference between two of the attribute's groups in how often a class is predicted.
+    odds_gap : float or None
+        The largest such difference within one true class.
+    """
 
     name: str
     before: float
     after: float
     fine_tuned: float | None = None
-    """After training a network to recover it. This and the gaps are for sensitive attributes."""
     parity_gap: float | None = None
     odds_gap: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class FairRepresentation:
-    """Features that make sensitive attributes harder to find. They are never proof that one is gone."""
+    """The result of `fair_representation`: a trained encoder, and its audit on held-out rows.
+
+    Its features make sensitive attributes harder to find. They are never proof that one is gone.
+
+    Attributes
+    ----------
+    method : str
+        The method that trained it.
+    weight : float
+        The fairness weight that was used.
+    accuracy : float
+        The balanced accuracy of `predict` on held-out rows: every class counts alike.
+    target : DetectionPower
+        How often a test finds the target, before and after.
+    sensitive : list of DetectionPower
+        The same for each sensitive attribute, in the order given.
+    warnings : list of str
+        Sentences, such as that the target and an attribute are strongly related.
+    classes : list
+        The values that `predict` can return.
+    frame, encoder, head
+        The input scaler, the network that gives the features, and the linear classifier on them.
+
+    See Also
+    --------
+    fair_representation : Trains one, and has an example.
+    """
 
     method: str
     weight: float
     accuracy: float
-    """Of `predict` on held-out rows, with every class counting alike."""
     target: DetectionPower
     sensitive: list[DetectionPower]
     warnings: list[str]
@@ -58,6 +96,23 @@ class FairRepresentation:
     head: Network = field(repr=False)
 
     def transform(self, X: ArrayLike) -> Array:
+        """Map rows to their fair features.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+            Rows with the same columns as in training.
+
+        Returns
+        -------
+        ndarray of shape (n, n_features)
+            In float32. There are 60 features for "laftr" and "cfair", and otherwise 16.
+
+        Raises
+        ------
+        InputError
+            If `X` is empty, not finite or of another width.
+        """
         rows = checked_rows(X, "X")
         if rows.shape[1] != len(self.frame.centre):
             raise InputError(
@@ -66,7 +121,18 @@ class FairRepresentation:
         return np.vstack([self.encoder(self.frame(rows[part])) for part in slices(len(rows), 4096)])
 
     def predict(self, X: ArrayLike) -> Array:
-        """The target, by a linear classifier on the features."""
+        """Predict the target by a linear classifier on the fair features.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, d)
+            Rows with the same columns as in training.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            One of `classes` for each row.
+        """
         mixed = len(set(map(type, self.classes))) > 1
         return np.array(self.classes, object if mixed else None)[self.head(self.transform(X)).argmax(axis=1)]
 
@@ -81,13 +147,50 @@ def fair_representation(
     weight: float | None = None,
     seed: int = 0,
 ) -> FairRepresentation:
-    """Learn features of the (n, d) rows of X in which a test finds the target, but hardly the sensitive attributes.
+    """Learn features of the rows in which a test finds the target, but hardly the sensitive attributes.
 
-    target: a value per row.
-    sensitive: a value per row; or several attributes, as an (n, k) array or by name.
-    method: "mmd-b-fair", "hsic", "laftr", "cfair" or "ffvae".
-    criterion: "parity", or "equalised-odds" to hide the attributes only within each class of the target.
-    weight: how much fairness counts against the target.
+    A quarter of the rows is held out to audit the result.
+
+    Parameters
+    ----------
+    X : array-like of shape (n, d)
+        The rows.
+    target : array-like of shape (n,)
+        What the features should keep. Over 20 distinct numbers become five bands, and values with fewer than 15 rows
+        one group, left out if still too small.
+    sensitive : array-like of shape (n,) or (n, k), or mapping of str to array-like of shape (n,)
+        What they should hide: one attribute, or several as columns or by name. Values are grouped as for `target`.
+    method : {"mmd-b-fair", "hsic", "laftr", "cfair", "ffvae"}, default "mmd-b-fair"
+        The first two train against a kernel test; the others are baselines.
+    criterion : {"parity", "equalised-odds"}, default "parity"
+        "equalised-odds" hides the attributes only within each class of the target. CFAIR always aims at that, and
+        FFVAE at parity.
+    weight : float, optional
+        How much fairness counts against the target. By default 0.2, 0.2, 3, 3 and 5, in the order of the methods.
+    seed : int, default 0
+        Seeds the split, the training and the audit.
+
+    Returns
+    -------
+    FairRepresentation
+        The encoder, with `transform` and `predict`, and its audit.
+
+    Raises
+    ------
+    InputError
+        If an array or option is invalid, a variable is constant, has missing values or has too few rows per value, or
+        training diverges.
+
+    Examples
+    --------
+    >>> rows = np.random.default_rng(0).normal(size=(120, 3))
+    >>> label, group = np.arange(120) % 2, np.arange(120) // 60
+    >>> rows[:, 0] += 10 * label
+    >>> fair = fair_representation(rows, target=label, sensitive={"group": group}, method="cfair")
+    >>> fair.transform(rows).shape, fair.predict(rows).shape
+    ((120, 60), (120,))
+    >>> fair.accuracy > 0.7, fair.sensitive[0].name
+    (True, 'group')
     """
     check_whole_number("seed", seed, 0)
     rows = checked_rows(X, "X")
@@ -106,7 +209,7 @@ def fair_representation(
 
 
 class FairnessExperiment:
-    """The rows and their variables, made ready once for any number of methods and weights."""
+    """Rows and their variables, prepared once for training with any number of methods and weights."""
 
     def __init__(
         self,
@@ -120,29 +223,34 @@ class FairnessExperiment:
             raise InputError("Choose at least one sensitive attribute.")
         self._names = [target[0], *sensitive]
         variables = [coded(values, len(rows), name) for name, values in (target, *sensitive.items())]
-        self._classes, codes = variables[0][1], [each for each, _ in variables]
+        self._classes, codes = variables[0][1], [variable_codes for variable_codes, _ in variables]
         usable = np.min(codes, axis=0) >= 0
         self._warnings = [
             f"{target[0]} and {name} are strongly related (Cramér’s V = {strength:.2f}). Features cannot keep the one "
             "and hide the other, so expect to lose accuracy, or to fail."
             for name, values in zip(sensitive, codes[1:], strict=True)
-            if (strength := association(codes[0][usable], values[usable])) >= _STRONG
+            if (strength := association(codes[0][usable], values[usable])) >= _STRONG_ASSOCIATION
         ]
-        parts = [np.sort(each[usable[each]][:MOST_ROWS]) for each in (training, held_out)]
-        self._seen, self._unseen = ([each[part] for each in codes] for part in parts)
-        for name, *halves in zip(self._names, self._seen, self._unseen, strict=True):
+        parts = [np.sort(indices[usable[indices]][:MOST_ROWS]) for indices in (training, held_out)]
+        self._training_codes, self._held_out_codes = (
+            [variable_codes[part] for variable_codes in codes] for part in parts
+        )
+        for name, *halves in zip(self._names, self._training_codes, self._held_out_codes, strict=True):
             if not all(map(Groups, halves)):
                 raise InputError(
                     f"There are too few rows to both train and audit: {name} needs more of its rarer values."
                 )
         rng = np.random.default_rng(0)
-        self._frame = _standardising(rows, parts[0], rng)
-        self._rows, self._unseen_rows = (self._frame(rows[part]) for part in parts)
-        self._before = [audit.power(self._unseen_rows, Groups(each), rng) for each in self._unseen]
+        self._scaler = _standard_scaler(rows, parts[0], rng)
+        self._rows, self._held_out_rows = (self._scaler(rows[part]) for part in parts)
+        self._before = [
+            audit.power(self._held_out_rows, Groups(variable_codes), rng) for variable_codes in self._held_out_codes
+        ]
 
     def learn(
         self, method: str, criterion: str, weight: float | None, seed: int, progress: Progress = silent
     ) -> FairRepresentation:
+        """Train a fair representation, and audit it on the held-out rows. A `weight` of None is the method's own."""
         for name, value, known in (("method", method, METHODS), ("criterion", criterion, CRITERIA)):
             if value not in known:
                 raise InputError(f"There is no {name} {value!r}. Choose one of: {', '.join(known)}.")
@@ -151,7 +259,13 @@ class FairnessExperiment:
             raise InputError(f"weight must be a number from 0 up, not {weight!r}.")
         rng = np.random.default_rng(seed)
         task = FairnessProblem(
-            self._rows, self._seen[0], self._seen[1:], float(weight), criterion != "parity", rng, progress
+            self._rows,
+            self._training_codes[0],
+            self._training_codes[1:],
+            float(weight),
+            criterion != "parity",
+            rng,
+            progress,
         )
         with single_threaded_blas(), np.errstate(all="ignore"):
             encoder, head = METHODS[method].train(task)
@@ -160,36 +274,41 @@ class FairnessExperiment:
             return self._audited(method, task, encoder, head)
 
     def _audited(self, method: str, task: FairnessProblem, encoder: Network, head: Network) -> FairRepresentation:
-        rng, truth = task.rng, self._unseen[0]
-        features, spread = encoder(self._unseen_rows), audit.whitened(encoder, self._rows)
+        rng, truth = task.rng, self._held_out_codes[0]
+        features, whitened_encoder = encoder(self._held_out_rows), audit.whitened(encoder, self._rows)
         predicted = head(features).argmax(axis=1)
         findings: list[DetectionPower] = []
-        for name, before, seen, unseen in zip(self._names, self._before, self._seen, self._unseen, strict=True):
-            finding = DetectionPower(name, before, audit.power(features, Groups(unseen), rng))
+        variables = zip(self._names, self._before, self._training_codes, self._held_out_codes, strict=True)
+        for name, before, training, held_out in variables:
+            finding = DetectionPower(name, before, audit.power(features, Groups(held_out), rng))
             if findings:
-                auditor = audit.fine_tuned(spread(self._rows), Groups(seen), rng)
-                recovered = audit.power(auditor(spread(self._unseen_rows)), Groups(unseen), rng, scale=1)
-                finding = DetectionPower(name, before, finding.after, recovered, *audit.gaps(predicted, truth, unseen))
+                auditor = audit.fine_tuned(whitened_encoder(self._rows), Groups(training), rng)
+                recovered = audit.power(auditor(whitened_encoder(self._held_out_rows)), Groups(held_out), rng, scale=1)
+                finding = DetectionPower(
+                    name, before, finding.after, recovered, *audit.gaps(predicted, truth, held_out)
+                )
             findings.append(finding)
-        accuracy = float(balancing(truth) @ (predicted == truth))
-        useless = f"These features hardly predict {self._names[0]}, so that they hide something says little."
+        accuracy = float(balanced_weights(truth) @ (predicted == truth))
+        warnings = list(self._warnings)
+        if accuracy < 1 / len(np.unique(truth)) + 0.05:
+            warnings.append(f"These features hardly predict {self._names[0]}, so that they hide something says little.")
         return FairRepresentation(
             method=method,
             weight=task.weight,
             accuracy=accuracy,
             target=findings[0],
             sensitive=findings[1:],
-            warnings=self._warnings + [useless] * (accuracy < 1 / len(np.unique(truth)) + 0.05),
+            warnings=warnings,
             classes=self._classes,
-            frame=self._frame,
+            frame=self._scaler,
             encoder=encoder,
             head=head,
         )
 
 
-def _standardising(rows: Array, training: Indices, rng: np.random.Generator) -> InputScaler:
-    """Every column counts alike, or one in large units would drown the rest."""
+def _standard_scaler(rows: Array, training: Indices, rng: np.random.Generator) -> InputScaler:
+    """Fit a scaler that standardises every column first, or one in large units would drown the rest."""
     deviations = rows[training].std(axis=0, dtype=float)
     deviations[deviations == 0] = np.inf
-    frame = InputScaler.of(rows[training[sample(len(training), 4_000, rng)]] / deviations, _DIMENSIONS)
-    return InputScaler(frame.centre * np.nan_to_num(deviations, posinf=0), frame.axes / deviations[:, None])
+    scaler = InputScaler.of(rows[training[sample(len(training), 4_000, rng)]] / deviations, _DIMENSIONS)
+    return InputScaler(scaler.centre * np.nan_to_num(deviations, posinf=0), scaler.axes / deviations[:, None])

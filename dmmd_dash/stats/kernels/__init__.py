@@ -1,1 +1,1 @@
-"""The coreset’s kernel, and its sums over data of any size."""
+"""The coreset's kernel, and its sums over data of any size."""

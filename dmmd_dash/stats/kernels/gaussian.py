@@ -15,8 +15,25 @@ _MEDIAN_ROWS = 1000
 
 @dataclass(frozen=True, init=False)
 class GaussianKernel:
-    """The mean of exp(-d²/scale) over `scales`, d being the Euclidean distance.
+    """A mean of Gaussian kernels: k(x, y) is the mean of exp(-‖x − y‖²/scale) over `scales`.
 
+    Parameters
+    ----------
+    scales : float or array-like of shape (n_scales,)
+        Positive bandwidths, in units of squared Euclidean distance.
+
+    Attributes
+    ----------
+    scales : tuple of float
+        The bandwidths, in the order given.
+
+    Raises
+    ------
+    InputError
+        If there is no scale, or one is not a finite positive number.
+
+    Examples
+    --------
     >>> GaussianKernel([1.0, 2.0])([[0.0]], [[0.0], [1.0]]).round(3)
     array([[1.   , 0.487]])
     """
@@ -33,13 +50,24 @@ class GaussianKernel:
         object.__setattr__(self, "scales", tuple(values.tolist()))
 
     def __call__(self, x: ArrayLike, y: ArrayLike) -> Array:
-        """The (n, m) float64 kernel matrix of (n, d) and (m, d) rows."""
+        """Evaluate the kernel between every row of `x` and every row of `y`.
+
+        Parameters
+        ----------
+        x : array-like of shape (n, d)
+        y : array-like of shape (m, d)
+
+        Returns
+        -------
+        ndarray of shape (n, m)
+            The kernel matrix, in float64.
+        """
         squared = cdist(np.asarray(x, dtype=float), np.asarray(y, dtype=float), "sqeuclidean")
         return np.asarray(sum(np.exp(-squared / scale) for scale in self.scales)) / len(self.scales)
 
 
 def median_kernel(datasets: Sequence[Array], seed: int, groups: Iterable[Array] | None = None) -> GaussianKernel:
-    """One scale for all rows together and one for each group, by default each dataset."""
+    """Build a kernel by the median heuristic: one scale for all rows, and one per group (by default, per dataset)."""
     rng = np.random.default_rng(seed)
     pooled = median_squared_distance(datasets, rng)
     if pooled is None:
@@ -47,12 +75,12 @@ def median_kernel(datasets: Sequence[Array], seed: int, groups: Iterable[Array] 
             "All the items are identical, so there is nothing to summarise or compare. "
             "Check that you chose the right data, or add items that differ."
         )
-    own = (median_squared_distance([rows], rng) for rows in (datasets if groups is None else groups))
-    return GaussianKernel([pooled, *(scale for scale in own if scale is not None)])
+    group_scales = (median_squared_distance([rows], rng) for rows in (datasets if groups is None else groups))
+    return GaussianKernel([pooled, *(scale for scale in group_scales if scale is not None)])
 
 
 def median_squared_distance(datasets: Sequence[Array], rng: np.random.Generator) -> float | None:
-    """The median over pairs of sampled rows that differ, or None if no two rows do."""
+    """Return the median squared distance over pairs of sampled rows that differ, or None if no two rows do."""
     rows = take(datasets, sample(sum(map(len, datasets)), _MEDIAN_ROWS, rng))
     if (rows == rows[0]).all():
         # Among many copies, a sample can miss the few rows that differ.

@@ -1,4 +1,4 @@
-"""Kernel means: all that a coreset needs to know of a dataset, found without an n×n matrix."""
+"""Kernel mean embeddings: all that a coreset needs to know of a dataset, found without an n×n matrix."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,14 +14,16 @@ EXACT_ROWS = 50_000
 """Up to this many rows, every row is a candidate and every figure is exact."""
 _SAMPLED_CANDIDATES = 6_000
 _SAMPLED_FOR_DISTANCES = 30_000
-_TILE = 512
-_BLOCK = 256
+_TILE_ROWS = 512
+_BLOCK_ROWS = 256
 
 Tick = Callable[[int], None]
 
 
 @dataclass(frozen=True)
 class KernelMeans:
+    """The kernel mean embeddings of T datasets, evaluated at U candidates and at the datasets' own rows."""
+
     candidates: Indices
     """(U,) the rows on offer as exemplars, as increasing row numbers in the stacked sources."""
     at_candidates: Array
@@ -31,17 +33,17 @@ class KernelMeans:
     self_similarity: Array
     """(T,) C_t, the mean similarity of two rows of a dataset."""
     standard_error: Array
-    """(T,) of C_t, and so of every MMD². Zero where C_t is exact."""
+    """(T,) the standard error of C_t, and so of every MMD². Zero where C_t is exact."""
 
 
 def choose_candidates(
     sizes: Sequence[int], allowed: Sequence[bool], keep: Indices, rng: np.random.Generator, exact_rows: int
 ) -> Indices:
-    """All rows of the allowed sources, or for large data a sample of each; and always those in `keep`."""
-    offered = np.multiply(sizes, allowed)
+    """Choose the candidate rows: all of the allowed sources, or for large data a sample of each; and always `keep`."""
+    offered = np.where(allowed, sizes, 0)
     quotas = offered
     if sum(sizes) > exact_rows:
-        # Half of the places go by size, and half evenly so that small datasets have a say.
+        # Half of the places go by size, and half evenly so that small datasets are represented.
         quotas = np.ceil(_SAMPLED_CANDIDATES / 2 * (offered / offered.sum() + 1 / sum(allowed))).astype(int)
     starts = np.cumsum([0, *sizes[:-1]])
     drawn = [start + sample(size, quota, rng) for start, size, quota in zip(starts, offered, quotas, strict=True)]
@@ -57,7 +59,10 @@ def kernel_means(
     exact_rows: int = EXACT_ROWS,
     progress: Progress = silent,
 ) -> KernelMeans:
-    """`sources` are the arrays that `candidates` count through: the datasets, then any separate pool."""
+    """Compute each dataset's kernel mean at the candidates, and its self-similarity.
+
+    `sources` are the arrays that `candidates` count through: the datasets, then any separate pool.
+    """
     sizes = [len(rows) for rows in datasets]
     count = sum(sizes)
     if np.array_equal(candidates, np.arange(count)):
@@ -67,25 +72,25 @@ def kernel_means(
         return KernelMeans(candidates, at_rows, own, self_similarity, np.zeros(len(sizes)))
 
     exact = [count <= exact_rows or size <= exact_rows // 25 for size in sizes]
-    within = sum(size * (size // 2 if fits else _BLOCK) for size, fits in zip(sizes, exact, strict=True))
+    within = sum(size * (size // 2 if is_exact else _BLOCK_ROWS) for size, is_exact in zip(sizes, exact, strict=True))
     tick = _ticker(progress, count * len(candidates) + within)
     points = space.place(take(sources, candidates))
     at_candidates = np.array([mean_at(space, rows, points, tick) for rows in datasets])
     own_means, estimates = [], []
-    for rows, fits in zip(datasets, exact, strict=True):
-        own_means.append(_means_at_all_rows(space, [rows], tick)[0] if fits else np.full(len(rows), np.nan))
-        estimates.append((own_means[-1].mean(), 0.0) if fits else _self_similarity(space, rows, rng, tick))
+    for rows, is_exact in zip(datasets, exact, strict=True):
+        own_means.append(_means_at_all_rows(space, [rows], tick)[0] if is_exact else np.full(len(rows), np.nan))
+        estimates.append((own_means[-1].mean(), 0.0) if is_exact else _self_similarity(space, rows, rng, tick))
     return KernelMeans(candidates, at_candidates, np.concatenate(own_means), *np.transpose(estimates))
 
 
 def unbiased_distances(
     space: KernelSpace, datasets: Sequence[Array], means: KernelMeans, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """(T, T) the unbiased MMD² between datasets, and the rows used of each: above `EXACT_ROWS`, a sample."""
+    """Return the (T, T) unbiased MMD² between datasets, and the rows used of each: above `EXACT_ROWS`, a sample."""
     count, at_rows = sum(map(len, datasets)), means.at_candidates
     if not np.array_equal(means.candidates, np.arange(count)):
-        most = count if count <= EXACT_ROWS else _SAMPLED_FOR_DISTANCES // len(datasets)
-        datasets = [rows[sample(len(rows), most, rng)] for rows in datasets]
+        row_limit = count if count <= EXACT_ROWS else _SAMPLED_FOR_DISTANCES // len(datasets)
+        datasets = [rows[sample(len(rows), row_limit, rng)] for rows in datasets]
         at_rows = _means_at_all_rows(space, datasets, lambda pairs: None)
     sizes = np.array([len(rows) for rows in datasets])
     similarity = np.add.reduceat(at_rows, np.cumsum(sizes) - sizes, axis=1) / sizes
@@ -95,15 +100,15 @@ def unbiased_distances(
 
 
 def mean_at(space: KernelSpace, rows: Array, points: Array, tick: Tick = lambda pairs: None) -> Array:
-    """μ(u) over all `rows`, exactly, for each of `points`."""
+    """Return the exact kernel mean μ(u) over all `rows`, at each of the placed `points`."""
 
     def sums(part: slice) -> Array:
         tile = space.place(rows[part])
         ones = np.ones(len(tile), space.dtype)
-        return np.concatenate([ones @ space.between(tile, points[at]) for at in slices(len(points), _TILE)])
+        return np.concatenate([ones @ space.between(tile, points[at]) for at in slices(len(points), _TILE_ROWS)])
 
     total = np.zeros(len(points))
-    parts = list(slices(len(rows), _TILE))
+    parts = list(slices(len(rows), _TILE_ROWS))
     for part, partial in zip(parts, in_parallel(sums, parts), strict=True):
         total += partial
         tick((part.stop - part.start) * len(points))
@@ -111,26 +116,26 @@ def mean_at(space: KernelSpace, rows: Array, points: Array, tick: Tick = lambda 
 
 
 def _means_at_all_rows(space: KernelSpace, datasets: Sequence[Array], tick: Tick) -> Array:
-    """(T, n) μ_t at every stacked row. The kernel is symmetric, so each tile serves two sums."""
-    owners = [t for t, rows in enumerate(datasets) for _ in slices(len(rows), _TILE)]
-    tiles = list(in_parallel(space.place, (rows[at] for rows in datasets for at in slices(len(rows), _TILE))))
+    """Return (T, n) μ_t at every stacked row. The kernel is symmetric, so each tile serves two sums."""
+    owners = [t for t, rows in enumerate(datasets) for _ in slices(len(rows), _TILE_ROWS)]
+    tiles = list(in_parallel(space.place, (rows[at] for rows in datasets for at in slices(len(rows), _TILE_ROWS))))
     edges = np.cumsum([0, *map(len, tiles)])
-    ones = np.ones(_TILE, space.dtype)
+    ones = np.ones(_TILE_ROWS, space.dtype)
 
     def strip(i: int) -> tuple[Array, Array]:
-        across = np.zeros((len(datasets), len(tiles[i])))
-        down = np.zeros(edges[-1])
+        row_sums = np.zeros((len(datasets), len(tiles[i])))
+        column_sums = np.zeros(edges[-1])
         for j in range(i, len(tiles)):
             values = space.between(tiles[i], tiles[j])
-            across[owners[j]] += values @ ones[: len(tiles[j])]
+            row_sums[owners[j]] += values @ ones[: len(tiles[j])]
             if j > i:
-                down[edges[j] : edges[j + 1]] = ones[: len(tiles[i])] @ values
-        return across, down
+                column_sums[edges[j] : edges[j + 1]] = ones[: len(tiles[i])] @ values
+        return row_sums, column_sums
 
     sums = np.zeros((len(datasets), edges[-1]))
-    for i, (across, down) in enumerate(in_parallel(strip, range(len(tiles)))):
-        sums[:, edges[i] : edges[i + 1]] += across
-        sums[owners[i]] += down
+    for i, (row_sums, column_sums) in enumerate(in_parallel(strip, range(len(tiles)))):
+        sums[:, edges[i] : edges[i + 1]] += row_sums
+        sums[owners[i]] += column_sums
         tick(len(tiles[i]) * (edges[-1] - edges[i]))
     return sums / np.array([[len(rows)] for rows in datasets])
 
@@ -149,9 +154,9 @@ def _self_similarity(space: KernelSpace, rows: Array, rng: np.random.Generator, 
         residual = values - mean - row_effect - row_effect[:, None]
         return mean, 2 * np.sum(residual**2) / pairs**2
 
-    blocks = np.array_split(rng.permutation(len(rows)), -(-len(rows) // _BLOCK))
+    blocks = np.array_split(rng.permutation(len(rows)), -(-len(rows) // _BLOCK_ROWS))
     means, variances = np.transpose(list(in_parallel(mean_and_variance, blocks)))
-    tick(len(rows) * _BLOCK)
+    tick(len(rows) * _BLOCK_ROWS)
     distinct_pairs = np.average(means, weights=[len(block) for block in blocks])
     return distinct_pairs + (1 - distinct_pairs) / len(rows), np.sqrt(variances.sum()) / len(blocks)
 

@@ -1,4 +1,4 @@
-"""Fewer exponentials for the same kernel."""
+"""Gauss quadrature that approximates a mean of many Gaussian kernels by fewer terms."""
 
 import numpy as np
 from scipy.linalg import eigh_tridiagonal
@@ -21,16 +21,16 @@ def fewest_terms(rates: Array) -> tuple[Array, Array]:
 
     basis = [np.sqrt(shares)]
     diagonal: list[float] = []
-    beside: list[float] = []
+    off_diagonal: list[float] = []
     for _ in range(len(rates) - 1):
         step = rates * basis[-1]
         diagonal.append(step @ basis[-1])
-        nodes, vectors = eigh_tridiagonal(diagonal, beside)
+        nodes, vectors = eigh_tridiagonal(diagonal, off_diagonal)
         if nodes[0] > 0 and np.abs(np.exp(-squared * nodes) @ vectors[0] ** 2 - exact).max() < _TOLERANCE:
             return nodes, vectors[0] ** 2
         step -= np.transpose(basis) @ (basis @ step)
-        beside.append(float(np.linalg.norm(step)))
-        if beside[-1] == 0:
+        off_diagonal.append(float(np.linalg.norm(step)))
+        if off_diagonal[-1] == 0:
             break
-        basis.append(step / beside[-1])
+        basis.append(step / off_diagonal[-1])
     return rates, shares

@@ -12,8 +12,8 @@ from dmmd_dash.stats.rows import Array, slices
 
 # A distance taken from products is off by about (machine epsilon × squared norm). These are the largest
 # squared norms, in units of the smallest kernel scale, at which kernel values stay within 1e-5.
-_FLOAT32_REACH = 40
-_FLOAT64_REACH = 1e9
+_FLOAT32_MAX_SQUARED_NORM = 40
+_FLOAT64_MAX_SQUARED_NORM = 1e9
 # Below exp(-80), float32 turns subnormal and many times slower.
 _SMALLEST_EXPONENT = -80
 
@@ -30,17 +30,18 @@ class KernelSpace:
         smallest = min(kernel.scales)
         self._unit = smallest**-0.5
         self._rates, self._shares = fewest_terms(smallest / np.array(kernel.scales))
-        spread = [rows[:: max(1, len(rows) // 256)].mean(axis=0, dtype=float) for rows in datasets]
-        self._centre = np.average(spread, axis=0, weights=[len(rows) for rows in datasets])
+        dataset_means = [rows[:: max(1, len(rows) // 256)].mean(axis=0, dtype=float) for rows in datasets]
+        self._centre = np.average(dataset_means, axis=0, weights=[len(rows) for rows in datasets])
         parts = (rows[part] for rows in datasets for part in slices(len(rows), 512))
-        reach = max(in_parallel(self._largest_squared_norm, parts)) / smallest
-        self.dtype = np.dtype(np.float32 if reach <= _FLOAT32_REACH else np.float64)
-        self._by_differences = reach > _FLOAT64_REACH
+        max_squared_norm = max(in_parallel(self._largest_squared_norm, parts)) / smallest
+        self.dtype = np.dtype(np.float32 if max_squared_norm <= _FLOAT32_MAX_SQUARED_NORM else np.float64)
+        self._by_differences = max_squared_norm > _FLOAT64_MAX_SQUARED_NORM
         if self._by_differences:
             # One far outlier drags the centre along, and subtracting that would wipe out the other rows.
             self._centre = np.zeros_like(self._centre)
 
     def place(self, rows: Array) -> Array:
+        """Turn (n, d) rows into the (n, d + 2) points that `between` takes."""
         points = np.empty((len(rows), rows.shape[1] + 2), self.dtype)
         for part in slices(len(rows), 512):
             centred = rows[part] - self._centre
@@ -52,7 +53,7 @@ class KernelSpace:
         return points
 
     def between(self, few: Array, many: Array) -> Array:
-        """The kernel matrix of two sets of points. It is quickest with the smaller set first."""
+        """Return the kernel matrix of two sets of points. It is quickest with the smaller set first."""
         if self._by_differences:
             return self.precisely_between(few, many)
         mirrored = -2 * few
@@ -60,7 +61,10 @@ class KernelSpace:
         return self._of_squared_distances(mirrored @ many.T)
 
     def precisely_between(self, few: Array, others: Array) -> Array:
-        """Slower, but positive definite to float64 precision, as a matrix to be factorised must be."""
+        """Return the kernel matrix of two sets of points, from their differences in float64.
+
+        Slower than `between`, but positive definite to float64 precision, as a matrix to be factorised must be.
+        """
         squared = cdist(few[:, :-2], others[:, :-2], "sqeuclidean")
         if self._by_differences:
             with np.errstate(over="ignore"):

@@ -1,1 +1,1 @@
-"""What learned tests and fair representations share: a small network, its optimiser, and criteria with gradients."""
+"""Training for learned tests and fair representations: a small network, its optimiser, and criteria with gradients."""

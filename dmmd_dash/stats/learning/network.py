@@ -12,14 +12,16 @@ from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Array, slices
 
 Backward = Callable[[Array], tuple[list[Array], Array]]
-"""From the gradient in the outputs, those in the parameters and in the inputs."""
+"""Backpropagation: from the gradient in the outputs, those in the parameters and in the inputs."""
 
 DIVERGED = "The training diverged, so there is no result. Look for extreme values in the data, or try another seed."
-_LEAK = 0.01
+_NEGATIVE_SLOPE = 0.01
 
 
 @dataclass(frozen=True)
 class Network:
+    """A multilayer perceptron with a linear last layer."""
+
     parameters: list[Array]
     """Each layer's weights, then its biases. Training changes them in place."""
     activation: Literal["softplus", "leaky"] = "leaky"
@@ -28,50 +30,60 @@ class Network:
     def random(
         widths: Sequence[int], rng: np.random.Generator, activation: Literal["softplus", "leaky"] = "leaky"
     ) -> "Network":
-        shapes = [(a, shape) for a, b in pairwise(widths) for shape in ((a, b), (b,))]
-        return Network([(rng.uniform(-1, 1, shape) / a**0.5).astype(np.float32) for a, shape in shapes], activation)
+        """Build a network with the given layer widths, inputs first, and parameters uniform within ±1/√fan-in."""
+        shapes = [(fan_in, shape) for fan_in, fan_out in pairwise(widths) for shape in ((fan_in, fan_out), (fan_out,))]
+        return Network(
+            [(rng.uniform(-1, 1, shape) / fan_in**0.5).astype(np.float32) for fan_in, shape in shapes], activation
+        )
 
     def __call__(self, rows: Array) -> Array:
-        return np.vstack([self.traced(rows[part])[0] for part in slices(len(rows), 4096)])
+        """Return the outputs for any number of rows, computed in batches."""
+        return np.vstack([self.forward(rows[part])[0] for part in slices(len(rows), 4096)])
 
-    def traced(self, rows: Array) -> tuple[Array, Backward]:
+    def forward(self, rows: Array) -> tuple[Array, Backward]:
+        """Run the forward pass, and return the outputs and the function that backpropagates a gradient in them."""
         weights, biases = self.parameters[::2], self.parameters[1::2]
-        inputs, sums = [rows], []
+        inputs, preactivations = [rows], []
         for weight, bias in zip(weights, biases, strict=True):
-            sums.append(inputs[-1] @ weight + bias)
-            if len(sums) < len(weights):
-                inputs.append(self._activated(sums[-1]))
+            preactivations.append(inputs[-1] @ weight + bias)
+            if len(preactivations) < len(weights):
+                inputs.append(self._activated(preactivations[-1]))
 
         def backward(gradient: Array) -> tuple[list[Array], Array]:
-            found: list[Array] = []
-            gradient = gradient.astype(sums[-1].dtype, copy=False)
+            parameter_grads: list[Array] = []
+            gradient = gradient.astype(preactivations[-1].dtype, copy=False)
             for layer in reversed(range(len(weights))):
-                found[:0] = inputs[layer].T @ gradient, gradient.sum(axis=0)
+                parameter_grads[:0] = inputs[layer].T @ gradient, gradient.sum(axis=0)
                 gradient = gradient @ weights[layer].T
                 if layer:
-                    gradient *= self._slope(sums[layer - 1])
-            return found, gradient
+                    gradient *= self._activation_derivative(preactivations[layer - 1])
+            return parameter_grads, gradient
 
-        return sums[-1], backward
+        return preactivations[-1], backward
 
-    def _activated(self, sums: Array) -> Array:
+    def _activated(self, preactivations: Array) -> Array:
         if self.activation == "leaky":
-            return np.maximum(sums, _LEAK * sums)
-        return np.maximum(sums, 0) + np.log1p(np.exp(-np.minimum(np.abs(sums), 30)))
+            return np.maximum(preactivations, _NEGATIVE_SLOPE * preactivations)
+        return np.maximum(preactivations, 0) + np.log1p(np.exp(-np.minimum(np.abs(preactivations), 30)))
 
-    def _slope(self, sums: Array) -> Array:
-        return expit(sums) if self.activation == "softplus" else (sums > 0) * sums.dtype.type(1 - _LEAK) + _LEAK
+    def _activation_derivative(self, preactivations: Array) -> Array:
+        return (
+            expit(preactivations)
+            if self.activation == "softplus"
+            else (preactivations > 0) * preactivations.dtype.type(1 - _NEGATIVE_SLOPE) + _NEGATIVE_SLOPE
+        )
 
 
 class Adam:
-    """Kingma and Ba (2015), with weight decay apart from the gradient."""
+    """The Adam optimiser (Kingma and Ba 2015), with decoupled weight decay."""
 
     def __init__(self, parameters: Sequence[Array], rate: float, decay: float = 0) -> None:
         self._parameters, self.rate, self._decay = parameters, rate, decay
-        self._moments = [(np.zeros_like(each), np.zeros_like(each)) for each in parameters]
+        self._moments = [(np.zeros_like(values), np.zeros_like(values)) for values in parameters]
         self._steps = 0
 
     def descend(self, gradients: Sequence[Array]) -> None:
+        """Take one step against the gradients, changing the parameters in place."""
         self._steps += 1
         rate = self.rate * (1 - 0.999**self._steps) ** 0.5 / (1 - 0.9**self._steps)
         for values, gradient, (mean, square) in zip(self._parameters, gradients, self._moments, strict=True):
@@ -84,27 +96,30 @@ class Adam:
                 values *= 1 - self.rate * self._decay
 
     def ascend(self, gradients: Sequence[Array]) -> None:
-        self.descend([-each for each in gradients])
+        """Take one step along the gradients, changing the parameters in place."""
+        self.descend([-gradient for gradient in gradients])
 
 
 def cross_entropy(logits: Array, classes: Array, weights: Array) -> tuple[float, Array]:
-    """The weighted sum over rows, and its gradient in the logits."""
-    logs, rows = log_softmax(logits, axis=1), np.arange(len(logits))
-    gradient = np.exp(logs)
+    """Return the weighted sum of the rows' cross-entropies, and its gradient in the logits."""
+    log_probabilities, rows = log_softmax(logits, axis=1), np.arange(len(logits))
+    gradient = np.exp(log_probabilities)
     gradient[rows, classes] -= 1
-    return -float(weights @ logs[rows, classes]), gradient * weights[:, None]
+    return -float(weights @ log_probabilities[rows, classes]), gradient * weights[:, None]
 
 
-def balancing(groups: Array) -> Array:
-    """Weights that add up to 1, and give every group that is present the same share."""
+def balanced_weights(groups: Array) -> Array:
+    """Return row weights that add up to 1, and give every group that is present the same share."""
     counts = np.bincount(groups)
     return 1 / (counts[groups] * np.count_nonzero(counts))
 
 
 def summed(*gradients: Sequence[Array]) -> list[Array]:
-    return [sum(each[1:], each[0]) for each in zip(*gradients, strict=True)]
+    """Add several lists of gradients, parameter by parameter."""
+    return [sum(terms[1:], terms[0]) for terms in zip(*gradients, strict=True)]
 
 
-def clipped(gradients: Sequence[Array], longest: float) -> list[Array]:
-    length = sum(float(np.vdot(each, each)) for each in gradients) ** 0.5
-    return [each * (longest / max(length, longest)) for each in gradients]
+def clipped(gradients: Sequence[Array], max_norm: float) -> list[Array]:
+    """Scale the gradients down so that their joint Euclidean norm is at most `max_norm`."""
+    norm = sum(float(np.vdot(gradient, gradient)) for gradient in gradients) ** 0.5
+    return [gradient * (max_norm / max(norm, max_norm)) for gradient in gradients]

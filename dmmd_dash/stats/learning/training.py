@@ -1,4 +1,4 @@
-"""Raising a criterion on two samples, while rows that are set aside say when to stop."""
+"""Gradient ascent of a criterion on two samples, with early stopping on validation rows."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,31 +12,40 @@ from dmmd_dash.stats.learning.network import DIVERGED, Adam
 from dmmd_dash.stats.rows import Array, sample
 
 Curve = list[tuple[float, float, float | None]]
-"""The step, and the criterion on the training rows and on those set aside."""
+"""A training curve: the step, and the criterion on the training and on the validation rows."""
 
-_CHECKS, _CHECKED_ROWS = 25, 400
+_CHECKPOINTS, _VALIDATION_ROWS = 25, 400
 
 
 class Trainable(Protocol):
+    """A model that `train` can fit."""
+
     @property
-    def parameters(self) -> Sequence[Array]: ...
-    def criterion(self, x: Array, y: Array) -> tuple[float, list[Array]]: ...
+    def parameters(self) -> Sequence[Array]:
+        """The arrays that training changes in place."""
+
+    def criterion(self, x: Array, y: Array) -> tuple[float, list[Array]]:
+        """Return the value to be maximised, and its gradient in each of `parameters`."""
 
 
 @dataclass(frozen=True)
 class Schedule:
+    """Training hyperparameters: steps, learning rate, batch size, validation share and weight decay."""
+
     steps: int
     rate: float
     batch: int = 128
-    """Rows a side."""
+    """The batch size, in rows of each sample."""
     aside: float = 0.2
-    """The share of rows that is not trained on, but says when to stop."""
+    """The share of rows that is set aside for validation."""
     decay: float = 0
 
     def split(self, rows: Array) -> list[Array]:
-        """The rows to train on, and those set aside. Fewer than four would say nothing."""
-        count = min(int(self.aside * len(rows)), _CHECKED_ROWS)
-        return np.split(rows, [len(rows) - count * (count >= 4)])
+        """Split `rows` into training and validation rows. None validate if fewer than four would."""
+        count = min(int(self.aside * len(rows)), _VALIDATION_ROWS)
+        if count < 4:
+            count = 0
+        return np.split(rows, [len(rows) - count])
 
 
 def train(
@@ -46,34 +55,38 @@ def train(
     schedule: Schedule,
     rng: np.random.Generator,
     progress: Progress = silent,
-    merit: Callable[[Array, Array], float] | None = None,
+    score: Callable[[Array, Array], float] | None = None,
 ) -> Curve:
-    """The model ends as it was when it did best on the last rows of `x` and `y`, which may be before any training.
+    """Maximise the model's criterion with Adam, and return the training curve.
 
-    `merit` says how well it does, by default its criterion.
+    The model ends as it was when it did best on the validation rows, the last of `x` and `y`. That may be before any
+    training. `score` says how well it does, by default its criterion.
     """
-    (x, x_aside), (y, y_aside) = schedule.split(x), schedule.split(y)
-    checks, judge = len(x_aside) and len(y_aside), merit or (lambda x, y: model.criterion(x, y)[0])
-    optimiser, every = Adam(model.parameters, schedule.rate, schedule.decay), max(schedule.steps // _CHECKS, 1)
+    (x, x_validation), (y, y_validation) = schedule.split(x), schedule.split(y)
+    validates = len(x_validation) > 0 and len(y_validation) > 0
+    evaluate = score or (lambda x, y: model.criterion(x, y)[0])
+    optimiser, every = Adam(model.parameters, schedule.rate, schedule.decay), max(schedule.steps // _CHECKPOINTS, 1)
     curve: Curve = []
-    best, kept = -np.inf, None
+    best_score, best_parameters = -np.inf, None
     with np.errstate(all="ignore"):  # What is not finite is caught below, with a message.
         for step in range(schedule.steps + 1):
-            some = batch(x, schedule.batch, rng), batch(y, schedule.batch, rng)
-            value, gradients = model.criterion(*some)
+            batches = batch(x, schedule.batch, rng), batch(y, schedule.batch, rng)
+            value, gradients = model.criterion(*batches)
             if not np.isfinite(value):
                 raise InputError(DIVERGED)
             if step % every == 0:
                 progress("Training", step, schedule.steps)
-                checked = judge(x_aside, y_aside) if checks else None
-                curve.append((step, judge(x[: len(x_aside)], y[: len(y_aside)]) if checks else value, checked))
-                if checked is not None and checked > best:
-                    best, kept = checked, [each.copy() for each in model.parameters]
+                validation_score = evaluate(x_validation, y_validation) if validates else None
+                training_score = evaluate(x[: len(x_validation)], y[: len(y_validation)]) if validates else value
+                curve.append((step, training_score, validation_score))
+                if validation_score is not None and validation_score > best_score:
+                    best_score, best_parameters = validation_score, [parameter.copy() for parameter in model.parameters]
             optimiser.ascend(gradients)
-    for values, then in zip(model.parameters, kept or (), strict=False):
-        values[...] = then
+    for values, best_values in zip(model.parameters, best_parameters or (), strict=False):
+        values[...] = best_values
     return curve
 
 
 def batch(rows: Array, size: int, rng: np.random.Generator) -> Array:
+    """Draw up to `size` of the rows, without replacement."""
     return rows[sample(len(rows), size, rng)]

@@ -1,1 +1,1 @@
-"""Kernel tests: are two samples from the same distribution? Also for several samples, and for independence."""
+"""Kernel tests of whether two or more samples share a distribution, and of independence."""

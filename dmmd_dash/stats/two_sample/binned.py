@@ -15,17 +15,17 @@ _ROWS_SUMMED_EXACTLY = 6_000
 _BINS = 400
 _BINS_ON_SMALLER_SIDE = 40
 # Beyond this many times the smaller sample, more rows on the larger side add next to no power.
-_LOPSIDED = 20
+_MAX_SIZE_RATIO = 20
 # The other scales must beat the median's by this many standard deviations, so that trying them costs it little.
-_HANDICAP = np.array([[0], [0.5], [0.5]])
+_SCALE_PENALTY = np.array([[0], [0.5], [0.5]])
 
 
 def in_bins(x: Sample, y: Sample, rng: np.random.Generator, bins: int = _BINS) -> list[Sample]:
-    """About `bins` equal bins in all, or more where the smaller sample would get too few."""
+    """Shuffle both samples into equal bins: about `bins` in all, or more where the smaller would get too few."""
     smaller = min(x.units, y.units)
-    kept = [each.shuffled(rng).part(0, max(_LOPSIDED * smaller, 2000)) for each in (x, y)]
-    size = max(1, min(-(-sum(each.units for each in kept) // bins), smaller // _BINS_ON_SMALLER_SIDE))
-    return [each.binned(size) for each in kept]
+    kept = [sample.shuffled(rng).part(0, max(_MAX_SIZE_RATIO * smaller, 2000)) for sample in (x, y)]
+    size = max(1, min(-(-sum(sample.units for sample in kept) // bins), smaller // _BINS_ON_SMALLER_SIDE))
+    return [sample.binned(size) for sample in kept]
 
 
 def _quick(run: Run) -> Outcome:
@@ -44,7 +44,7 @@ def _linear(run: Run) -> Outcome:
 
 def _combined(run: Run, pool: PooledSample, matrices: Grams) -> Outcome:
     mmd2, _ = run.mmd2(pool, matrices)
-    return Outcome.of((standardised(mmd2) - _HANDICAP).max(axis=0), mmd2[0, 0], pool)
+    return Outcome.of((standardised(mmd2) - _SCALE_PENALTY).max(axis=0), mmd2[0, 0], pool)
 
 
 METHODS = {

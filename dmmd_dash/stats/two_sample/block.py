@@ -12,20 +12,24 @@ from dmmd_dash.stats.two_sample.base import Outcome, Run, TwoSampleMethod
 from dmmd_dash.stats.two_sample.samples import PooledSample
 
 _BLOCKS_FOR_NORMAL = 20
-_LOPSIDED = 50
+_MAX_SIZE_RATIO = 50
 
 
 def _test(run: Run) -> Outcome:
     smaller = min(run.x.units, run.y.units)
     blocks = isqrt(smaller)
-    sizes = [min(sample.units, _LOPSIDED * smaller) // blocks for sample in (run.x, run.y)]
-    samples = [each.shuffled(run.rng).part(0, blocks * size) for each, size in zip((run.x, run.y), sizes, strict=True)]
+    sizes = [min(sample.units, _MAX_SIZE_RATIO * smaller) // blocks for sample in (run.x, run.y)]
+    samples = [
+        sample.shuffled(run.rng).part(0, blocks * size) for sample, size in zip((run.x, run.y), sizes, strict=True)
+    ]
     pool, normal = PooledSample(samples, run.rng), blocks >= _BLOCKS_FOR_NORMAL
     within_block = replace(run, permutations=0 if normal else run.permutations, progress=silent)
     per_block = []
     for i in range(blocks):
         run.progress("Testing block by block", i, blocks)
-        block = PooledSample([each.part(i * size, size) for each, size in zip(samples, sizes, strict=True)], run.rng)
+        block = PooledSample(
+            [sample.part(i * size, size) for sample, size in zip(samples, sizes, strict=True)], run.rng
+        )
         rows = pool.standardise(block.raw(slice(None)))
         per_block.append(within_block.mmd2(block, grams.of_rows(rows, block.unit, [1]))[0][0])
     means = np.mean(per_block, axis=0)

@@ -1,4 +1,4 @@
-"""The kernel matrices of the tests: of rows, or summed over bins. Distances are in units of their median."""
+"""The Gram matrices of the tests: of rows, or summed over bins. Distances are in units of their median."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +11,7 @@ from dmmd_dash.stats.rows import Array, Indices, slices
 from dmmd_dash.stats.two_sample.permutation import Grams
 from dmmd_dash.stats.two_sample.samples import PooledSample
 
-_TILE = 512
+_TILE_ROWS = 512
 _FREQUENCIES = 1024
 # Below exp(-600), products turn subnormal and many times slower.
 _SMALLEST_EXPONENT = -600
@@ -21,6 +21,7 @@ BIN_SCALES = (1, 4, 1 / 4)
 
 
 def squared_distances(x: Array, y: Array) -> Array:
+    """Return the (n, m) squared Euclidean distances between the rows of `x` and of `y`, by a matrix product."""
     squared = x @ (-2 * y.T)
     squared += np.einsum("ij,ij->i", x, x)[:, None]
     squared += np.einsum("ij,ij->i", y, y)
@@ -28,39 +29,45 @@ def squared_distances(x: Array, y: Array) -> Array:
 
 
 def doubly_centred(matrix: Array) -> Array:
+    """Centre a matrix so that every row and column has mean 0."""
     return matrix - matrix.mean(axis=0) - matrix.mean(axis=1)[:, None] + matrix.mean()
 
 
-def decays(distances: Array, scales: Sequence[float]) -> Iterator[Array]:
+def exponential_kernels(distances: Array, scales: Sequence[float]) -> Iterator[Array]:
+    """Yield exp(−distances/scale) for each scale."""
     for scale in scales:
         exponents = np.maximum(distances / -scale, _SMALLEST_EXPONENT)
         yield np.exp(exponents, out=exponents)
 
 
 def of_rows(rows: Array, unit: Indices, gaussian: Sequence[float], laplace: Sequence[float] = ()) -> Grams:
-    """exp(−‖x−y‖₂²/scale) for each Gaussian scale, then exp(−‖x−y‖₁/scale) for each Laplace scale."""
+    """Return the Gram matrices of `rows`, computed tile by tile on demand.
+
+    They are exp(−‖x−y‖₂²/scale) for each Gaussian scale, then exp(−‖x−y‖₁/scale) for each Laplace scale.
+    """
 
     def tiles(i: slice, j: slice) -> Iterator[Array]:
-        yield from decays(squared_distances(rows[i], rows[j]), gaussian)
+        yield from exponential_kernels(squared_distances(rows[i], rows[j]), gaussian)
         if laplace:
-            yield from decays(cdist(rows[i], rows[j], "cityblock"), laplace)
+            yield from exponential_kernels(cdist(rows[i], rows[j], "cityblock"), laplace)
 
     return Grams(tiles, unit)
 
 
 def of_matrices(matrices: Array, unit: Indices | None = None) -> Grams:
+    """Wrap (K, n, n) Gram matrices that are already in memory. By default each row is its own unit."""
     return Grams(lambda i, j: matrices[:, i, j], np.arange(matrices.shape[1]) if unit is None else unit)
 
 
 def bin_sums(pool: PooledSample) -> Grams:
-    """Exact, in time quadratic in the rows."""
-    rows, parts = pool.standardised(slice(None)), list(slices(len(pool), _TILE))
+    """Sum the Gaussians of `BIN_SCALES` over each pair of bins exactly, in time quadratic in the rows."""
+    rows, parts = pool.standardised(slice(None)), list(slices(len(pool), _TILE_ROWS))
     pairs = [(i, j) for first, i in enumerate(parts) for j in parts[first:]]
 
     def summed(pair: tuple[slice, slice]) -> Array:
-        down, across = (unit_starts(pool.unit[part]) for part in pair)
-        tiles = decays(squared_distances(rows[pair[0]], rows[pair[1]]), BIN_SCALES)
-        return np.array([np.add.reduceat(np.add.reduceat(tile, across, axis=1), down) for tile in tiles])
+        row_starts, column_starts = (unit_starts(pool.unit[part]) for part in pair)
+        tiles = exponential_kernels(squared_distances(rows[pair[0]], rows[pair[1]]), BIN_SCALES)
+        return np.array([np.add.reduceat(np.add.reduceat(tile, column_starts, axis=1), row_starts) for tile in tiles])
 
     matrices = np.zeros((len(BIN_SCALES), *[len(pool.unit_sizes)] * 2))
     for (i, j), block in zip(pairs, in_parallel(summed, pairs), strict=True):
@@ -70,7 +77,7 @@ def bin_sums(pool: PooledSample) -> Grams:
 
 
 def bin_features(pool: PooledSample, rng: np.random.Generator, progress: Progress) -> Grams:
-    """By random Fourier features (Rahimi and Recht 2007), in one pass over the rows."""
+    """Approximate `bin_sums` by random Fourier features (Rahimi and Recht 2007), in one pass over the rows."""
     features = pool.standardised(slice(1)).shape[1]
     frequencies = rng.normal(scale=(2 / max(BIN_SCALES)) ** 0.5, size=(features, _FREQUENCIES)).astype(np.float32)
 
@@ -78,13 +85,13 @@ def bin_features(pool: PooledSample, rng: np.random.Generator, progress: Progres
         angles = np.clip(pool.standardised(part), -1e6, 1e6).astype(np.float32) @ frequencies
         unit = pool.unit[part]
         membership = (np.arange(unit[0], unit[-1] + 1)[:, None] == unit).astype(np.float32)
-        cosine, sine, waves = np.cos(angles), np.sin(angles), {}
+        cosine, sine, by_scale = np.cos(angles), np.sin(angles), {}
         for scale in sorted(BIN_SCALES, reverse=True):
-            waves[scale] = np.hstack([membership @ cosine, membership @ sine])
+            by_scale[scale] = np.hstack([membership @ cosine, membership @ sine])
             cosine, sine = 2 * cosine * cosine - 1, 2 * sine * cosine  # Twice the angle is a quarter of the scale.
-        return np.array([waves[scale] for scale in BIN_SCALES])
+        return np.array([by_scale[scale] for scale in BIN_SCALES])
 
-    parts = list(slices(len(pool), _TILE // 4))
+    parts = list(slices(len(pool), _TILE_ROWS // 4))
     totals = np.zeros((len(BIN_SCALES), len(pool.unit_sizes), 2 * _FREQUENCIES))
     for part, block in zip(parts, in_parallel(summed, parts), strict=True):
         totals[:, pool.unit[part.start] :][:, : block.shape[1]] += block
@@ -93,4 +100,5 @@ def bin_features(pool: PooledSample, rng: np.random.Generator, progress: Progres
 
 
 def unit_starts(unit: Indices) -> Indices:
+    """Return the position of each unit's first row."""
     return np.flatnonzero(np.diff(unit, prepend=-1))

@@ -1,4 +1,4 @@
-"""`dmmd.two_sample_test`. To add a method, write its module and name it in `_MODULES`."""
+"""The public `dmmd.two_sample_test`. To add a method, write its module and name it in `_MODULES`."""
 
 from collections.abc import Sequence
 from importlib import import_module
@@ -38,14 +38,41 @@ def two_sample_test(
     related: Sequence[tuple[ArrayLike, ArrayLike]] | MetaKernels | None = None,
     seed: int = 0,
 ) -> Outcome:
-    """Test whether the (m, d) rows of X and the (n, d) rows of Y come from the same distribution.
+    """Test whether the rows of X and the rows of Y come from the same distribution.
 
-    method: one of `METHODS`; `docs/python-and-cli.md` says when to pick which.
-    groups: a label per row of X, and one per row of Y. Rows that share a label (a patient, a video) move together.
-    permutations: by default 999, or 1,999 for "fuse" and "agg".
-    training: for a learned test, the rows (or groups) of each sample to train on; by default half.
-    related: for a meta-test, pairs of other samples; or the `kernels` of an earlier outcome.
+    Parameters
+    ----------
+    X : array-like of shape (m, d)
+    Y : array-like of shape (n, d)
+    method : str, default "fuse"
+        With fixed kernels: "fuse" or "agg" (at most 12,000 rows in all), "mmd" (30,000), "quick", "linear" or "block".
+        Learned: "mmd-o", "mmd-d", "mmd-l", "c2st-s", "c2st-l", "c2st-d", "me" or "scf". Meta-tests: "agt-kl",
+        "meta-kl" or "meta-mkl". `docs/python-and-cli.md` says when to pick which.
+    groups : pair of array-like of shapes (m,) and (n,), optional
+        A label per row of X, and one per row of Y. Rows that share a label (a patient, a video) move together. A group
+        may not be in both samples.
+    permutations : int, optional
+        The number of random relabellings: by default 999, or 1,999 for "fuse" and "agg".
+    training : int, optional
+        For a learned test or a meta-test, the rows (or groups) of each sample to train on; by default half.
+    related : sequence of pairs of array-like of shape (n_i, d), or MetaKernels, optional
+        For a meta-test, pairs of other samples; or the `kernels` of an earlier outcome.
+    seed : int, default 0
+        The same seed and data give the same result.
 
+    Returns
+    -------
+    Outcome
+        The p-value, the statistic, its null distribution and the effect size.
+
+    Raises
+    ------
+    InputError
+        If an array or option is invalid or does not suit the method, there are more rows than the method takes, a
+        sample has fewer than 2 rows or groups (20 for learned tests and meta-tests), or training diverges.
+
+    Examples
+    --------
     >>> rows = np.random.default_rng(0).normal(size=(100, 3))
     >>> two_sample_test(rows[:60], rows[60:] + 1).p_value
     0.0005
@@ -63,6 +90,7 @@ def two_sample_test(
 
 
 def find_method(name: str) -> TwoSampleMethod:
+    """Look a test up in `METHODS`, raising `InputError` for an unknown name."""
     if name not in METHODS:
         raise InputError(f"There is no method {name!r}. Choose one of: {', '.join(METHODS)}.")
     return METHODS[name]
@@ -91,6 +119,7 @@ def run_test(
     training: int | None = None,
     related: Related = None,
 ) -> Outcome:
+    """Run the named test on samples that are already checked, unless they have more rows than it takes."""
     method, rows = find_method(name), len(x.rows) + len(y.rows)
     if method.is_outgrown(rows):
         raise InputError(

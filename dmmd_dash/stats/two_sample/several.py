@@ -1,4 +1,4 @@
-"""Beyond two samples: do any of several differ, and are paired rows dependent?"""
+"""The k-sample test, and the HSIC test of independence."""
 
 from collections.abc import Mapping, Sequence
 
@@ -24,10 +24,37 @@ def k_sample_test(
     permutations: int = 999,
     seed: int = 0,
 ) -> Outcome:
-    """Test whether any of several (n_t, d) samples differs from the others.
+    """Test whether any of several samples comes from another distribution than the others.
 
-    The statistic is how much more alike rows are within a sample than overall.
-    `groups` holds a label per row for each sample, as in `two_sample_test`.
+    The statistic is the mean similarity of rows within a sample less that overall, under the median-bandwidth Gaussian.
+
+    Parameters
+    ----------
+    samples : sequence or mapping of array-like of shape (n_t, d)
+        Two or more samples, of at most 12,000 rows in all.
+    groups : sequence of array-like of shape (n_t,), optional
+        A label per row for each sample. Rows that share a label move together; a group may be in one sample only.
+    permutations : int, default 999
+        The number of random relabellings. The smallest possible p-value is 1/(1 + permutations).
+    seed : int, default 0
+        The same seed and data give the same result.
+
+    Returns
+    -------
+    Outcome
+        The p-value, the statistic and its null distribution.
+
+    Raises
+    ------
+    InputError
+        If an array or option is invalid, there are fewer than 2 samples or too many rows, or a sample has fewer than 2
+        rows or groups.
+
+    Examples
+    --------
+    >>> rows = np.random.default_rng(0).normal(size=(90, 3))
+    >>> k_sample_test([rows[:30], rows[30:60], rows[60:] + 3]).p_value
+    0.001
     """
     named = samples.items() if isinstance(samples, Mapping) else enumerate(samples)
     given = {f"sample {name!r}": rows for name, rows in named}
@@ -44,19 +71,45 @@ def k_sample_test(
     matrices = grams.of_rows(pool.standardised(slice(None)), pool.unit, [1])
     within = np.zeros(permutations + 1)
     for members in (labels == t for t in range(len(given))):
-        found, (rows, pairs) = sums(matrices, members), pair_counts(pool.unit_sizes, members)
-        within += rows / len(pool) * found.within[0] / pairs
-    statistics = with_ties(within - found.total[0] / (len(pool) ** 2 - np.sum(pool.unit_sizes**2)), 1)
+        kernel_sums, (rows, pairs) = sums(matrices, members), pair_counts(pool.unit_sizes, members)
+        within += rows / len(pool) * kernel_sums.within[0] / pairs
+    statistics = with_ties(within - kernel_sums.total[0] / (len(pool) ** 2 - np.sum(pool.unit_sizes**2)), 1)
     return Outcome.of(statistics, statistics[0], pool)
 
 
 def hsic_test(
     X: ArrayLike, Y: ArrayLike, *, groups: ArrayLike | None = None, permutations: int = 999, seed: int = 0
 ) -> Outcome:
-    """Test whether row i of X tells anything about row i of Y (Gretton et al. 2008).
+    """Test whether paired rows are independent, by the Hilbert–Schmidt independence criterion (Gretton et al. 2008).
 
-    Each is (n, d) numbers, n numbers, or n categories given as text or booleans.
-    With `groups`, a label per row, whole groups move together; Y must then be the same throughout a group.
+    Parameters
+    ----------
+    X, Y : array-like of shape (n,) or (n, d)
+        Row i of X is paired with row i of Y, for n up to 4,000; their widths may differ. Each holds numbers, or n
+        categories given as text or booleans.
+    groups : array-like of shape (n,), optional
+        A label per row. Whole groups move together, and Y must then be the same throughout a group.
+    permutations : int, default 999
+        The number of random pairings. The smallest possible p-value is 1/(1 + permutations).
+    seed : int, default 0
+        The same seed and data give the same result.
+
+    Returns
+    -------
+    Outcome
+        Its `statistic` is the biased estimate of HSIC, and its `effect` the unbiased one.
+
+    Raises
+    ------
+    InputError
+        If an array or option is invalid, X and Y differ in length, there are too many rows or fewer than 4 rows or
+        groups, or Y varies within a group.
+
+    Examples
+    --------
+    >>> x = np.linspace(-1, 1, 100)
+    >>> hsic_test(x, x**2).p_value  # Dependent, though uncorrelated.
+    0.001
     """
     rng = _generator(permutations, seed)
     x, y = _variable(X, "X"), _variable(Y, "Y")
@@ -71,13 +124,15 @@ def hsic_test(
         raise InputError("With groups, Y must be the same for all the rows of a group.")
 
     sizes = np.bincount(sample.unit)
-    of_x = np.add.reduceat(np.add.reduceat(_gram(x[sample.rows], rng), starts), starts, axis=1) / np.outer(sizes, sizes)
-    of_y = _gram(y[sample.rows[starts]], rng)
-    centred = grams.doubly_centred(of_x)
+    gram_x = np.add.reduceat(np.add.reduceat(_gram(x[sample.rows], rng), starts), starts, axis=1) / np.outer(
+        sizes, sizes
+    )
+    gram_y = _gram(y[sample.rows[starts]], rng)
+    centred = grams.doubly_centred(gram_x)
     orders = relabellings(np.arange(sample.units), permutations, rng).T
-    products = in_parallel(lambda order: np.vdot(centred, of_y.take(order, 0).take(order, 1)), orders)
+    products = in_parallel(lambda order: np.vdot(centred, gram_y.take(order, 0).take(order, 1)), orders)
     statistics = with_ties(np.fromiter(products, float) / sample.units**2, 1)
-    return Outcome.of(statistics, _unbiased_hsic(of_x, of_y), PooledSample([sample], rng))
+    return Outcome.of(statistics, _unbiased_hsic(gram_x, gram_y), PooledSample([sample], rng))
 
 
 def _generator(permutations: int, seed: int) -> np.random.Generator:
@@ -87,7 +142,7 @@ def _generator(permutations: int, seed: int) -> np.random.Generator:
 
 
 def _variable(values: ArrayLike, name: str) -> Array:
-    """(n, d) numbers, or (n,) codes of categories."""
+    """Return a variable as (n, d) numbers, or as (n,) codes of categories."""
     array = as_array(values, name)
     if array.ndim == 1 and array.dtype.kind in "USOb":
         return np.unique(array.astype(str), return_inverse=True)[1]
@@ -98,11 +153,11 @@ def _gram(variable: Array, rng: np.random.Generator) -> Array:
     if variable.ndim == 1:
         return (variable[:, None] == variable).astype(float)
     rows = PooledSample([Sample.of(variable)], rng).standardised(slice(None))
-    return next(grams.decays(grams.squared_distances(rows, rows), [1]))
+    return next(grams.exponential_kernels(grams.squared_distances(rows, rows), [1]))
 
 
 def _unbiased_hsic(first: Array, second: Array) -> float:
     n = len(first)
-    first, second = (each - np.diag(each.diagonal()) for each in (first, second))
+    first, second = (gram - np.diag(gram.diagonal()) for gram in (first, second))
     crossed = first.sum() * second.sum() / (n - 1) - 2 * first.sum(axis=0) @ second.sum(axis=0)
     return float(np.vdot(first, second) + crossed / (n - 2)) / (n * (n - 3))

@@ -1,4 +1,4 @@
-"""Where two samples differ."""
+"""The witness function of two samples, which shows where they differ."""
 
 import numpy as np
 
@@ -10,19 +10,22 @@ _MOST_ROWS = 2_000
 
 
 def most_typical(x: Sample, y: Sample, count: int, rng: np.random.Generator) -> tuple[Indices, Indices]:
-    """The rows of each sample that are most like their own and least like the other.
+    """Return the `count` rows of each sample that are most like their own and least like the other.
 
-    The witness function is built on half of each sample and scores the other half, so no row vouches for itself.
+    The witness function is built on half of each sample and scores the other half, so no row scores itself.
     """
-    shuffled = [each.shuffled(rng) for each in (x, y)]
-    seen = [each.part(0, each.units // 2).rows[:_MOST_ROWS] for each in shuffled]
-    unseen = [each.part(each.units // 2, each.units).rows[:_MOST_ROWS] for each in shuffled]
+    shuffled = [sample.shuffled(rng) for sample in (x, y)]
+    training = [sample.part(0, sample.units // 2).rows[:_MOST_ROWS] for sample in shuffled]
+    held_out = [sample.part(sample.units // 2, sample.units).rows[:_MOST_ROWS] for sample in shuffled]
     pool = PooledSample([x, y], rng)
-    known = [pool.standardise(each.array[rows]) for each, rows in zip((x, y), seen, strict=True)]
+    training_points = [pool.standardise(sample.array[rows]) for sample, rows in zip((x, y), training, strict=True)]
 
     def best(side: int) -> Indices:
-        rows = pool.standardise((x, y)[side].array[unseen[side]])
-        likeness = [next(grams.decays(grams.squared_distances(rows, each), [1])).mean(axis=1) for each in known]
-        return unseen[side][np.argsort(likeness[1 - side] - likeness[side], kind="stable")[:count]]
+        rows = pool.standardise((x, y)[side].array[held_out[side]])
+        kernel_means = [
+            next(grams.exponential_kernels(grams.squared_distances(rows, points), [1])).mean(axis=1)
+            for points in training_points
+        ]
+        return held_out[side][np.argsort(kernel_means[1 - side] - kernel_means[side], kind="stable")[:count]]
 
     return best(0), best(1)

@@ -1,4 +1,4 @@
-"""At which few locations (ME) or frequencies (SCF) do the samples differ? (Jitkrittum et al. 2016.)"""
+"""The ME and SCF tests (Jitkrittum et al. 2016), which compare samples at a few learned locations or frequencies."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,48 +7,56 @@ from functools import partial
 import numpy as np
 
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.learning.power import distances_of, typical
+from dmmd_dash.stats.learning.power import nonzero_median, squared_distance_matrix
 from dmmd_dash.stats.learning.training import Schedule, batch, train
 from dmmd_dash.stats.rows import Array, Indices
 from dmmd_dash.stats.two_sample.grams import squared_distances
-from dmmd_dash.stats.two_sample.learned.splitting import Fit, TrainingSet, learned, mean_gaps
+from dmmd_dash.stats.two_sample.learned.splitting import Fit, TrainingSet, learned_method, mean_differences
 from dmmd_dash.stats.two_sample.permutation import with_ties
 
-_COUNT, _STARTS = 5, 6
+_LOCATIONS, _STARTS = 5, 6
 _RIDGE = 1e-5
 _WIDTHS = 2.0 ** np.arange(-8, 4)
 SCHEDULE = Schedule(steps=300, rate=0.02, batch=1_000)
 
-Traced = tuple[Array, Callable[[Array], list[Array]]]
-Features = Callable[[Array, Array, float], Traced]
+FeaturesAndBackward = tuple[Array, Callable[[Array], list[Array]]]
+Features = Callable[[Array, Array, float], FeaturesAndBackward]
 """From rows, points and a log width: the features, and what turns a gradient in them into those in the other two."""
 
 
-def bumps(rows: Array, points: Array, log_width: float) -> Traced:
-    """exp(−‖x − v‖²/width) for each location v."""
+def me_features(rows: Array, points: Array, log_width: float) -> FeaturesAndBackward:
+    """Compute the mean embedding (ME) features, exp(−‖x − v‖²/width) for each location v."""
     scaled = squared_distances(rows, points) / np.exp(log_width)
     values = np.exp(-scaled)
 
     def backward(gradient: Array) -> list[Array]:
-        pull = gradient * values
-        towards = pull.T @ rows - pull.sum(axis=0)[:, None] * points
-        return [2 * towards / np.exp(log_width), np.array([np.vdot(pull, scaled)])]
+        weighted = gradient * values
+        points_grad = weighted.T @ rows - weighted.sum(axis=0)[:, None] * points
+        return [2 * points_grad / np.exp(log_width), np.array([np.vdot(weighted, scaled)])]
 
     return values, backward
 
 
-def waves(rows: Array, points: Array, log_width: float) -> Traced:
-    """The sine and cosine of tᵀz for each frequency t, in the window exp(−‖z‖²/2), where z = x/√width."""
+def scf_features(rows: Array, points: Array, log_width: float) -> FeaturesAndBackward:
+    """Compute the smooth characteristic function (SCF) features.
+
+    They are the sine and cosine of tᵀz for each frequency t, in the window exp(−‖z‖²/2), where z = x/√width.
+    """
     scaled = rows / np.exp(log_width / 2)
-    lengths, angles = (scaled**2).sum(axis=1, keepdims=True), scaled @ points.T
-    sines, cosines = (np.exp(-lengths / 2) * wave(angles) for wave in (np.sin, np.cos))
+    squared_norms, angles = (scaled**2).sum(axis=1, keepdims=True), scaled @ points.T
+    sines, cosines = (np.exp(-squared_norms / 2) * wave(angles) for wave in (np.sin, np.cos))
     values = np.hstack([sines, cosines])
 
     def backward(gradient: Array) -> list[Array]:
-        in_angles = gradient[:, : len(points)] * cosines - gradient[:, len(points) :] * sines
+        angles_grad = gradient[:, : len(points)] * cosines - gradient[:, len(points) :] * sines
         return [
-            in_angles.T @ scaled,
-            np.array([np.vdot(gradient * values, np.broadcast_to(lengths, values.shape)) - np.vdot(in_angles, angles)])
+            angles_grad.T @ scaled,
+            np.array(
+                [
+                    np.vdot(gradient * values, np.broadcast_to(squared_norms, values.shape))
+                    - np.vdot(angles_grad, angles)
+                ]
+            )
             / 2,
         ]
 
@@ -57,68 +65,79 @@ def waves(rows: Array, points: Array, log_width: float) -> Traced:
 
 @dataclass(frozen=True)
 class Locations:
+    """The trainable test locations (ME) or frequencies (SCF), and their width."""
+
     features: Features
     points: Array
     log_width: Array
 
     @property
     def parameters(self) -> list[Array]:
+        """The arrays that training changes."""
         return [self.points, self.log_width]
 
     def __call__(self, rows: Array) -> Array:
+        """Return the features of `rows`."""
         return self.features(rows.astype(float), self.points, self.log_width[0])[0]
 
     def criterion(self, x: Array, y: Array) -> tuple[float, list[Array]]:
-        """Hotelling's statistic, over the harmonic mean of the sizes."""
+        """Return Hotelling's statistic over the harmonic mean of the sizes, and its gradient in `parameters`."""
         values, backward = self.features(np.vstack([x, y], dtype=float), self.points, self.log_width[0])
         sides, harmonic = np.split(values, [len(x)]), 2 / (1 / len(x) + 1 / len(y))
-        gap, direction = _discriminant(*sides)
-        in_values = [
-            2 / len(each) * np.outer(sign - (each - each.mean(axis=0)) @ direction / (len(each) - 1), direction)
-            for sign, each in zip((1, -1), sides, strict=True)
+        difference, direction = _discriminant(*sides)
+        values_grad = [
+            2 / len(side) * np.outer(sign - (side - side.mean(axis=0)) @ direction / (len(side) - 1), direction)
+            for sign, side in zip((1, -1), sides, strict=True)
         ]
-        return float(gap @ direction / harmonic), backward(np.vstack(in_values) / harmonic)
+        return float(difference @ direction / harmonic), backward(np.vstack(values_grad) / harmonic)
 
 
 def _discriminant(x: Array, y: Array) -> tuple[Array, Array]:
-    gap, ridge = x.mean(axis=0) - y.mean(axis=0), _RIDGE * (1 / len(x) + 1 / len(y)) / 2
-    return gap, np.linalg.solve(np.cov(x.T) / len(x) + np.cov(y.T) / len(y) + ridge * np.eye(len(gap)), gap)
+    difference, ridge = x.mean(axis=0) - y.mean(axis=0), _RIDGE * (1 / len(x) + 1 / len(y)) / 2
+    return difference, np.linalg.solve(
+        np.cov(x.T) / len(x) + np.cov(y.T) / len(y) + ridge * np.eye(len(difference)), difference
+    )
 
 
 def _learn(training_set: TrainingSet, features: Features) -> Fit:
     rng, x, y = training_set.rng, training_set.x, training_set.y
-    median, seen = (
-        typical(distances_of(batch(training_set.rows, 300, rng))),
-        [each[: min(4 * len(each) // 5, 1_000)] for each in (x, y)],
+    median, subsamples = (
+        nonzero_median(squared_distance_matrix(batch(training_set.rows, 300, rng))),
+        [side[: min(4 * len(side) // 5, 1_000)] for side in (x, y)],
     )
     starts = [
-        batch(np.vstack(seen), _COUNT, rng).astype(float)
-        if features is bumps
-        else rng.normal(size=(_COUNT, x.shape[1]))
+        batch(np.vstack(subsamples), _LOCATIONS, rng).astype(float)
+        if features is me_features
+        else rng.normal(size=(_LOCATIONS, x.shape[1]))
         for _ in range(_STARTS)
     ]
     options = (Locations(features, points, np.log([median * width])) for points in starts for width in _WIDTHS)
-    probes = max(options, key=lambda each: each.criterion(*seen)[0])
-    curve = train(probes, x, y, SCHEDULE, rng, training_set.progress)
-    direction = _discriminant(probes(x), probes(y))[1]
+    locations = max(options, key=lambda option: option.criterion(*subsamples)[0])
+    curve = train(locations, x, y, SCHEDULE, rng, training_set.progress)
+    direction = _discriminant(locations(x), locations(y))[1]
 
     def statistics(rows: Array, unit: Indices, members: Array, progress: Progress) -> Array:
-        """Whitened by the pooled rows, which no relabelling changes, so the test is exact."""
-        values = probes(rows)
-        gaps = mean_gaps(values, unit, members)
-        whitened = np.linalg.solve(np.cov(values.T) + _RIDGE * np.eye(values.shape[1]), gaps.T)
-        return with_ties(np.einsum("rl,lr->r", gaps, whitened), 1)
+        """Whiten by the pooled rows, which no relabelling changes, so that Hotelling's test is exact."""
+        values = locations(rows)
+        differences = mean_differences(values, unit, members)
+        whitened = np.linalg.solve(np.cov(values.T) + _RIDGE * np.eye(values.shape[1]), differences.T)
+        return with_ties(np.einsum("rl,lr->r", differences, whitened), 1)
 
     return Fit(
-        statistics, lambda rows: probes(rows) @ direction, curve, locations=probes.points if features is bumps else None
+        statistics,
+        lambda rows: locations(rows) @ direction,
+        curve,
+        locations=locations.points if features is me_features else None,
     )
 
 
 METHODS = {
-    "me": learned(
-        "ME", "learns five places where the datasets differ, and shows them", partial(_learn, features=bumps)
+    "me": learned_method(
+        "ME", "learns five places where the datasets differ, and shows them", partial(_learn, features=me_features)
     ),
-    "scf": learned(
-        "SCF", "learns five frequencies; for changes of spread, in few dimensions", partial(_learn, features=waves)
+    "scf": learned_method(
+        "SCF",
+        "learns five frequencies; for changes of spread, in few dimensions",
+        partial(_learn, features=scf_features),
     ),
 }
