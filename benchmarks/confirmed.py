@@ -32,7 +32,7 @@ def planted(name, rows, labels, per_class):
             "b": np.concatenate([own[per_class:][:count] for own, count in zip(classes, counts, strict=True)]),
         }
         found = dmmd.compare({side: rows[own] for side, own in drawn.items()}, criticisms=0, seed=seed).to_dict()
-        exemplars = np.array([drawn[each["dataset"]][each["row"]] for each in found["exemplars"]])
+        exemplars = np.array([drawn[exemplar["dataset"]][exemplar["row"]] for exemplar in found["exemplars"]])
         strays += [labels[exemplars[i]] not in touched for i in found["pairs"][0]["confirmed"]]
         nearest = cdist(rows[drawn["a"]], rows[exemplars]).argmin(axis=1)
         faithful.append(np.mean(labels[exemplars[nearest]] == labels[drawn["a"]]))

@@ -25,7 +25,9 @@ def run():
     rows = np.array([exemplar["row"] for exemplar in found["exemplars"]])
     a, b = np.array([list(exemplar["weights"].values()) for exemplar in found["exemplars"]]).T
     probes = {"leaning to B": ("candidates", rows[b > 2 * a]), "leaning to A": ("candidates", rows[a > 2 * b])}
-    probes |= {kind: ("b", [each["row"] for each in found["datasets"][1][kind]]) for kind in ("criticisms", "outliers")}
+    probes |= {
+        kind: ("b", [dataset["row"] for dataset in found["datasets"][1][kind]]) for kind in ("criticisms", "outliers")
+    }
 
     yield Figure("DMMD coreset", f"{len(rows)} exemplars", "published: 70")
     for name, (model, published) in MODELS.items():

@@ -7,4 +7,4 @@ Progress = Callable[[str, float, float], None]
 
 
 def silent(stage: str, done: float, total: float) -> None:
-    """The `Progress` that nobody listens to."""
+    """Ignore a report of progress."""

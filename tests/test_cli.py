@@ -52,14 +52,14 @@ def test_further_tests_are_adjusted_and_a_meta_test_reuses_its_kernels(tmp_path,
     files = [str(tmp_path / f"{name}.npy") for name in "abcde"]
     assert main(["compare", *files, "--test", "mmd-o", "--test", "mmd", "--json", "-"]) == 0
     tests = json.loads(capsys.readouterr().out)["tests"]
-    assert [(each["method"], each["rows_used"], each["p_value"] < each["p_adjusted"]) for each in tests] == [
+    assert [(test["method"], test["rows_used"], test["p_value"] < test["p_adjusted"]) for test in tests] == [
         ("mmd-o", [30, 30], True),
         ("mmd", [60, 60], True),
     ]
     comparison = dmmd.compare(files)
     for other in ("b.npy", "c.npy"):
         comparison.test("meta-mkl", ["a.npy", other], tasks="datasets", related=["d.npy", "e.npy"])
-    assert [each.reused for each in comparison.tests] == [False, True]
+    assert [test.reused for test in comparison.tests] == [False, True]
     assert "Meta-MKL finds a difference between a.npy and c.npy" in str(comparison)
 
 

@@ -29,7 +29,7 @@ def test_the_readme_examples_run(tmp_path, monkeypatch, capsys):
     write_discs(tmp_path / "photos/train", {"red": 10})
     write_discs(tmp_path / "photos/live", {"blue": 10})
     (command,), (script,) = (
-        [each for each in blocks("README.md", "sh") if each.startswith("dmmd")],
+        [block for block in blocks("README.md", "sh") if block.startswith("dmmd")],
         blocks("README.md", "python"),
     )
     monkeypatch.chdir(tmp_path)
@@ -88,7 +88,7 @@ def test_every_flag_and_setting_is_documented(capsys):
         main(["compare", "--help"])
     reference = (ROOT / "docs/python-and-cli.md").read_text("utf-8").replace("_", "-")
     flags = re.findall(r"^  --([a-z][\w-]+)", capsys.readouterr().out, re.MULTILINE)
-    names = [*flags, *(each.name.replace("_", "-") for each in fields(Settings))]
+    names = [*flags, *(field.name.replace("_", "-") for field in fields(Settings))]
     assert len(flags) > 30
     assert [name for name in names if not re.search(rf"`(--)?{name}[` (]", reference)] == []
 

@@ -14,10 +14,15 @@ from dmmd_dash.stats.rows import Array, Indices, equal_means_copied, fingerprint
 
 
 def units(items: ItemTable, column: str | None, datasets: Sequence[int]) -> Indices:
-    """A number per item, shared by copies and near-copies anywhere, and by the rows of a group in `datasets`."""
+    """Number the items so that those which must stay on one side of a split share a number.
+
+    These are copies and near-copies anywhere, and the rows of a group in `datasets`.
+    """
     ties = [np.empty((2, 0), np.intp)]
     if equal_means_copied(items.datasets[datasets[0]].rows):
-        ties.append(_ties(np.arange(len(items)), np.concatenate([fingerprints(each.rows) for each in items.datasets])))
+        ties.append(
+            _ties(np.arange(len(items)), np.concatenate([fingerprints(dataset.rows) for dataset in items.datasets]))
+        )
     if items.family is not None:
         ties.append(_ties(np.arange(len(items.family)), items.family))
     if column:
@@ -27,7 +32,10 @@ def units(items: ItemTable, column: str | None, datasets: Sequence[int]) -> Indi
 
 
 def inputs_without(result: Result, items: ItemTable, answers: Sequence[str]) -> Array:
-    """Which entries of the vectors may be read. In a plain table, the `answers` are among the compared columns."""
+    """Select the entries of the vectors that do not encode the `answers`.
+
+    In a plain table, those are among the compared columns.
+    """
     features = result.method.features
     if not features or not (telling := entries_of(features, answers)).any():
         return np.ones(items.datasets[0].rows.shape[1], bool)

@@ -34,7 +34,7 @@ _TEST_VERSION = 1
 
 
 class PairTests:
-    """Tests datasets that have a coreset: `exemplars` are its stacked rows."""
+    """Two-sample tests between datasets that have a coreset. `exemplars` index their stacked rows."""
 
     def __init__(
         self, embeddings: MeanEmbeddings, exemplars: Indices, weights: Array, settings: Settings, cache: Cache
@@ -60,14 +60,14 @@ class PairTests:
         return found
 
     def nearest_exemplars(self) -> tuple[Array, Array]:
-        """For each row of the sources, the most similar exemplar and that similarity."""
+        """Return each row's most similar exemplar, and that similarity."""
         pool = self._embeddings.with_pool[len(self.sides) :]
-        found = [*self._similarities, *(self._weight_tests.similarities(each.rows) for each in pool)]
-        nearest = np.concatenate([each.argmax(axis=1) for each in found]).astype(np.int16)
-        return nearest, np.concatenate([each.max(axis=1) for each in found])
+        found = [*self._similarities, *(self._weight_tests.similarities(dataset.rows) for dataset in pool)]
+        nearest = np.concatenate([similarities.argmax(axis=1) for similarities in found]).astype(np.int16)
+        return nearest, np.concatenate([similarities.max(axis=1) for similarities in found])
 
     def pairs(self, progress: Progress) -> list[Pair]:
-        """Every pair with its distance, and those in the plan with a verdict."""
+        """Measure every pair's distance, and test those in the plan."""
         names = [side.dataset.name for side in self.sides]
         asked = [sorted(map(names.index, pair)) for pair in self._settings.pairs]
         every = list(combinations(range(len(names)), 2))
@@ -92,12 +92,12 @@ class PairTests:
         return Pair(a=self.sides[a].dataset.name, b=self.sides[b].dataset.name, mmd2=mmd2)
 
     def _distance(self, a: int, b: int, both: DisjointSamples) -> tuple[float, float]:
-        """MMD² between the rows that a test may use, and 1/m + 1/n for the units that went into it."""
+        """Return the MMD² between the rows that a test may use, and 1/m + 1/n for their units."""
         plain = both.a.units == self.sides[a].dataset.size and both.b.units == self.sides[b].dataset.size
         if plain or min(both.a.units, both.b.units) < 2:
             distances, sizes = self._distances
             return float(distances[a, b]), 1 / sizes[a] + 1 / sizes[b]
-        x, y = (self._capped(each, _ROWS_PER_SIDE * 2) for each in (both.a, both.b))
+        x, y = (self._capped(side, _ROWS_PER_SIDE * 2) for side in (both.a, both.b))
         return distance(self._embeddings.space, x, y), 1 / x.units + 1 / y.units
 
     def _tested(self, a: int, b: int, family: int) -> Pair:
@@ -113,7 +113,7 @@ class PairTests:
             )
 
         permutations = min(1000 * ceil(5 / level / 1000) - 1, _MOST_PERMUTATIONS)
-        samples = [self._capped(each, max(_ROW_BUDGET // (2 * family), _ROWS_PER_SIDE)) for each in (both.a, both.b)]
+        samples = [self._capped(side, max(_ROW_BUDGET // (2 * family), _ROWS_PER_SIDE)) for side in (both.a, both.b)]
 
         def test() -> list[float]:
             outcome = run_test(self._settings.test, samples[0], samples[1], self._settings.seed, permutations)
@@ -121,7 +121,7 @@ class PairTests:
 
         p_value, used_a, used_b = self._cache.remembered(lambda: self._key(samples, permutations), test)
         noise = max(self._noise[a], self._noise[b])
-        detectable = least_detectable(noise * sum(1 / each.units for each in samples), level)
+        detectable = least_detectable(noise * sum(1 / side.units for side in samples), level)
         pair = replace(pair, permutations=permutations, noise=float(noise * rarity), detectable=detectable)
         return replace(pair, p_value=p_value, rows_used=(int(used_a), int(used_b)))
 
@@ -130,15 +130,15 @@ class PairTests:
             return replace(pair, p_adjusted=adjusted)
         both, (owners, rows) = (
             self._matched(a, b),
-            locate([len(each.rows) for each in self._embeddings.with_pool], self._exemplars),
+            locate([len(dataset.rows) for dataset in self._embeddings.with_pool], self._exemplars),
         )
-        # An exemplar would vote for itself, and so vouch for whichever dataset it came from.
+        # An exemplar would add to its own weight, and so favour whichever dataset it came from.
         x, y = (
-            self._similarity_sample(t, self._capped(each.without(rows[owners == t]), _ROWS_CONFIRMING))
-            for t, each in ((a, both.a), (b, both.b))
+            self._similarity_sample(t, self._capped(side.without(rows[owners == t]), _ROWS_CONFIRMING))
+            for t, side in ((a, both.a), (b, both.b))
         )
         sure = self._weight_tests.confirmed(x, y, self._settings.alpha, self._rng()) if x.units and y.units else 0
-        # Votes and weights can disagree where a weight is held at zero; what is shown must be what was confirmed.
+        # The test and the weights can disagree where a weight is held at zero; confirm only what is shown.
         confirmed = np.flatnonzero(sure * (self._weights[b] - self._weights[a]) > 0).tolist()
         return replace(pair, p_adjusted=adjusted, differs=True, confirmed=confirmed)
 
@@ -177,5 +177,8 @@ class PairTests:
 
 
 def _can_reject(m: int, n: int, level: float) -> bool:
-    """Whether there are enough relabellings. With equal sizes, swapping the samples gives the same statistic."""
+    """Tell whether there are enough relabellings to reach the level.
+
+    With equal sizes, swapping the samples gives the same statistic.
+    """
     return min(m, n) >= LEAST_UNITS and comb(m + n, min(m, n, 20)) * level >= 2 * (1 + (m == n))

@@ -116,7 +116,7 @@ class Representation:
 
 @dataclass(frozen=True, kw_only=True)
 class Provenance(Representation):
-    """What the settings came to on this data."""
+    """How a result was computed: what the settings resolved to on this data, and the versions."""
 
     kernel_scales: tuple[float, ...]
     candidates: int
@@ -155,7 +155,7 @@ class Result:
     @cached_property
     def intervals(self) -> Array | None:
         """The (datasets, exemplars, 2) ends of the weights' 95% ranges."""
-        known = [(each.intervals, each.weights) for each in self.exemplars if each.intervals]
+        known = [(exemplar.intervals, exemplar.weights) for exemplar in self.exemplars if exemplar.intervals]
         ranges = [[intervals[name] or (weights[name],) * 2 for intervals, weights in known] for name in self.names]
         return np.array(ranges) if known else None
 
@@ -172,7 +172,7 @@ class Result:
 
     @cached_property
     def telling_values(self) -> set[tuple[str, float | str]]:
-        """The name and value of each pair's largest shift."""
+        """Return the name and value of each pair's largest shift."""
         largest = {(shift.a, shift.b): shift for shift in reversed(self.shifts)}
         return {(shift.name, shift.value) for shift in largest.values()}
 

@@ -42,7 +42,10 @@ class DisjointSamples:
 
 
 def matched(a: EligibleRows, b: EligibleRows, seed: int) -> DisjointSamples:
-    """A file that both hold stays in the smaller. A group that both hold stays in one, by the toss of a coin."""
+    """Make two samples disjoint.
+
+    A file that both hold stays in the smaller, and a group that both hold in a random one.
+    """
     rows, shared_files, shared_groups = [a.rows, b.rows], 0, 0
     if a.pictures is not None and b.pictures is not None:
         larger = int(len(b.rows) >= len(a.rows))

@@ -41,7 +41,9 @@ def describe_datasets(
     embeddings: MeanEmbeddings, fit: Coreset, thresholds: Sequence[float | None], settings: Settings, progress: Progress
 ) -> list[DatasetSummary]:
     points, rng = embeddings.points(fit.indices), np.random.default_rng(settings.seed)
-    own_means = np.split(embeddings.means.at_own_rows, np.cumsum([len(each.rows) for each in embeddings.datasets]))
+    own_means = np.split(
+        embeddings.means.at_own_rows, np.cumsum([len(dataset.rows) for dataset in embeddings.datasets])
+    )
     summaries = []
     for t, dataset in enumerate(embeddings.datasets):
         progress("Finding what the exemplars miss", t, len(embeddings.datasets))
@@ -73,8 +75,8 @@ def stop_warnings(fit: Coreset, datasets: Sequence[DatasetSummary], settings: Se
         if count == settings.exemplars:
             return []
         return [f"There are {count} exemplars, not {settings.exemplars}: no other item would improve the summary."]
-    reached = [(each.mmd2 + 2 * each.mmd2_error, each) for each in datasets]
-    short = [(mmd2, each.name) for mmd2, each in reached if each.eps2 is not None and mmd2 > each.eps2]
+    reached = [(dataset.mmd2 + 2 * dataset.mmd2_error, dataset) for dataset in datasets]
+    short = [(mmd2, dataset.name) for mmd2, dataset in reached if dataset.eps2 is not None and mmd2 > dataset.eps2]
     if not short:
         return []
     worst, name = max(short)

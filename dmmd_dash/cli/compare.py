@@ -104,7 +104,7 @@ def _run(
     if not min_effect >= 0 or (min_effect and not fail_on_drift):
         raise InputError("--min-effect takes a number from 0 up, and goes with --fail-on-drift.")
     if "types" in options:
-        options["column_types"] = dict(each.rpartition("=")[::2] for each in options.pop("types"))
+        options["column_types"] = dict(pair.rpartition("=")[::2] for pair in options.pop("types"))
     options.setdefault("progress", sys.stderr.isatty())
     comparison = compare(paths, **options)
     for method, pair in product(tests, options.get("pairs", [None])):

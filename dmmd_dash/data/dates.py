@@ -56,7 +56,7 @@ _COUNTER = re.compile(r"(img|image|dsc[nf]?|frame|pic|photo|scan)?[-_ ]?[0-9]{4}
 
 
 def parse_period(text: str) -> Period | None:
-    """The most precise date in `text`: 2024-03-09, 2024-W10, 2024-Q1, 1990-1994, 2024-03, 1990s or 1909."""
+    """Find the most precise date in `text`: 2024-03-09, 2024-W10, 2024-Q1, 1990-1994, 2024-03, 1990s or 1909."""
     text = text.lower()
     try:
         if found := _DAY.search(text):
@@ -98,7 +98,7 @@ def item_periods(dataset: str, paths: Sequence[str]) -> list[Period | None]:
 
 
 def dataset_period(name: str, items: Sequence[Period | None]) -> Period | None:
-    """The date in the name; or, if most items have one, the stretch that holds the middle half of them."""
+    """Date a dataset by its name; or, if most items have a date, by the middle half of those."""
     if named := parse_period(name):
         return named
     dated = sorted((period for period in items if period), key=lambda period: period.middle)
@@ -113,7 +113,7 @@ UNITS = ("decade", "year", "quarter", "month", "week", "day")
 
 @lru_cache(100_000)
 def period_of_value(text: str) -> Period | None:
-    """Of a table's cell or an EXIF date. Unlike in a name, any year is believed."""
+    """Parse a table's cell or an EXIF date. Unlike in a name, any year is believed."""
     if re.fullmatch(r"[12][0-9]{3}", text):
         return Period(int(text), int(text) + 1, text)
     if (iso := day(text, day_first=True)) and "1000" < iso < "9990":
@@ -122,7 +122,7 @@ def period_of_value(text: str) -> Period | None:
 
 
 def rounded(period: Period, unit: str) -> Period | None:
-    """The decade, year, … that `period` lies in, or None if it is not known that precisely."""
+    """Return the decade, year, … that `period` lies in, or None if it is not known that precisely."""
     at = calendar_date(period.middle)
     decade, quarter, week = at.year // 10 * 10, (at.month + 2) // 3, at.isocalendar()
     span = {

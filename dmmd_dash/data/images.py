@@ -128,13 +128,16 @@ def _turn_upright(image: Image.Image) -> None:
 
 
 def _in_eight_bits(image: Image.Image) -> Image.Image:
-    """White is the smallest of 1 (floats only), 2⁸−1, 2¹⁰−1, 2¹²−1, 2¹⁴−1 and 2¹⁶−1 that holds every value."""
+    """Scale a deep grey image to 8 bits.
+
+    White is the smallest of 1 (floats only), 2⁸−1, 2¹⁰−1, 2¹²−1, 2¹⁴−1 and 2¹⁶−1 that holds every value.
+    """
     if image.mode != "F" and not image.mode.startswith("I"):
         return image
     values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
     black = min(float(values.min()), 0)
     span = float(values.max()) - black
-    whites = [1] * (image.mode == "F") + [2**bits - 1 for bits in (8, 10, 12, 14, 16)]
+    whites = ([1] if image.mode == "F" else []) + [2**bits - 1 for bits in (8, 10, 12, 14, 16)]
     white = next((white for white in whites if span <= white), span)
     grey = Image.fromarray(np.rint((values - black) * (255 / white)).astype(np.uint8))
     if "transparency" in image.info:

@@ -27,7 +27,10 @@ class PathIndex:
                 self._by_ending[key] = _AMBIGUOUS if key in self._by_ending else position
 
     def match(self, cells: Sequence[str], folder: str = "") -> dict[int, int]:
-        """Item → row. `folder` is where the table lay. Of rows that claim one item, the closest fit wins."""
+        """Map items to the rows that name them.
+
+        `folder` is where the table lay. Of rows that claim one item, the closest fit wins.
+        """
         claims: dict[int, tuple[int, str, int | None]] = {}
         for row, cell in enumerate(map(_tidy, cells)):
             position, depth = self._find(cell, folder) if cell else (_AMBIGUOUS, 0)
@@ -56,11 +59,14 @@ def _tidy(path: str) -> str:
 
 
 def _endings(path: str) -> Iterator[str]:
-    """Longest first."""
+    """Yield a path without ever more of its leading folders, longest first."""
     parts = path.split("/")
     return ("/".join(parts[i:]) for i in range(len(parts)))
 
 
 def _spellings(path: str) -> tuple[str, str]:
-    """As it is, and then in any letter case. The mark keeps a.jpg from being mistaken for A.jpg's second spelling."""
+    """Return a path's exact and its case-blind key.
+
+    The mark keeps a.jpg from being mistaken for the second key of A.jpg.
+    """
     return path, "\0" + path.casefold()

@@ -66,7 +66,7 @@ def run(store: Store, job: Job, perform: Callable[[Store, Job, Progress], None])
 
 
 def _end_with_the_worker() -> None:
-    """The worker holds our input open, so its end means that nobody watches over us any more."""
+    """Exit when the worker does. It holds our standard input open for as long as it lives."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
 

@@ -14,7 +14,7 @@ from dmmd_dash.stats.rows import Array
 
 @dataclass(frozen=True)
 class Bubble:
-    """Lengths are percentages of the panel's width, and `top` of its height."""
+    """One exemplar in one panel. Lengths are percentages of the panel's width, and `top` of its height."""
 
     index: int
     left: float
@@ -31,7 +31,7 @@ def draw(presenter: Presenter, shown: Sequence[int], large: bool) -> list[Block]
 
 
 def draw_apart(presenter: Presenter, apart: Sequence[Result], shown: Sequence[int], large: bool) -> list[Block]:
-    """`apart` holds a result per dataset, or nothing yet."""
+    """Draw each dataset with a coreset of its own. `apart` holds a result per dataset, or nothing yet."""
     extent = common_extent(apart or [presenter.result])
     panels = {
         t: (replace(presenter, result=apart[t], exemplar_names={}), lay_out(apart[t], [0], extent)[0])

@@ -19,7 +19,9 @@ def description(result: Result, item: Item) -> str:
 
 def gist(result: Result, item: Item) -> str:
     found = traits(result, item)
-    words = [(f"{each.column} {each.value}" if len(each.value) < 7 else each.value)[:40] for each in found[:_TRAITS]]
+    words = [
+        (f"{trait.column} {trait.value}" if len(trait.value) < 7 else trait.value)[:40] for trait in found[:_TRAITS]
+    ]
     return ", ".join([*words, "…"] if len(found) > _TRAITS else words) or (
         f"row {item.path}" if item.path.isdigit() else item.path
     )

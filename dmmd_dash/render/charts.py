@@ -25,7 +25,7 @@ _TEMPLATE = {
 
 
 def label(text: str, most: int = 40) -> str:
-    """A user's text, kept from being read as Plotly's markup. Never put it in a `hovertemplate`."""
+    """Escape a user's text, so that Plotly takes none of it for markup. Never put it in a `hovertemplate`."""
     return html.escape(text if len(text) <= most else text[: most - 1] + "…", quote=False)
 
 
@@ -40,7 +40,7 @@ def error_bars(values: Sequence[float], ranges: Sequence[Sequence[float] | None]
 def chart(
     traces: Sequence[Any], description: str, *, height: int, least_width: int = 0, in_row: bool = False, **layout: Any
 ) -> Chart:
-    """Where there is less room than `least_width`, the chart scrolls. Charts `in_row` stand side by side."""
+    """Wrap a figure for a page. With less room than `least_width`, it scrolls. Charts `in_row` stand side by side."""
     meta = {"description": description, "least_width": least_width, "in_row": in_row}
     figure = go.Figure(traces, {"template": _TEMPLATE, "height": height, "meta": meta, **layout})
     return dict(json.loads(figure.to_json()))

@@ -71,7 +71,7 @@ def _page(
 
 
 def _weight_chart(presenter: Presenter, exemplar: int) -> Chart:
-    """One exemplar's weight in every dataset: a curve in time where all are dated, and otherwise bars."""
+    """Chart one exemplar's weight in every dataset: a curve in time where all are dated, and otherwise bars."""
     result, axis = presenter.result, time_axis(presenter.result)
     in_time = axis is not None and axis.dated and len(axis.datasets) == len(result.datasets) > 2
     order = axis.datasets if axis and in_time else list(range(len(result.datasets)))

@@ -98,7 +98,7 @@ def _shift_card(presenter: Presenter, shift: Shift) -> ShiftCard:
     result, items, of_column = presenter.result, presenter.items, is_column(presenter.result, shift)
     fewer, more = (result.names.index(name) for _, name in sorted(zip(shift.shares, (shift.a, shift.b), strict=True)))
     wanted = shift.name, shift.in_metadata, shift.relation == "is"
-    profile = next(each for each in items.profiles if (each.name, each.in_metadata, each.edges is None) == wanted)
+    profile = next(known for known in items.profiles if (known.name, known.in_metadata, known.edges is None) == wanted)
     counts = np.array(profile.counts)[[more, fewer]]
     shares = counts / counts.sum(axis=1, keepdims=True)
     examples = [] if of_column else example_shifted(items, shift, more, _EXAMPLES)

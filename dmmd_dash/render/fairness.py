@@ -44,10 +44,10 @@ def verdict(power: DetectionPower) -> str:
 
 def _trade_off(found: Sequence[FairRepresentation]) -> list[Chart]:
     def worst(name: str) -> list[float]:
-        return [max(getattr(attribute, name) for attribute in each.sensitive) for each in found]
+        return [max(getattr(attribute, name) for attribute in representation.sensitive) for representation in found]
 
     def lines(description: str, series: dict[str, tuple[list[float], str]]) -> Chart:
-        weights = [f"{each.weight:g}" for each in found]
+        weights = [f"{representation.weight:g}" for representation in found]
         traces = [
             go.Scatter(x=weights, y=values, name=name, mode="lines+markers", line_color=colour, cliponaxis=False)
             for name, (values, colour) in series.items()
@@ -59,12 +59,12 @@ def _trade_off(found: Sequence[FairRepresentation]) -> list[Chart]:
         return chart(traces, description, height=300, in_row=True, **axes)
 
     cost = {
-        "Accuracy": ([each.accuracy for each in found], "#0072b2"),
+        "Accuracy": ([representation.accuracy for representation in found], "#0072b2"),
         "Parity gap": (worst("parity_gap"), "#d55e00"),
         "Odds gap": (worst("odds_gap"), "#8c8c8c"),
     }
     powers = {
-        "Kept column found": ([each.target.after for each in found], "#0072b2"),
+        "Kept column found": ([representation.target.after for representation in found], "#0072b2"),
         "Hidden column found": (worst("after"), "#d55e00"),
         "By the auditor": (worst("fine_tuned"), "#b0179a"),
     }

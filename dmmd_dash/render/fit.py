@@ -63,9 +63,9 @@ def _algorithm_charts(trials: Sequence[Trial]) -> list[Chart]:
         style = {"name": ALGORITHM_TITLES[algorithm], "line": {"color": colour, "dash": dash}}
         marked = style | {"marker": {"symbol": symbol, "size": 8}, "mode": "lines+markers"}
         quality.append(go.Scatter(style, y=own[-1].history, x0=1, mode="lines"))
-        seconds.append(go.Scatter(marked, x=[each.exemplars for each in own], y=[each.seconds for each in own]))
-        size.append(go.Scatter(marked, x=[each.eps2 for each in met], y=[each.exemplars for each in met]))
-    count, eps2 = {"title": "Number of exemplars"}, {"type": "log", "tickvals": [each.eps2 for each in trials]}
+        seconds.append(go.Scatter(marked, x=[trial.exemplars for trial in own], y=[trial.seconds for trial in own]))
+        size.append(go.Scatter(marked, x=[trial.eps2 for trial in met], y=[trial.exemplars for trial in met]))
+    count, eps2 = {"title": "Number of exemplars"}, {"type": "log", "tickvals": [trial.eps2 for trial in trials]}
     return [
         chart(traces, f"{y['title']} against {x['title']}, per algorithm", height=320, in_row=True, xaxis=x, yaxis=y)
         for traces, x, y in (

@@ -19,14 +19,14 @@ def percent(share: float) -> str:
 
 
 def times(ratio: float) -> str:
-    """Rounded down, so that a claim is never larger than what was found."""
+    """Write a ratio, rounded down so that a claim is never larger than what was found."""
     if ratio >= 100:
         return "over 100×"
     return f"{math.floor(ratio + 1e-9)}×" if ratio >= 10 else f"{math.floor(10 * ratio + 1e-9) / 10:g}×"
 
 
 def figure(value: float) -> str:
-    """Two significant digits, and no exponent where one can be helped."""
+    """Write a number with two significant digits, and if possible no exponent."""
     if value == 0 or abs(value) < 1e-7:
         return f"{value:.1g}"
     return np.format_float_positional(value, 2, fractional=False, trim="-").replace("-", "−")
@@ -38,10 +38,10 @@ def tally(pairs: Sequence[Pair]) -> str:
     if not tested:
         return "There is too little distinct data to test these datasets"
     if not differing:
-        return f"No difference was found in {'any of ' * (tested > 1)}the {which} of datasets"
+        return f"No difference was found in {'any of ' if tested > 1 else ''}the {which} of datasets"
     if differing == tested > 2:
         return f"All {which} of datasets differ"
-    return f"{differing} of the {which} of datasets differ{'s' * (differing == 1)}"
+    return f"{differing} of the {which} of datasets differ{'s' if differing == 1 else ''}"
 
 
 def listed(names: Sequence[str], most: int = 3) -> str:

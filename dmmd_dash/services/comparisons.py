@@ -144,7 +144,7 @@ class ComparisonService:
         self._store.comparisons.rename(self.record(id_).id, title)
 
     def name_exemplar(self, id_: str, exemplar: int, name: str) -> None:
-        """An empty name removes the one it has."""
+        """Give an exemplar a name. An empty one removes the name that it has."""
         if not 0 <= exemplar < len(self.result(self.finished(id_).id).exemplars):
             raise NotFoundError("There is no such exemplar.")
         self._store.comparisons.name_exemplar(id_, exemplar, name)

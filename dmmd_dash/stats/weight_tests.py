@@ -46,7 +46,7 @@ class WeightTests:
         list(in_parallel(fill, slices(len(rows), 512)))
         return matrix
 
-    def votes(self, similarities: Array) -> Array:
+    def contributions(self, similarities: Array) -> Array:
         """Return each row's linear contribution to the weights, F(x) = P k(x) + p/Σp.
 
         It is affine, so the mean similarity of some rows gives their mean contribution.
@@ -58,7 +58,9 @@ class WeightTests:
         binned = sample.shuffled(rng).binned(-(-sample.units // 1000))
         totals, sizes = _unit_totals([binned], binned.array[binned.rows])
         counts = rng.multinomial(len(sizes), np.full(len(sizes), 1 / len(sizes)), _RESAMPLES).astype(float)
-        deviations = self.votes(counts @ totals / (counts @ sizes)[:, None]) - self.votes(totals.sum(0) / sizes.sum())
+        deviations = self.contributions(counts @ totals / (counts @ sizes)[:, None]) - self.contributions(
+            totals.sum(0) / sizes.sum()
+        )
         low, high = np.quantile(deviations, [0.025, 0.975], axis=0)
         return np.clip(np.column_stack([weights + np.minimum(low, 0), weights + np.maximum(high, 0)]), 0, 1)
 
@@ -74,7 +76,7 @@ class WeightTests:
         rows, exemplars = similarities.shape
         neighbours = max(rows // exemplars, min(_LEAST_NEIGHBOURS, rows // 2))
         is_near = similarities >= np.partition(similarities, -neighbours, axis=0)[-neighbours]
-        signs = _significant_signs(binned, self.votes(similarities), in_b, alpha)
+        signs = _significant_signs(binned, self.contributions(similarities), in_b, alpha)
         return np.where(signs == _significant_signs(binned, is_near, in_b, alpha / 2), signs, 0)
 
 

@@ -29,7 +29,7 @@ def data_folder(given: str | os.PathLike[str] | None) -> Path:
 
 class Store:
     def __init__(self, folder: str | os.PathLike[str] | None = None, database: str | None = None) -> None:
-        """By default, both come from the environment. An empty `database` means SQLite in the folder."""
+        """Open a data folder and a database, by default the environment's. An empty `database` means SQLite."""
         self.folder = data_folder(folder)
         self.catalogue = open_catalogue(self.folder, config.database_url() if database is None else database)
         self.files = Files(self.folder, self.catalogue)

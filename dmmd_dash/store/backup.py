@@ -49,7 +49,7 @@ def _copy(source: Store, files: Path, target: Store) -> None:
     """Copy a catalogue, and then the folder `files`. Files are written before their rows, so none is missing."""
     (target.folder / UNFINISHED).touch()
     with source.catalogue.snapshot() as reading, target.catalogue.transaction() as writing:
-        for table in (each for each in schema.metadata.sorted_tables if each not in _NOT_COPIED):
+        for table in (table for table in schema.metadata.sorted_tables if table not in _NOT_COPIED):
             # A comparison must come after its parent.
             query = select(table).order_by(table.c.created) if table is schema.comparisons else select(table)
             for rows in reading.execute(query.execution_options(yield_per=2000)).mappings().partitions():

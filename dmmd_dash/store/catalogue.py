@@ -64,7 +64,7 @@ class Catalogue:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        """Writers take turns, so that what one has read stays true until it commits."""
+        """Open a write transaction. Writers take turns, so what one has read stays true until it commits."""
         try:
             with self.engine.begin() as connection:
                 if self.is_shared:
@@ -82,17 +82,17 @@ class Catalogue:
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
-        """For reading everything as it was at one moment, while others write."""
+        """Open a connection that reads everything as it was at one moment, while others write."""
         with self.engine.begin() as connection:
             connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ" if self.is_shared else "BEGIN")
             yield connection
 
     def insert_new(self, table: Table) -> Insert:
-        """Rows whose key is there already are passed over."""
+        """Insert rows, passing over those whose key is there already."""
         return (postgresql.insert(table) if self.is_shared else sqlite.insert(table)).on_conflict_do_nothing()
 
     def now(self) -> float:
-        """By one clock, on however many machines."""
+        """Return the database's time, which is the same on every machine."""
         return float(self.rows(text("SELECT extract(epoch FROM now())"))[0][0]) if self.is_shared else time.time()
 
     def revision(self) -> str:

@@ -129,7 +129,7 @@ class Comparisons:
         return {row.exemplar: row.name for row in self._catalogue.rows(query)}
 
     def name_exemplar(self, id_: str, exemplar: int, name: str) -> None:
-        """An empty name removes the one it has."""
+        """Give an exemplar a name. An empty one removes the name that it has."""
         key = {"comparison_id": id_, "exemplar": exemplar}
         with self._catalogue.transaction() as connection:
             connection.execute(delete(exemplar_names).filter_by(**key))

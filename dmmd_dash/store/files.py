@@ -44,7 +44,7 @@ class Files:
 
     @contextmanager
     def preserved(self) -> Iterator[None]:
-        """For a backup: nothing on disk is deleted meanwhile, yet nobody has to wait. A later sweep catches up."""
+        """Put off all deletion of files, for a backup. Nobody has to wait, and a later sweep catches up."""
         with FileLock(self._folder / "backup.lock"):
             with self.held():
                 pass  # Any deleting that had begun is now over.

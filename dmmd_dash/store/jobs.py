@@ -90,7 +90,10 @@ class Jobs:
         self._catalogue.change(_own(job).values(state="done" if error is None else "failed", error=error))
 
     def crashed(self, job: Job) -> bool:
-        """Its process has ended. Returns whether that came without a word, and then it gets another try or fails."""
+        """Record that a job's process has ended, and tell whether it crashed.
+
+        If so, the job gets another try or fails.
+        """
         again = job.crashes + 1 < _MOST_ATTEMPTS
         values = {"state": "queued", "crashes": job.crashes + 1} if again else {"state": "failed", "error": _GIVEN_UP}
         return self._catalogue.change(_own(job).values(values))
@@ -104,7 +107,7 @@ class Jobs:
         self._catalogue.change(active.values(state="cancelled"))
 
     def recover(self, silence: float) -> list[str]:
-        """Requeue jobs whose worker has gone silent. Returns all that are due another reminder."""
+        """Requeue jobs whose worker has gone silent, and return all whose ids must be sent to the queue again."""
         now = self._catalogue.now()
         silent = update(jobs).where(jobs.c.heartbeat < now - silence)
         running = silent.where(jobs.c.state == "running")

@@ -60,9 +60,12 @@ def open_catalogue(folder: Path, database: str) -> Catalogue:
 
 
 def _in_use(catalogue: Catalogue, folder: Path, has_tables: bool) -> bool:
-    """Folders of these names must be ours alone, since whatever no row refers to is swept out of them."""
+    """Tell whether a catalogue or folder holds anything.
+
+    Folders of these names must be ours alone, since whatever no row refers to is swept out of them.
+    """
     tables = (datasets, comparisons) if has_tables else ()
-    filled = any(catalogue.rows(select(each).limit(1)) for each in tables)
+    filled = any(catalogue.rows(select(table).limit(1)) for table in tables)
     return filled or any((folder / name).exists() for name in ("files", "results", "incoming"))
 
 

@@ -22,7 +22,7 @@ class Shares:
         self._catalogue = catalogue
 
     def token(self, comparison: str) -> str:
-        """The comparison's newest live token, made now if it has none."""
+        """Return the comparison's newest live token, making one if it has none."""
         return next((link.token for link in self.links(comparison)), None) or self.create(comparison)
 
     def create(self, comparison: str) -> str:
@@ -33,7 +33,7 @@ class Shares:
         return token
 
     def links(self, comparison: str) -> list[Link]:
-        """Those that work, newest first."""
+        """List the links that still work, newest first."""
         query = self._live().where(shares.c.comparison_id == comparison).order_by(shares.c.created.desc())
         return [Link(row.token, row.created, row.expires) for row in self._catalogue.rows(query)]
 
@@ -42,13 +42,13 @@ class Shares:
         return found[0].comparison_id if found else None
 
     def expire(self, token: str, seconds: float | None) -> None:
-        """From now, or never. A link that has stopped working stays so."""
+        """Set how long from now a link works, or let it work for ever. One that has expired stays so."""
         expires = None if seconds is None else self._catalogue.now() + seconds
         live = self._live().with_only_columns(shares.c.token).where(shares.c.token == token)
         self._catalogue.change(update(shares).where(shares.c.token.in_(live)).values(expires=expires))
 
     def revoke(self, comparison: str, token: str | None = None) -> None:
-        """One link, or all of them."""
+        """Revoke one link, or all of a comparison's."""
         live = update(shares).where(shares.c.comparison_id == comparison, shares.c.revoked.is_(None))
         chosen = live if token is None else live.where(shares.c.token == token)
         self._catalogue.change(chosen.values(revoked=self._catalogue.now()))

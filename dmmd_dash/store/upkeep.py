@@ -22,7 +22,7 @@ def sweep(store: Store) -> None:
     for name, table in (("results", comparisons), ("incoming", datasets)):
         found = list((store.folder / name).glob("*"))  # A row always comes before its folder.
         known = {row.id for row in store.catalogue.rows(select(table.c.id))}
-        for folder in (each for each in found if each.name not in known):
+        for folder in (folder for folder in found if folder.name not in known):
             with store.files.deleting() as allowed:
                 if allowed:
                     shutil.rmtree(folder, ignore_errors=True)

@@ -28,7 +28,7 @@ def forget_views() -> None:
 
 
 def cached(key: object, draw: Callable[[], list[Block]]) -> list[Block]:
-    """`key` is any JSON value that names everything the drawing depends on."""
+    """Return a drawing from the cache, or draw it. `key` is any JSON value that names all it depends on."""
     name = hashlib.sha256(json.dumps([VERSION, key], sort_keys=True).encode()).hexdigest()
     blocks: list[Block] | None = _cache.get(name)
     if blocks is None:

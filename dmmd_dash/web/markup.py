@@ -54,7 +54,7 @@ def fragment(template: str, **values: Any) -> Fragment:
 
 
 def components(blocks: Sequence[Block], place: str) -> list[Component]:
-    """`place` keeps the ids of charts in different parts of a page apart."""
+    """Turn blocks into Dash components. `place` keeps the ids of charts in different parts of a page apart."""
     return [
         Fragment(block) if isinstance(block, str) else _graph(block, f"{place}-{i}") for i, block in enumerate(blocks)
     ]

@@ -52,7 +52,7 @@ def is_loopback(host: str | None) -> bool:
 
 
 def _kept_secret(path: Path, size: int) -> str:
-    """Made once, so that restarts and all the processes of a WSGI server agree."""
+    """Read a secret from the data folder, making it once, so that restarts and all processes agree."""
     with FileLock(path.with_name("secrets.lock")):
         if not path.exists():
             with atomic_write(path) as file:

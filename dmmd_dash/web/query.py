@@ -9,7 +9,7 @@ class Query:
         self.values = dict(parse_qsl(text.removeprefix("?"), keep_blank_values=True))
 
     def choice(self, name: str, options: Collection[str]) -> str:
-        """The first option is the default."""
+        """Read a parameter that is one of some options, by default the first."""
         return self.values[name] if self.values.get(name) in options else next(iter(options))
 
     def number(self, name: str, default: float, low: float, high: float) -> float:
@@ -23,7 +23,7 @@ class Query:
         return list(dict.fromkeys(filter(None, self.values.get(name, "").split(","))))
 
     def positions(self, name: str, count: int, default: Sequence[int] = ()) -> list[int]:
-        """A list such as `0,2` of numbers below `count`. An empty one stays empty."""
+        """Read a list such as `0,2` of numbers below `count`. An empty one stays empty."""
         words = self.words(name)
         found = [position for position in range(count) if str(position) in words]
         return found if found or self.values.get(name) == "" else list(default)

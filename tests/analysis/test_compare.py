@@ -25,19 +25,23 @@ def weight_of(colour, dataset, found):
 
 def test_weights_follow_what_is_in_each_folder(decades):
     found = compare(decades)
-    assert [(each["name"], each["size"]) for each in found["datasets"]] == [("1970s", 42), ("1980s", 42), ("1990s", 42)]
+    assert [(dataset["name"], dataset["size"]) for dataset in found["datasets"]] == [
+        ("1970s", 42),
+        ("1980s", 42),
+        ("1990s", 42),
+    ]
     for name, red in [("1970s", 30), ("1980s", 16), ("1990s", 2)]:
         assert weight_of("red", name, found) == pytest.approx(red / 42, abs=0.06)
-    assert all((decades / each["dataset"] / each["path"]).exists() for each in found["exemplars"])
+    assert all((decades / exemplar["dataset"] / exemplar["path"]).exists() for exemplar in found["exemplars"])
     assert dump_result(load_result(json.loads(json.dumps(found)))) == found
 
 
 def test_reported_mmd2_is_true_for_arrays():
     datasets = clusters(0)
     found = compare(datasets)
-    exemplars = [datasets[each["dataset"]][each["row"]] for each in found["exemplars"]]
+    exemplars = [datasets[exemplar["dataset"]][exemplar["row"]] for exemplar in found["exemplars"]]
     for dataset in found["datasets"]:
-        weights = np.array([each["weights"][dataset["name"]] for each in found["exemplars"]])
+        weights = np.array([exemplar["weights"][dataset["name"]] for exemplar in found["exemplars"]])
         naive = naive_mmd2(datasets[dataset["name"]], exemplars, weights, found["method"]["kernel_scales"])
         assert dataset["mmd2"] == pytest.approx(naive, abs=1e-5)
         assert dataset["mmd2"] <= dataset["eps2"]
@@ -48,8 +52,8 @@ def test_small_datasets_get_a_threshold_at_their_own_noise():
     aware, plain = compare(datasets), compare(datasets, noise_aware=False)
     kernel = dmmd.GaussianKernel(aware["method"]["kernel_scales"])
     noise = (1 - kernel(datasets["set1"], datasets["set1"]).mean()) / 12
-    assert [each["eps2"] for each in aware["datasets"]] == pytest.approx([0.01, noise], abs=1e-6)
-    assert [each["eps2"] for each in plain["datasets"]] == [0.01, 0.01]
+    assert [dataset["eps2"] for dataset in aware["datasets"]] == pytest.approx([0.01, noise], abs=1e-6)
+    assert [dataset["eps2"] for dataset in plain["datasets"]] == [0.01, 0.01]
     assert len(aware["exemplars"]) < len(plain["exemplars"])
 
 
@@ -72,7 +76,7 @@ def test_unreadable_files_are_listed_and_change_nothing_else(decades):
     (decades / "1980s" / "broken.png").write_bytes(next((decades / "1980s").iterdir()).read_bytes()[:90])
     (decades / "1980s" / "empty.jpg").touch()
     found = compare(decades)
-    assert [each["path"] for each in found["datasets"][1]["skipped"]] == ["broken.png", "empty.jpg"]
+    assert [file["path"] for file in found["datasets"][1]["skipped"]] == ["broken.png", "empty.jpg"]
     assert found["exemplars"] == clean["exemplars"]
 
 
@@ -106,7 +110,7 @@ def test_a_number_of_exemplars_replaces_eps2():
 
 def test_folders_of_one_name_are_told_apart(tmp_path):
     folders = [write_discs(tmp_path / name / "images", {"red": 4}, seed) for seed, name in enumerate(["train", "live"])]
-    assert [each["name"] for each in compare(folders)["datasets"]] == ["train/images", "live/images"]
+    assert [dataset["name"] for dataset in compare(folders)["datasets"]] == ["train/images", "live/images"]
 
 
 @pytest.mark.parametrize(

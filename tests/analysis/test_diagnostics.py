@@ -47,7 +47,7 @@ def test_a_shift_planted_in_half_of_one_dataset_is_found(halves, name, relation,
         with Image.open(file) as image:
             changed = change(image.convert("RGB"))
         changed.save(file, "PNG" if name == "file format" else "JPEG", quality=90)
-    (shift,) = [each for each in found_in(halves)["shifts"] if each["name"] == name]
+    (shift,) = [shift for shift in found_in(halves)["shifts"] if shift["name"] == name]
     assert abs(shift["shares"][1] - shift["shares"][0]) == pytest.approx(0.5, abs=0.13)
     assert shift["relation"] == relation
 
@@ -68,7 +68,7 @@ def test_copies_and_near_copies_are_counted_within_and_across(halves):
 
 def test_the_column_that_moved_is_named(tmp_path):
     tables = [write_people(tmp_path / "a.csv", 0), write_people(tmp_path / "b.csv", 1, pilots=0.6)]
-    assert [(each["name"], each["value"]) for each in dmmd.compare(tables).to_dict()["shifts"]] == [("job", "pilot")]
+    assert [(shift["name"], shift["value"]) for shift in dmmd.compare(tables).to_dict()["shifts"]] == [("job", "pilot")]
 
 
 @pytest.mark.parametrize("sizes", [(30, 30), (300, 300), (2000, 40)])
@@ -93,8 +93,8 @@ def test_metadata_that_moved_is_told_apart_from_a_property_of_the_same_name(deca
     (tmp_path / "table.csv").write_text("\n".join(["file,colour,era", *rows]))
     plain, described = (dmmd.compare(decades, encoder="pixels", metadata=each) for each in ((), tmp_path / "table.csv"))
     shifts = described.to_dict()["shifts"]
-    assert [each for each in shifts if not each["in_metadata"]] == plain.to_dict()["shifts"]
-    assert {each["name"] for each in shifts if each["in_metadata"]} == {"colour"}
+    assert [shift for shift in shifts if not shift["in_metadata"]] == plain.to_dict()["shifts"]
+    assert {shift["name"] for shift in shifts if shift["in_metadata"]} == {"colour"}
     described.report(tmp_path / "report.html")
     assert "larger share of images where colour is" in (tmp_path / "report.html").read_text("utf-8")
     path = described.save()
@@ -110,4 +110,4 @@ def test_metadata_for_one_dataset_alone_is_no_shift(decades, tmp_path):
     (tmp_path / "table.csv").write_text("\n".join(["file,camera", *rows]))
     found = dmmd.compare(decades, encoder="pixels", metadata=tmp_path / "table.csv").to_dict()
     assert [each["name"] for each in found["method"]["categories"]] == ["camera"]
-    assert not any(each["in_metadata"] for each in found["shifts"])
+    assert not any(shift["in_metadata"] for shift in found["shifts"])

@@ -21,7 +21,7 @@ def test_adding_a_dataset_keeps_exemplars_kernel_and_positions(options):
     after = dmmd.compare({"live": novel} | datasets, extend=before, **options).to_dict()
 
     def kept(exemplars):
-        return [(each["dataset"], each["row"], each["position"], each["new"]) for each in exemplars]
+        return [(exemplar["dataset"], exemplar["row"], exemplar["position"], exemplar["new"]) for exemplar in exemplars]
 
     old, added = np.split(after["exemplars"], [len(before["exemplars"])])
     assert kept(old) == kept(before["exemplars"])
@@ -37,7 +37,7 @@ def test_more_of_the_same_needs_no_new_exemplars():
     datasets = clusters(0)
     before = dmmd.compare(datasets)
     after = dmmd.compare(datasets | {"again": datasets["set1"]}, extend=before).to_dict()
-    assert not any(each["new"] for each in after["exemplars"])
+    assert not any(exemplar["new"] for exemplar in after["exemplars"])
 
 
 def test_an_extension_refuses_changed_datasets_and_settings():
@@ -58,15 +58,17 @@ def test_the_command_line_follows_a_growing_folder(decades, tmp_path, capsys):
     write_discs(decades / "2000s", {"black": 30, "red": 10}, seed=9)
     assert main(["compare", str(decades), "--extend", first, "--json", str(second)]) == 0
     assert "of them new" in capsys.readouterr().out
-    assert any("black" in each["path"] for each in json.loads(second.read_text())["exemplars"] if each["new"])
+    assert any(
+        "black" in exemplar["path"] for exemplar in json.loads(second.read_text())["exemplars"] if exemplar["new"]
+    )
 
 
 def test_candidates_can_be_restricted_or_pooled():
     *compared, pool = clusters(0).items()
     for options, sources in [({"candidates": ["set1"]}, {"set1"}), ({"pool": pool[1]}, {"pool"})]:
         found = dmmd.compare(dict(compared), **options).to_dict()
-        assert {each["dataset"] for each in found["exemplars"]} == sources
-        assert [each["name"] for each in found["datasets"]] == ["set0", "set1"]
+        assert {exemplar["dataset"] for exemplar in found["exemplars"]} == sources
+        assert [dataset["name"] for dataset in found["datasets"]] == ["set0", "set1"]
 
 
 def test_kernel_scales_come_from_labels_or_are_given():

@@ -31,10 +31,10 @@ def test_grouping_the_watercolours_by_decade_gives_the_decade_folders():
     grouped = assemble(whole, Settings(group_by="year:decade"), metadata=metadata).datasets
     *folders, _ = read_datasets(folder, True, silent)[0]
     assert [(each.name, each.period, each.pictures()) for each in grouped] == [
-        (each.name, each.period, each.pictures()) for each in folders
+        (folder.name, folder.period, folder.pictures()) for folder in folders
     ]
     by_artist = assemble(whole, Settings(group_by="Artist"), metadata=metadata)
-    assert sum(each.size for each in by_artist.datasets) == 7580
+    assert sum(dataset.size for dataset in by_artist.datasets) == 7580
     assert "217 of 7,580" in by_artist.notes[0]
     assert "(9 of 26)" in by_artist.notes[1]
 
@@ -56,7 +56,9 @@ def test_the_browser_and_python_make_the_same_of_a_folder_with_metadata(store, d
     work_off(store)
     stored, direct = dump_result(store.results.load(id_)), compare(decades, group_by="taken:year")
     assert sizes(stored) == sizes(direct) == {"1973": 42, "1983": 42, "1993": 42}
-    assert [each["weights"] for each in stored["exemplars"]] == [each["weights"] for each in direct["exemplars"]]
+    assert [exemplar["weights"] for exemplar in stored["exemplars"]] == [
+        exemplar["weights"] for exemplar in direct["exemplars"]
+    ]
 
 
 def test_dates_come_from_exif_or_else_the_name(tmp_path):
@@ -96,10 +98,12 @@ def test_own_vectors_take_the_encoders_place_joined_by_path(decades, tmp_path):
     np.savez(tmp_path / "v.npz", paths=paths, vectors=vectors)
     found = dmmd.compare(decades, vectors=tmp_path / "v.npz").to_dict()
     assert (len(found["exemplars"]), found["method"]["encoding"]) == (3, None)
-    assert [file["reason"] for each in found["datasets"] for file in each["skipped"]] == ["has no vector in the tables"]
-    assert next(each for each in found["exemplars"] if "red" in each["path"])["weights"]["1970s"] == pytest.approx(
-        30 / 42, abs=0.02
-    )
+    assert [file["reason"] for dataset in found["datasets"] for file in dataset["skipped"]] == [
+        "has no vector in the tables"
+    ]
+    assert next(exemplar for exemplar in found["exemplars"] if "red" in exemplar["path"])["weights"][
+        "1970s"
+    ] == pytest.approx(30 / 42, abs=0.02)
 
 
 def test_vector_files_give_what_arrays_give_and_can_be_split_by_a_table_in_the_same_order(tmp_path):
@@ -110,15 +114,15 @@ def test_vector_files_give_what_arrays_give_and_can_be_split_by_a_table_in_the_s
     np.save(tmp_path / "all.npy", np.vstack(list(datasets.values())))
     (tmp_path / "rows.csv").write_text("set\n" + "".join(f"{name}\n" * len(rows) for name, rows in datasets.items()))
     split = compare(tmp_path / "all.npy", metadata=tmp_path / "rows.csv", group_by="set")
-    assert [each["weights"] for each in split["exemplars"]] == [
-        each["weights"] for each in compare(datasets)["exemplars"]
+    assert [exemplar["weights"] for exemplar in split["exemplars"]] == [
+        exemplar["weights"] for exemplar in compare(datasets)["exemplars"]
     ]
 
 
 def test_plain_tables_are_compared_by_their_columns_but_not_their_ids(tmp_path):
     tables = [write_people(tmp_path / "then.csv", 0, pilots=0.05), write_people(tmp_path / "now.csv", 1, pilots=0.5)]
     result = load_result(compare(tables))
-    assert {each.name: each.left_out for each in result.method.features} == {
+    assert {feature.name: feature.left_out for feature in result.method.features} == {
         "customer_id": "an id",
         "email": "an id or free text",
         "age": None,
@@ -142,7 +146,7 @@ def test_adult_works_as_it_is(tmp_path):
     output = tmp_path / "adult.json"
     assert main(["compare", str(real_data("adult")), "--criticisms", "1", "--json", str(output)]) == 0
     found = json.loads(output.read_text())
-    features = {each["name"]: each for each in found["method"]["features"]}
+    features = {feature["name"]: feature for feature in found["method"]["features"]}
     assert sizes(found) == {"adult.data": 32561, "adult.test": 16281}
     assert set(features["class"]["shares"]) == {"<=50K", ">50K"}
     assert features["age"]["mean"] == pytest.approx(38.64, abs=0.01)
@@ -159,9 +163,9 @@ def fields(*paths, **options):
     sources, _ = read_datasets(list(paths), True, silent)
     assembly = assemble(sources, Settings(**options))
     return {
-        f"{each.name}/{item.path}": item.fields
-        for each in assembly.datasets
-        for item in each.items_at(np.arange(each.size))
+        f"{dataset.name}/{item.path}": item.fields
+        for dataset in assembly.datasets
+        for item in dataset.items_at(np.arange(dataset.size))
     }, assembly.notes
 
 

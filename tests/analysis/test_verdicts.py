@@ -67,7 +67,7 @@ def test_confirmed_exemplars_come_from_the_classes_that_moved():
         drawn = {"a": classes(rng, 500), "b": classes(rng, 400, (1.8, 0.2, 1, 1, 1, 1))}
         found = dmmd.compare({name: rows for name, (rows, _) in drawn.items()}, seed=seed, **QUICKLY).to_dict()
         exemplars = [found["exemplars"][i] for i in found["pairs"][0]["confirmed"]]
-        confirmed += [drawn[each["dataset"]][1][each["row"]] for each in exemplars]
+        confirmed += [drawn[exemplar["dataset"]][1][exemplar["row"]] for exemplar in exemplars]
     assert len(confirmed) >= 16
     assert np.mean(np.array(confirmed) > 1) <= 0.1
 
@@ -77,15 +77,18 @@ def test_intervals_cover_the_weights_of_the_whole_population():
     population, _ = classes(rng, 20_000)
     space = KernelSpace(kernel := dmmd.GaussianKernel([150]), [population])
     weight_tests = WeightTests(space, space.place(CENTRES))
-    votes = weight_tests.votes(similarities := weight_tests.similarities(population))
+    contributions = weight_tests.contributions(similarities := weight_tests.similarities(population))
     truth = dmmd.coreset({"all": population[:4000]}, kernel=kernel, candidates=CENTRES, start=range(6)).weights[0]
-    np.testing.assert_allclose(votes[:4000].mean(axis=0), truth, atol=1e-4)
+    np.testing.assert_allclose(contributions[:4000].mean(axis=0), truth, atol=1e-4)
     samples = [rng.choice(20_000, 200) for _ in range(60)]
     low, high = np.transpose(
-        [weight_tests.intervals(Sample.of(similarities[each]), votes[each].mean(axis=0), rng) for each in samples],
+        [
+            weight_tests.intervals(Sample.of(similarities[sample]), contributions[sample].mean(axis=0), rng)
+            for sample in samples
+        ],
         (2, 0, 1),
     )
-    assert 0.9 <= np.mean((low <= votes.mean(axis=0)) & (votes.mean(axis=0) <= high)) <= 0.98
+    assert 0.9 <= np.mean((low <= contributions.mean(axis=0)) & (contributions.mean(axis=0) <= high)) <= 0.98
 
 
 def test_plain_dmmd_gets_no_intervals():
@@ -115,7 +118,7 @@ def test_copied_files_are_counted_and_take_part_once(tmp_path):
     for i in range(3):
         shutil.copy(a / f"red{i}.png", b / f"leak{i}.png")
     found = dmmd.compare([a, b], encoder="pixels").to_dict()
-    assert [each["copies"] for each in found["datasets"]] == [0, 30]
+    assert [dataset["copies"] for dataset in found["datasets"]] == [0, 30]
     assert (found["pairs"][0]["shared_files"], found["pairs"][0]["rows_used"]) == (3, [20, 20])
     assert first_pair({"a": a, "again": a})["problem"] == "same files"
 

@@ -48,14 +48,14 @@ class TestWithEverythingComputed:
 
     @pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
     def test_no_page_has_a_serious_fault_or_scrolls_sideways(self, store, finished, page, scheme, width, home):
-        ids = {each.title: each.id for each in store.comparisons.newest(9)}
+        ids = {dataset.title: dataset.id for dataset in store.comparisons.newest(9)}
         images, table = ids["train vs live"], ids["after.csv vs before.csv"]
         # Text that is still fading in would be judged by its passing colour.
         page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
         page.set_viewport_size({"width": width, "height": 900})
         expect(page.locator(".kept")).to_be_visible()
         found = faults(page)
-        page.goto("/new?datasets=" + ",".join(each.id for each in store.datasets.newest(9)))
+        page.goto("/new?datasets=" + ",".join(dataset.id for dataset in store.datasets.newest(9)))
         expect(page.locator(".column-types")).to_be_visible()
         page.get_by_text("Settings", exact=True).click()
         found += faults(page)

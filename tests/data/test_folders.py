@@ -48,7 +48,7 @@ def test_link_loops_end_and_broken_links_are_listed(tmp_path):
     (folder / "itself").symlink_to(folder / "itself")
     (dataset,) = discover(Source(folder).files())
     assert len(dataset.items) == 2
-    assert [each.path for each in dataset.skipped] == ["gone.png", "itself"]
+    assert [file.path for file in dataset.skipped] == ["gone.png", "itself"]
 
 
 def test_a_missing_folder_is_named(tmp_path):

@@ -29,7 +29,7 @@ def result_with(weights, dates=()):
         )
         for i, each in enumerate(result.exemplars)
     ]
-    return replace(result, exemplars=[replace(each, intervals=None) for each in exemplars])
+    return replace(result, exemplars=[replace(exemplar, intervals=None) for exemplar in exemplars])
 
 
 def test_galleries_split_at_the_ratio_and_never_divide_by_zero():

@@ -14,6 +14,7 @@ import dmmd_dash as dmmd
 from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store
 from dmmd_dash.store.catalogue import Catalogue
+from dmmd_dash.store.formats import FORMAT
 from dmmd_dash.web import create_server
 from tests.helpers import restored_release, unpacked_release, upload, work_off
 
@@ -34,12 +35,17 @@ def move_catalogue(folder, url):
         file.unlink()
 
 
+@pytest.fixture(params=range(1, FORMAT + 1), ids="format {}".format)
+def version(request):
+    return request.param
+
+
 @pytest.fixture(params=["in place", "restored"])
-def release(request, tmp_path, database, monkeypatch):
+def release(request, version, tmp_path, database):
     if request.param == "restored":
-        found = restored_release(tmp_path)
+        found = restored_release(tmp_path, version)
     else:
-        found = unpacked_release(tmp_path)
+        found = unpacked_release(tmp_path, version)
         shutil.copytree(found.folder / "backup", tmp_path / "data")
         if database == "postgresql":
             move_catalogue(tmp_path / "data", os.environ["DMMD_DATABASE_URL"])
@@ -76,7 +82,10 @@ def test_everything_opens_whole_and_work_goes_on(release):
         for name, text in comparison["downloads"].items():
             now = viewer.get(f"/s/{comparison['token']}/{name}").text
             assert_contains(parsed(name, now), parsed(name, text), f"{title}/{name}")
-    assert sorted([each.name, each.size, each.skipped] for each in store.datasets.newest(99)) == release.datasets
+    assert (
+        sorted([dataset.name, dataset.size, dataset.skipped] for dataset in store.datasets.newest(99))
+        == release.datasets
+    )
 
     (release.inputs / "added").mkdir()
     shutil.copy(release.inputs / "more.csv", release.inputs / "added")
@@ -104,8 +113,8 @@ def test_everything_opens_whole_and_work_goes_on(release):
         ("vectors", ["set0.npy", "set1.npy"], "set2.npy"),
     ],
 )
-def test_the_same_seed_gives_the_same_result_and_its_json_extends(tmp_path, name, paths, added):
-    folder = unpacked_release(tmp_path).folder
+def test_the_same_seed_gives_the_same_result_and_its_json_extends(tmp_path, version, name, paths, added):
+    folder = unpacked_release(tmp_path, version).folder
     then, paths = json.loads((folder / f"{name}.json").read_text()), [folder / "inputs" / path for path in paths]
     options = {"cache": False, "metadata": [folder / "inputs/discs/metadata.csv"] * (name == "images")}
     now = dmmd.compare(paths, **then["settings"], **options).to_dict()

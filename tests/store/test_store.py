@@ -36,7 +36,7 @@ def test_an_upload_becomes_datasets_with_skipped_files(store, decades):
     (decades / "1980s" / "notes.txt").write_text("hello")
     (decades / "1980s" / ".DS_Store").write_text("hello")
     datasets = upload(store, decades)
-    assert [(each.name, each.size, each.skipped) for each in datasets] == [
+    assert [(dataset.name, dataset.size, dataset.skipped) for dataset in datasets] == [
         ("1970s", 42, 0),
         ("1980s", 42, 1),
         ("1990s", 42, 0),
@@ -70,7 +70,7 @@ def test_abandoned_uploads_free_their_files(store, monkeypatch):
 
 def test_sub_folders_can_be_joined_into_one_dataset(store, decades):
     store.datasets.merge([each.id for each in upload(store, decades)])
-    assert [(each.name, each.size) for each in store.datasets.newest(10)] == [("discs", 126)]
+    assert [(dataset.name, dataset.size) for dataset in store.datasets.newest(10)] == [("discs", 126)]
 
 
 def test_a_comparison_outlives_its_datasets_and_then_frees_the_disk(store, finished):
@@ -79,7 +79,7 @@ def test_a_comparison_outlives_its_datasets_and_then_frees_the_disk(store, finis
         assert store.datasets.used_by(dataset.id) == ["1970s vs 1980s vs 1990s"]
         store.datasets.delete(dataset.id)
     datasets = stored_inputs(store, store.comparisons.get(finished)).datasets
-    assert [(each.name, len(each.items)) for each in datasets] == [("1970s", 42), ("1980s", 42), ("1990s", 42)]
+    assert [(dataset.name, len(dataset.items)) for dataset in datasets] == [("1970s", 42), ("1980s", 42), ("1990s", 42)]
     assert all(dataset.read(digest) for dataset in datasets for digest in dataset.pictures())
     store.comparisons.delete(finished)
     assert not stored_files(store)
@@ -88,7 +88,7 @@ def test_a_comparison_outlives_its_datasets_and_then_frees_the_disk(store, finis
 
 def test_deleting_a_comparison_keeps_its_datasets(store, finished):
     store.comparisons.delete(finished)
-    digests = [digest for each in store.datasets.newest(3) for digest in store.datasets.samples(each.id, 100)]
+    digests = [digest for dataset in store.datasets.newest(3) for digest in store.datasets.samples(dataset.id, 100)]
     assert len(digests) > 120
     assert all(map(store.files.read, digests))
 

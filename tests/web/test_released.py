@@ -35,13 +35,13 @@ def store(tmp_path):
 
 
 def test_its_share_links_show_all_that_was_computed_and_work_goes_on(server, call, store, tmp_path):
-    comparisons, viewer = {each.title: each for each in store.comparisons.newest(9)}, server.test_client()
+    comparisons, viewer = {dataset.title: dataset for dataset in store.comparisons.newest(9)}, server.test_client()
     for title, views in SEEN.items():
         (link,) = store.shares.links(comparisons[title].id)
         for query, words in views.items():
             assert words in call(viewer, "view", path=f"/s/{link.token}", query=query), query
         assert viewer.get(f"/s/{link.token}/report.html").status_code == 200
-    assert sorted(each.size for each in store.datasets.newest(9)) == [1, 1, 50, 61]
+    assert sorted(dataset.size for dataset in store.datasets.newest(9)) == [1, 1, 50, 61]
     added = upload(store, write_discs(tmp_path / "later", {"black": 9}))
     child = Workspace(store).comparisons.extend(comparisons["train vs live"].id, added)
     work_off(store)

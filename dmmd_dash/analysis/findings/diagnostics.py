@@ -31,7 +31,7 @@ class Diagnostics:
 
     def shifts(self, names: Sequence[str]) -> list[Shift]:
         """Find the shifts. Metadata is judged apart, so that attaching some never hides a shift in a property."""
-        families = ([each for each in self.profiles if each.in_metadata == kind] for kind in (False, True))
+        families = ([profile for profile in self.profiles if profile.in_metadata == kind] for kind in (False, True))
         return [shift for profiles in families for shift in find_shifts(profiles, names)]
 
 
@@ -61,7 +61,10 @@ def diagnose(
 
 
 def _independent(datasets: Sequence[Dataset], family: Indices | None, settings: Settings) -> Indices:
-    """One row of each family and group within a dataset: related rows would make chance look like a shift."""
+    """Pick one row of each duplicate family and group in a dataset.
+
+    Related rows would make chance look like a shift.
+    """
     rng, chosen, start = np.random.default_rng(settings.seed), [], 0
     for dataset in datasets:
         rows = rng.permutation(dataset.size)

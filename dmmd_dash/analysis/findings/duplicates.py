@@ -34,7 +34,10 @@ class Duplicates:
 
 
 def families(files: Indices, images: ImageProperties, progress: Progress) -> Indices:
-    """A number per image, shared by copies and near-copies. `files` is the like for copies alone, counting from 0."""
+    """Number the images so that copies and near-copies share a number.
+
+    `files` does so for exact copies alone, from 0.
+    """
     distinct = np.unique(files, return_index=True)[1]
     if len(distinct) > MOST_SEARCHED:
         return files
@@ -42,7 +45,7 @@ def families(files: Indices, images: ImageProperties, progress: Progress) -> Ind
     tiny = images.properties[distinct, list(PROPERTIES).index("size")] < _TINY
 
     def links(part: slice) -> Array:
-        """One link from each image to an earlier one is enough, however large its family."""
+        """Link each image to one earlier near-copy, which is enough to connect its family."""
         found = [np.empty((2, 0), np.intp)]
         for band in slices(part.stop, _BAND):
             correlations = fingerprints[part] @ fingerprints[band].T
@@ -57,20 +60,20 @@ def families(files: Indices, images: ImageProperties, progress: Progress) -> Ind
         return np.hstack(found)
 
     found = []
-    for done, each in enumerate(in_parallel(links, slices(len(distinct), _TILE))):
-        found.append(each)
+    for done, tile_links in enumerate(in_parallel(links, slices(len(distinct), _TILE))):
+        found.append(tile_links)
         progress("Looking for duplicates", (done * _TILE) ** 2, len(distinct) ** 2)
     return linked(np.hstack(found), len(distinct))[files]
 
 
 def linked(links: Indices, count: int) -> Indices:
-    """A number for each of `count` things, shared by those that the (2, k) `links` join."""
+    """Label the connected components of `count` nodes, given their edges as a (2, k) array."""
     graph = coo_array((np.ones(links.shape[1], bool), tuple(links)), shape=(count, count))
     return connected_components(graph, directed=False)[1]
 
 
 def count_duplicates(names: Sequence[str], owners: Indices, files: Indices, family: Indices) -> list[Duplicates]:
-    exact, either = (_shared(len(names), owners, each) for each in (files, family))
+    exact, either = (_shared(len(names), owners, groups) for groups in (files, family))
     return [
         Duplicates(a=names[a], b=names[b], exact=int(exact[a, b]), near=int(either[a, b] - exact[a, b]))
         for a, b in np.argwhere(np.triu(either)).tolist()
@@ -78,14 +81,17 @@ def count_duplicates(names: Sequence[str], owners: Indices, files: Indices, fami
 
 
 def _shared(datasets: int, owners: Indices, kinds: Indices) -> Array:
-    """[a, b]: the images of b whose kind is in a. On the diagonal, all but the first of each kind."""
+    """Count, at [a, b], the images of b whose kind is also in a. The diagonal counts all but the first of each kind."""
     counts = csr_array((np.ones(len(kinds), int), (owners, kinds)), shape=(datasets, kinds.max() + 1))
     present = (counts > 0).astype(int)
     return (present @ counts.T).toarray() - np.diag(present.sum(axis=1))
 
 
 def _same_colours(one: Array, other: Array) -> Array:
-    """A change of exposure is forgiven; a red flag and a blue one of the same pattern are not the same."""
+    """Tell whether images have the same colours, apart from exposure.
+
+    A red flag and a blue one of one pattern do not.
+    """
     gaps = (one - other).reshape(len(one), one.shape[1] // 3, 3)
     hues_agree = np.abs(gaps - gaps.mean(axis=2, keepdims=True)).max(axis=(1, 2)) <= _COLOUR_GAP
     return hues_agree & (np.ptp(gaps.mean(axis=2), axis=1) <= 3 * _COLOUR_GAP)

@@ -40,7 +40,7 @@ def confirmations(result: Result) -> Array:
 
 
 def standouts(result: Result, shown: Sequence[int]) -> list[Standout]:
-    """For each dataset that has one, the confirmed exemplar that most sets it apart from the others."""
+    """Find, for each dataset that has one, the confirmed exemplar that most sets it apart."""
     if len(shown) < 2:
         return []
     weights = result.weights[list(shown)]
@@ -54,7 +54,7 @@ def standouts(result: Result, shown: Sequence[int]) -> list[Standout]:
 
 
 def featured_pair(result: Result) -> tuple[int, int]:
-    """The pair to show first: a dataset that was just added, and then the difference that most outruns its noise."""
+    """Choose the pair to show first: one with a new dataset, and then the largest MMD² relative to its noise."""
     added = {dataset.name for dataset in result.datasets if dataset.new}
 
     def interest(pair: Pair) -> tuple[bool, bool, bool, float]:
@@ -65,8 +65,8 @@ def featured_pair(result: Result) -> tuple[int, int]:
 
 
 def replaced_share(result: Result, pair: Pair) -> float:
-    """What share of a dataset, replaced by look-alikes of one typical item, would make the least detectable MMD²."""
-    spread = min(each.spread for each in result.datasets if each.name in (pair.a, pair.b))
+    """Express the least detectable MMD² as a share of a dataset, replaced by look-alikes of one typical item."""
+    spread = min(dataset.spread for dataset in result.datasets if dataset.name in (pair.a, pair.b))
     return ((pair.detectable or 0) / max(spread, 1e-9)) ** 0.5
 
 

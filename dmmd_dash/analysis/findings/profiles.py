@@ -64,7 +64,7 @@ def of_categories(name: str, codes: Array, categories: Sequence[str], owners: In
 
 
 def find_shifts(profiles: Sequence[Profile], names: Sequence[str]) -> list[Shift]:
-    """For each pair, the largest first. All cuts of all profiles share one chance of a false alarm."""
+    """Find each pair's shifts, largest first. The level is shared by all thresholds of all profiles."""
     cuts = sum(len(profile.counts[0]) for profile in profiles)
     least = float(chdtri(1, _ALPHA / max(cuts, 1)))
     by_pair: dict[tuple[str, str], dict[str, Shift]] = {}

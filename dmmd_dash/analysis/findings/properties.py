@@ -38,7 +38,7 @@ _EMPHASIS = np.hypot(*np.mgrid[:_FREQUENCIES, :_FREQUENCIES])
 
 @dataclass(frozen=True)
 class ImageProperties:
-    """A row per image. An image that could not be read is NaN throughout."""
+    """Measurements of the images, a row each. An image that could not be read is NaN throughout."""
 
     properties: Array
     palettes: Array
@@ -77,7 +77,7 @@ def _measure(content: bytes, region: Region | None) -> Array:
     grey = image.convert("L")
     light = np.asarray(grey, np.float32) / 255
     bends = [np.diff(light, 2, axis) for axis in (0, 1) if light.shape[axis] > 2]
-    detail = sum(float(np.mean(each**2)) for each in bends) ** 0.5
+    detail = sum(float(np.mean(bend**2)) for bend in bends) ** 0.5
     colours = np.asarray(image.resize((16, 16), Image.Resampling.BOX), np.int16)
     properties = [
         light.mean(),

@@ -57,11 +57,11 @@ def _match_paths(table: Table, columns: Columns, datasets: Sequence[Dataset]) ->
 def examples(values: Sequence[str]) -> str:
     """Quote a few values. An absolute path is cut to its end, since a share link may show these words."""
     shown = (_ABSOLUTE.sub("…/", printable(value)) for value in values[:3])
-    return ", ".join(f"“{value[-80:]}”" for value in shown) + ", …" * (len(values) > 3)
+    return ", ".join(f"“{value[-80:]}”" for value in shown) + (", …" if len(values) > 3 else "")
 
 
 def _belongs(table: Table, dataset: Dataset) -> bool:
-    """A table inside a dataset's folder, or named after the dataset, speaks of that one alone."""
+    """Tell whether a table describes this dataset alone: it lies in its folder, or is named after it."""
     inside = bool(dataset.folder) and f"{table.folder}/".startswith(f"{dataset.folder}/")
     return inside or table.stem in (dataset.name, dataset.name.rpartition(".")[0])
 
@@ -71,7 +71,10 @@ def _names_its_items(dataset: Dataset) -> bool:
 
 
 def _key_columns(columns: Columns) -> list[Column]:
-    """The likeliest first. A number may name a file (17 for 17.jpg), but only in a column that says so."""
+    """List the columns that may name the images, likeliest first.
+
+    A number may name a file (17 for 17.jpg), but only in a column that says so.
+    """
     paths = [column for column in columns.values() if column.type == "path"]
     named = [columns[key] for key in sorted(columns, key=lambda key: key == "id") if NAMES_A_FILE.fullmatch(key)]
     texts = [column for column in columns.values() if column.type not in NUMBERS]

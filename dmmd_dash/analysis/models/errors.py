@@ -39,7 +39,7 @@ def error_slices(items: ItemTable, model: Predictions, a: int, b: int) -> list[E
     found = []
     for i in np.flatnonzero(sizes).tolist():
         t = next((t for t, (scored, _) in tallies.items() if scored[i] >= LEAST_SUPPORT), None)
-        scored, wrong = (0, 0) if t is None else (int(each[i]) for each in tallies[t])
+        scored, wrong = (0, 0) if t is None else (int(tally[i]) for tally in tallies[t])
         found.append(ErrorSlice(i, float(sizes[i] / sizes.sum()), scored, wrong, t))
     return sorted(found, key=lambda errors: (errors.judged_on is None, -errors.cost, -errors.share))
 
@@ -49,7 +49,7 @@ def has_label(items: ItemTable, model: Predictions | None) -> Array:
 
 
 def label_next(items: ItemTable, model: Predictions | None, a: int, b: int, count: int) -> Indices:
-    """Unlabelled items of B, most useful first; if all have labels, any of B, and the model's errors first.
+    """Rank B's unlabelled items by how useful a label would be; if all have one, rank all, errors first.
 
     Each goes to the slice where one more label most lowers the variance of B's estimated error rate: one that is large
     in B, has few labels, and where the model errs. Within a slice, the model's least sure come first.

@@ -21,16 +21,16 @@ def key_column(columns: Mapping[str, Column]) -> Column | None:
     named = [columns[key] for key in sorted(columns, key=len, reverse=True) if NAMES_A_FILE.fullmatch(key)]
     ids = [
         column
-        for key, column in sorted(columns.items(), key=lambda each: each[0] == "index")
+        for key, column in sorted(columns.items(), key=lambda entry: entry[0] == "index")
         if named_like_id(column.name)
     ]
     return next(iter(paths + named + ids), None)
 
 
 def locate(table: Table, key: Column | None, dataset: str, rows: Sequence[int], items: ItemTable) -> dict[int, int]:
-    """Item number → row, for rows that speak of `dataset`, or if that is empty of any."""
+    """Map item numbers to the rows that name them, within `dataset` or, if that is empty, within any."""
     wanted = dataset or table.stem
-    named = [t for t, each in enumerate(items.datasets) if wanted in (each.name, each.name.rpartition(".")[0])]
+    named = [t for t, dataset in enumerate(items.datasets) if wanted in (dataset.name, dataset.name.rpartition(".")[0])]
     datasets = {t: items.datasets[t] for t in named or range(len(items.datasets))}
     numbers = np.concatenate([items.numbers(t) for t in datasets]).tolist()
     members = [item for own in datasets.values() for item in own.items_at(np.arange(own.size))]
@@ -40,7 +40,7 @@ def locate(table: Table, key: Column | None, dataset: str, rows: Sequence[int], 
     elif _NUMBERED.fullmatch(members[0].path) and not members[0].digest and all(map(str.isdigit, cells)):
         found = _by_row(table, key, cells or [None] * len(rows), members)
     elif key:
-        folders = [each.folder or each.name for each in datasets.values() for _ in range(each.size)]
+        folders = [dataset.folder or dataset.name for dataset in datasets.values() for _ in range(dataset.size)]
         found = PathIndex([f"{folder}/{item.path}" for folder, item in zip(folders, members, strict=True)]).match(
             cells, table.folder
         )
@@ -50,7 +50,7 @@ def locate(table: Table, key: Column | None, dataset: str, rows: Sequence[int], 
 
 
 def _by_value(own: Sequence[object], cells: Sequence[object]) -> dict[int, int]:
-    """A value that two items hold names neither."""
+    """Match rows to items by equal values. A value that two items hold matches neither."""
     places: dict[object, int | None] = {}
     for position, value in enumerate(own):
         places[value] = None if value in places else position
@@ -58,9 +58,9 @@ def _by_value(own: Sequence[object], cells: Sequence[object]) -> dict[int, int]:
 
 
 def _by_row(table: Table, key: Column | None, cells: Sequence[str | None], items: Sequence[Item]) -> dict[int, int]:
-    """By the place that each item had in its own table or array, which grouping does not change."""
+    """Match rows to items by each item's position in its own table or array, which grouping does not change."""
     found = [_NUMBERED.fullmatch(item.path) for item in items]
-    places = [int(each[2]) - bool(each[1]) if each else -1 for each in found]
+    places = [int(match[2]) - (1 if match[1] else 0) if match else -1 for match in found]
     one_source = len(set(places)) == len(places)
     if key is None:
         if len(cells) != len(items):
@@ -80,4 +80,4 @@ def _by_row(table: Table, key: Column | None, cells: Sequence[str | None], items
     from_zero = min(given) == 0 or column_key(key.name) == "index"
     if not from_zero and max(given) <= max(places) and column_key(key.name) != "row":
         raise InputError(f"Does “{key.name}” in {table.name} count from 0 or 1? Name it “index” for 0, or “row” for 1.")
-    return _by_value(places, [each - (not from_zero) for each in given])
+    return _by_value(places, given if from_zero else [number - 1 for number in given])

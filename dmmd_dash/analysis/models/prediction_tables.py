@@ -38,7 +38,7 @@ _NO_LABEL = {"-1", "unlabeled", "unlabelled", "unknown", "none"}
 
 
 def read_predictions(table: Table, items: ItemTable) -> list[Predictions]:
-    """One for each value of a `model` column; without one, the model is named after the file."""
+    """Read a table into one model per value of its `model` column, or else one named after the file."""
     predictions = _PredictionTable(table, items)
     models = _rows_by(predictions.values("model"), range(len(table)))
     if len(models) > config.MODELS_PER_TABLE:
@@ -62,8 +62,10 @@ class _PredictionTable:
         self._scores = dict(_score_columns(rest, named | self._spellings.keys()))
         if any(self.values("predicted")) and named.isdisjoint(map(_spelling, self._scores)):
             self._scores = {}  # They are of other classes than those predicted, such as numbers beside names.
-        unused = [each for each in rest if each.type in NUMBERS and each not in self._scores.values()]
-        self._ignored = [each.name for each in unused if _PROBABILITY.fullmatch(each.name) or each.name.isdigit()]
+        unused = [column for column in rest if column.type in NUMBERS and column not in self._scores.values()]
+        self._ignored = [
+            column.name for column in unused if _PROBABILITY.fullmatch(column.name) or column.name.isdigit()
+        ]
         if "predicted" not in self._roles and len(self._scores) < 2:
             raise InputError(
                 f"{table.name} needs a column “predicted”, or a column of probabilities for each class, such as "
@@ -77,19 +79,23 @@ class _PredictionTable:
         found = self._matched(rows)
         numbers, used = np.array(list(found)), list(found.values())
         truths, said = self._classes("true", used), self._classes("predicted", used)
-        with_scores = [self._class(each) for each in self._scores]
+        with_scores = [self._class(header) for header in self._scores]
         offered = {*said, *with_scores} - {""}
-        placeholders = {each for each in truths if each.lower() in _NO_LABEL} - offered - self._exact
-        truths = ["" if each in placeholders else each for each in truths]
+        placeholders = {truth for truth in truths if truth.lower() in _NO_LABEL} - offered - self._exact
+        truths = ["" if truth in placeholders else truth for truth in truths]
         # A table that numbers its classes in its own way cannot borrow the items' labels.
         borrows = not any(truths) or not self._exact.isdisjoint(truths)
         labels = {*truths, *(self._exact if borrows else ())} - {""}
         known = labels | set(with_scores)
-        unknown = [row for row, each in zip(used, said, strict=True) if each and each not in known] if labels else []
+        unknown = (
+            [row for row, prediction in zip(used, said, strict=True) if prediction and prediction not in known]
+            if labels
+            else []
+        )
         if labels and labels.isdisjoint(offered if not any(said) else said):
             unknown = used
         if unknown:
-            numbered = all(each.isdigit() for each in offered) and not any(each.isdigit() for each in labels)
+            numbered = all(label.isdigit() for label in offered) and not any(label.isdigit() for label in labels)
             raise InputError(
                 f"{self._faulty(unknown, 'predicted' if any(said) else 'path')} predict an unknown class. The "
                 f"labels are {examples(sorted(labels, key=natural_order))}. "
@@ -100,17 +106,17 @@ class _PredictionTable:
             raise InputError(
                 f"{self._table.name} has {len(classes):,} classes, more than the limit of {config.CLASSES:,}."
             )
-        place = {each: i for i, each in enumerate(classes)} | {"": -1}
+        place = {label: i for i, label in enumerate(classes)} | {"": -1}
 
-        truth = np.array([place[each] if borrows else -1 for each in [*self._items.classes, ""]])[self._items.labels]
-        given = np.array([place[each] for each in truths])
+        truth = np.array([place[label] if borrows else -1 for label in [*self._items.classes, ""]])[self._items.labels]
+        given = np.array([place[label] for label in truths])
         contradicted = int(((given >= 0) & (truth[numbers] >= 0) & (given != truth[numbers])).sum())
         truth[numbers[given >= 0]] = given[given >= 0]
         guesses, probabilities = np.full((len(truth), GUESSES), -1), np.full((len(truth), GUESSES), np.nan)
         guesses[numbers], probabilities[numbers] = self._ranked(
             used,
-            np.array([place[each] for each in said]),
-            np.array([place[each] for each in with_scores], int),
+            np.array([place[label] for label in said]),
+            np.array([place[label] for label in with_scores], int),
             len(classes) == 2,
         )
         if (guesses[:, 0] < 0).all():
@@ -135,7 +141,7 @@ class _PredictionTable:
         )
 
     def _matched(self, rows: list[int]) -> dict[int, int]:
-        """Item number → row."""
+        """Map item numbers to the rows that name them."""
         items, found = self._items, dict[int, int]()
         for dataset, own in _rows_by(self.values("dataset"), rows).items():
             found |= locate(self._table, self._roles.get("path"), dataset, own, items)
@@ -176,7 +182,7 @@ class _PredictionTable:
         values = [column.texts[row] if column.type in NUMBERS else cells.number(texts[row], ".") for row in rows]
         found = np.array([value or "nan" for value in values], float)
         odd = [
-            row for row, each in zip(rows, found, strict=True) if not (0 <= each <= 1 or cells.is_missing(texts[row]))
+            row for row, score in zip(rows, found, strict=True) if not (0 <= score <= 1 or cells.is_missing(texts[row]))
         ]
         if odd:
             raise InputError(
@@ -186,23 +192,28 @@ class _PredictionTable:
         return found
 
     def _classes(self, role: str, rows: list[int]) -> list[str]:
-        """Among the items' labels, 1.10 need not be the number 1.1."""
+        """Read a column's cells as classes. Among the items' labels, 1.10 need not be the number 1.1."""
         values = self.values(role)
         texts = self._table.texts(self._roles[role].name) if role in self._roles else values
         return [texts[row] if texts[row] in self._exact else self._class(values[row]) for row in rows]
 
     def _class(self, value: str) -> str:
-        """In the items' own spelling, or else in the first that the table used."""
+        """Spell a class as the items do, or else as the table first did."""
         return value if not value or value in self._exact else self._spellings.setdefault(_spelling(value), value)
 
     def _faulty(self, rows: Sequence[int], role: str) -> str:
         values = self.values(role)
-        shown = ", ".join(f"row {row + 1}" + f": {examples([values[row]])}" * bool(values[row]) for row in rows[:3])
+        shown = ", ".join(
+            f"row {row + 1}" + (f": {examples([values[row]])}" if values[row] else "") for row in rows[:3]
+        )
         return f"{len(rows):,} of the {len(self._table):,} rows of {self._table.name} ({shown})"
 
 
 def _named(columns: Mapping[str, Column], pattern: str) -> Column | None:
-    """The longest name is the least likely to mean something else. And p_red is no “pred”."""
+    """Find a column by any of its usual names.
+
+    The longest name is the least likely to mean something else, and p_red is no “pred”.
+    """
     keys = [
         key
         for key in columns
@@ -212,7 +223,7 @@ def _named(columns: Mapping[str, Column], pattern: str) -> Column | None:
 
 
 def _score_columns(columns: Iterable[Column], classes: set[str]) -> Iterable[tuple[str, Column]]:
-    """Named like `p_cat`, or after a class itself."""
+    """Find the columns of probabilities: those named like `p_cat`, or after a class itself."""
     for column in columns:
         if _spelling(column.name) in classes:
             yield column.name, column

@@ -13,7 +13,7 @@ GUESSES = 3
 
 @dataclass(frozen=True, kw_only=True)
 class Predictions:
-    """Arrays go by item number, and hold positions in `classes`, or −1 for none."""
+    """What one model says of the items. Arrays go by item number, and hold positions in `classes`, or −1."""
 
     name: str
     classes: list[str]
@@ -47,8 +47,8 @@ class Predictions:
         if (earlier.guesses[own, 0] >= 0).any():
             return replace(self, notes=[*self.notes, f"This replaces earlier predictions named “{self.name}”."])
         classes = sorted({*self.classes, *earlier.classes}, key=natural_order)
-        place = {each: i for i, each in enumerate(classes)}
-        new, old = (np.array([*map(place.__getitem__, each.classes), -1]) for each in (self, earlier))
+        place = {label: i for i, label in enumerate(classes)}
+        new, old = (np.array([*map(place.__getitem__, model.classes), -1]) for model in (self, earlier))
         return Predictions(
             name=self.name,
             classes=classes,

@@ -56,7 +56,7 @@ def train_classifiers(context: Context[list[Predictions]], parameters: TrainingP
         seen = fold[labelled] != held_out
         model = _untrained(kind, result.settings.seed).fit((known[seen] - centre) / scale, items.labels[labelled[seen]])
         unseen = np.flatnonzero(fold == held_out)
-        for part in (unseen[each] for each in slices(len(unseen), 4096)):
+        for part in (unseen[batch] for batch in slices(len(unseen), 4096)):
             scores = model.predict_proba((items.vectors(part)[:, columns] - centre) / scale)[:, : len(model.classes_)]
             order = np.argsort(-scores, kind="stable")[:, :GUESSES]
             guesses[kind, part, : order.shape[1]] = model.classes_[order]

@@ -57,8 +57,10 @@ class Sweep:
 
     @property
     def suggested(self) -> int:
-        """The level of the least weight that hides the attributes well, or else of the one that hides them best."""
-        powers = [max(_WELL_HIDDEN, *(each.after for each in found.sensitive)) for found in self.representations]
+        """Return the position of the least weight that hides the attributes well, or else of the one that does best."""
+        powers = [
+            max(_WELL_HIDDEN, *(attribute.after for attribute in found.sensitive)) for found in self.representations
+        ]
         return powers.index(min(powers))
 
     def features(self, items: ItemTable, level: int, numbers: Indices) -> Array:
@@ -69,11 +71,13 @@ class Sweep:
 def variables(result: Result) -> dict[str, str]:
     """Return the names, by key, of what can be a target or an attribute."""
     unfit = {
-        column_key(each.name) for each in result.method.features or () if (each.left_out or "").startswith("an id")
+        column_key(feature.name)
+        for feature in result.method.features or ()
+        if (feature.left_out or "").startswith("an id")
     }
-    present = {key for each in result.exemplars for key in each.fields} - unfit
+    present = {key for exemplar in result.exemplars for key in exemplar.fields} - unfit
     columns = {key: name for key, name in result.method.columns.items() if key in present and not named_like_id(name)}
-    by_folder = any(each.label for each in result.exemplars) and not present.intersection(LABEL_COLUMNS)
+    by_folder = any(exemplar.label for exemplar in result.exemplars) and not present.intersection(LABEL_COLUMNS)
     return {
         **({DATASET: "dataset"} if len(result.datasets) > 1 else {}),
         **({"label": "label"} if by_folder else {}),
@@ -137,7 +141,7 @@ def sweep_weights(context: Context[Sweep], parameters: FairnessParameters) -> Sw
     trains = (rng.permutation(unit.max() + 1) % 2 == 0)[unit[numbers]]
     inputs = inputs_without(result, items, [target])
     named = [
-        (f"“{names[key]}”", _typed(each[numbers])) for key, each in zip([target, *sensitive], columns, strict=True)
+        (f"“{names[key]}”", _typed(column[numbers])) for key, column in zip([target, *sensitive], columns, strict=True)
     ]
     study = FairnessExperiment(
         items.vectors(numbers)[:, inputs], named[0], dict(named[1:]), np.flatnonzero(trains), np.flatnonzero(~trains)
@@ -146,9 +150,10 @@ def sweep_weights(context: Context[Sweep], parameters: FairnessParameters) -> Sw
     def report(level: int, stage: str, done: float, total: float) -> None:
         progress(stage, level + done / total, len(MULTIPLES))
 
-    weights = [float(f"{METHODS[method].weight * each:.2g}") for each in MULTIPLES]
+    weights = [float(f"{METHODS[method].weight * multiple:.2g}") for multiple in MULTIPLES]
     found = [
-        study.learn(method, criterion, each, result.settings.seed, partial(report, i)) for i, each in enumerate(weights)
+        study.learn(method, criterion, weight, result.settings.seed, partial(report, i))
+        for i, weight in enumerate(weights)
     ]
     return Sweep(found, inputs, ~np.isin(unit, unit[numbers[trains]]))
 

@@ -44,11 +44,11 @@ class MapLayout:
 def lay_out(context: Context[MapLayout], _: NoParameters) -> MapLayout:
     result, items, progress = context.result, context.items, context.progress
     rng, count = np.random.default_rng(result.settings.seed), len(result.datasets)
-    exemplars = np.array([items.number(each.dataset, each.row) for each in result.exemplars])
+    exemplars = np.array([items.number(exemplar.dataset, exemplar.row) for exemplar in result.exemplars])
     sizes = np.array([dataset.size for dataset in result.datasets])
     room = MOST_POINTS - len(exemplars) * (sizes.sum() + len(exemplars) > MOST_POINTS)
     # Small datasets are shown whole, and the large ones share what room is left.
-    quota = max(each for each in range(1, room + 1) if np.minimum(sizes, each).sum() <= room)
+    quota = max(cap for cap in range(1, room + 1) if np.minimum(sizes, cap).sum() <= room)
     numbers = np.union1d(
         exemplars, np.concatenate([items.starts[t] + sample(sizes[t], quota, rng) for t in range(count)])
     )

@@ -87,11 +87,11 @@ def run_two_sample_test(context: Context[PairTest], parameters: TwoSampleParamet
     )
     method = find_method(parameters.method)
     least = max(LEAST_UNITS, method.least_units)
-    for dataset, each in zip(pair, (both.a, both.b), strict=True):
-        if each.units < least:
+    for dataset, side in zip(pair, (both.a, both.b), strict=True):
+        if side.units < least:
             raise InputError(
                 f"This test needs at least {least} distinct {'groups' if settings.test_groups else 'items'} that the "
-                f"other dataset lacks, but “{dataset.name}” has {each.units}."
+                f"other dataset lacks, but “{dataset.name}” has {side.units}."
             )
     x, y = _subsampled(both.a, both.b, method, least, settings.seed)
     kept = _kept_kernels(items, parameters, context.earlier())
@@ -113,7 +113,7 @@ def run_two_sample_test(context: Context[PairTest], parameters: TwoSampleParamet
         rows_used=outcome.rows_used,
         null_counts=counts.tolist(),
         null_edges=edges.tolist(),
-        typical=[each.tolist() for each in typical],
+        typical=[numbers.tolist() for numbers in typical],
         learned=outcome.learned,
         kernels=outcome.kernels,
         reused=kept is not None,
@@ -142,10 +142,10 @@ def _subsampled(x: Sample, y: Sample, method: TwoSampleMethod, least: int, seed:
     if not method.is_outgrown(len(x.rows) + len(y.rows)):
         return [x, y]
     rng, most = np.random.default_rng(seed), method.most_rows or 0
-    room, shuffled = most - min(len(x.rows), len(y.rows), most // 2), (each.shuffled(rng) for each in (x, y))
-    drawn = [each if len(each.rows) <= room else each.part(0, each.unit[room]) for each in shuffled]
+    room, shuffled = most - min(len(x.rows), len(y.rows), most // 2), (side.shuffled(rng) for side in (x, y))
+    drawn = [side if len(side.rows) <= room else side.part(0, side.unit[room]) for side in shuffled]
     # Where groups are too large to choose among, the test refuses them all, and names one that would not.
-    return drawn if min(each.units for each in drawn) >= least else [x, y]
+    return drawn if min(side.units for side in drawn) >= least else [x, y]
 
 
 def _kept_kernels(items: ItemTable, parameters: TwoSampleParameters, earlier: Sequence[PairTest]) -> MetaKernels | None:
@@ -166,9 +166,9 @@ def _related_tasks(items: ItemTable, parameters: TwoSampleParameters) -> Related
             )
             labels = items.labels[numbers]
             common = np.argsort(-np.bincount(labels[labels >= 0], minlength=1), kind="stable")[:_MOST_CLASSES]
-            groups = [numbers[labels == each] for each in common]
+            groups = [numbers[labels == label] for label in common]
         rng = np.random.default_rng(0)
-        return list(combinations([items.vectors(each[sample(len(each), _TASK_ROWS, rng)]) for each in groups], 2))
+        return list(combinations([items.vectors(group[sample(len(group), _TASK_ROWS, rng)]) for group in groups], 2))
 
     return tasks
 

@@ -17,12 +17,12 @@ def filled(cells: Row) -> int:
 
 
 def extent(cells: Row) -> int:
-    """Up to the last cell that holds something."""
+    """Count a row's cells up to the last that holds something."""
     return len(cells) if cells[-1] else max(i + 1 for i, cell in enumerate(cells) if cell)
 
 
 def first_row(rows: Sequence[Row]) -> int:
-    """The titles and comments above a table fill few of its columns."""
+    """Find where the table begins. The titles and comments above it fill few of its columns."""
     widths = Counter(extent(cells) for cells in rows if filled(cells) > 1)
     if not widths:
         return 0
@@ -44,7 +44,7 @@ def is_header(first: Row, below: Sequence[Row]) -> bool:
         return False
     columns = [[cells[i] for cells in below if i < len(cells) and not is_missing(cells[i])] for i in range(len(first))]
     for cell, column in zip(first, columns, strict=True):
-        typed = sum(looks_numeric(each) or named_like_image(each) for each in column)
+        typed = sum(looks_numeric(cell) or named_like_image(cell) for cell in column)
         if not is_missing(cell) and not looks_numeric(cell) and typed > 0.8 * len(column):
             return True
     if numbers := [cell for cell in first if looks_numeric(cell)]:
@@ -53,13 +53,13 @@ def is_header(first: Row, below: Sequence[Row]) -> bool:
 
 
 def holds_units(cells: Row, below: Row) -> bool:
-    """Short words, and nothing else, above numbers."""
+    """Tell whether a row holds units: short words, and nothing else, above numbers."""
     said = [(cell, under) for cell, under in zip(cells, below, strict=False) if not is_missing(cell)]
     return bool(said) and all(_UNIT.fullmatch(cell) and looks_numeric(under) for cell, under in said)
 
 
 def _number_the_columns(numbers: Row, unnamed_index: bool, below: Sequence[Row]) -> bool:
-    """Whether they count 0, 1, 2 as pandas does, or are rising years above other values."""
+    """Tell whether numbers are a header: 0, 1, 2 as pandas writes, or rising years above other values."""
     if not all(re.fullmatch("[0-9]{1,5}", cell) for cell in numbers):
         return False
     values, others = [int(cell) for cell in numbers], [cell for cells in below[:20] for cell in cells[-len(numbers) :]]

@@ -47,7 +47,10 @@ def with_vector_columns(table: Table, named: Collection[str] = (), *, insist: bo
 
 
 def _is_embedding(block: list[Column], run: list[str], numbers: Collection[str]) -> bool:
-    """A short run must be complete, not mere counts or answers, and have no other measurements beside it."""
+    """Tell whether numbered columns are a vector.
+
+    A short run must be complete, not mere counts or answers, and have no other measurements beside it.
+    """
     others = {column_key(name) for name in numbers if name not in run} - {"label", "class", "target", "year"}
     complete = len(block) >= LEAST_VECTOR_LENGTH and not any(column.values.null_count for column in block)
     beside_text = len(block) < len(run) and run[0].startswith("column ")

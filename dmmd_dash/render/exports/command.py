@@ -27,4 +27,4 @@ def drift_check(result: Result, a: int, b: int) -> str:
     if result.has_images and result.method.encoding is None:
         flags.append("--vectors=path/to/vectors")
     places = [result.names[a], result.names[b]] if settings.group_by in (None, "none") else ["data"]
-    return shlex.join(["dmmd", "compare", *(f"path/to/{each}" for each in places), *flags, "--fail-on-drift"])
+    return shlex.join(["dmmd", "compare", *(f"path/to/{place}" for place in places), *flags, "--fail-on-drift"])

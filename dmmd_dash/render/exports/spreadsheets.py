@@ -34,10 +34,10 @@ def exemplars(presenter: Presenter, pair: tuple[int, int] | None) -> Rows:
     per_dataset = [f"{what} {name}" for name in result.names for what in ("weight", "low", "high")]
     of_pair = [f"ratio {result.names[pair[1]]} / {result.names[pair[0]]}", "confirmed"] if pair else []
     yield ["exemplar", "name", "dataset", *_titles(presenter), *per_dataset, *of_pair]
-    for i, each in enumerate(result.exemplars):
-        row = [i, presenter.exemplar_names.get(i), each.dataset, *_described(presenter, each)]
+    for i, exemplar in enumerate(result.exemplars):
+        row = [i, presenter.exemplar_names.get(i), exemplar.dataset, *_described(presenter, exemplar)]
         for name in result.names:
-            row += [each.weights[name], *((each.intervals or {}).get(name) or (None, None))]
+            row += [exemplar.weights[name], *((exemplar.intervals or {}).get(name) or (None, None))]
         if pair:
             a, b = result.weights[list(pair), i].tolist()
             row += [b / a if a else None, "yes" if sure[pair][i] or sure[pair[::-1]][i] else "no"]
@@ -48,9 +48,9 @@ def criticisms(presenter: Presenter) -> Rows:
     yield ["kind", "dataset", *_titles(presenter), "witness", "nearest exemplar", "exemplar name"]
     for dataset in presenter.result.datasets:
         for kind, found in (("under-covered", dataset.criticisms), ("outlier", dataset.outliers)):
-            for each in found:
-                nearest = each.nearest, presenter.exemplar_names.get(each.nearest)
-                yield [kind, dataset.name, *_described(presenter, each), each.witness, *nearest]
+            for criticism in found:
+                nearest = criticism.nearest, presenter.exemplar_names.get(criticism.nearest)
+                yield [kind, dataset.name, *_described(presenter, criticism), criticism.witness, *nearest]
 
 
 def items(

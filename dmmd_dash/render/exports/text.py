@@ -23,11 +23,11 @@ def summary(result: Result, tests: Sequence[PairTest] = ()) -> str:
         [
             heading
             + counted(len(result.exemplars), "exemplar")
-            + (f", {added} of them new." if any(each.new for each in result.datasets) else ".")
+            + (f", {added} of them new." if any(dataset.new for dataset in result.datasets) else ".")
         ],
         _table(result, noun),
         list(verdicts(result)),
-        [_further(result, tests, each) for each in tests],
+        [_further(result, tests, test) for test in tests],
         list(_diagnostics(result)),
         *([name, *lines] for t, name in enumerate(result.names) if (lines := list(_highlights(result, t)))),
         [f"Note: {warning}" for warning in result.warnings],
@@ -35,24 +35,24 @@ def summary(result: Result, tests: Sequence[PairTest] = ()) -> str:
     if encoding := result.method.encoding:
         sections.append([f"“Similar” means similar to the encoder ({encoding.encoder}), which has biases of its own."])
     if features := result.method.features:
-        left_out = [f"{each.name} ({each.left_out})" for each in features if each.left_out]
-        used = f"Columns compared: {', '.join(each.name for each in features if not each.left_out)}."
+        left_out = [f"{feature.name} ({feature.left_out})" for feature in features if feature.left_out]
+        used = f"Columns compared: {', '.join(feature.name for feature in features if not feature.left_out)}."
         sections.append([used, f"Left out: {', '.join(left_out)}."] if left_out else [used])
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
 def _table(result: Result, noun: str) -> list[str]:
     rows: list[Sequence[str]] = [("Dataset", f"{noun.title()}s", "Skipped", "Copies", "Fit (MMD²)", "Threshold")]
-    for each in result.datasets:
-        error = f" ± {each.mmd2_error:.1g}" if each.mmd2_error else ""
-        threshold = f"{each.eps2:.3g}" if each.eps2 else "none"
+    for dataset in result.datasets:
+        error = f" ± {dataset.mmd2_error:.1g}" if dataset.mmd2_error else ""
+        threshold = f"{dataset.eps2:.3g}" if dataset.eps2 else "none"
         rows.append(
             (
-                each.name,
-                f"{each.size:,}",
-                f"{len(each.skipped):,}",
-                f"{each.copies:,}",
-                f"{each.mmd2:.3g}{error}",
+                dataset.name,
+                f"{dataset.size:,}",
+                f"{len(dataset.skipped):,}",
+                f"{dataset.copies:,}",
+                f"{dataset.mmd2:.3g}{error}",
                 threshold,
             )
         )
@@ -77,9 +77,10 @@ def _further(result: Result, tests: Sequence[PairTest], test: PairTest) -> str:
 
 
 def _diagnostics(result: Result) -> Iterator[str]:
-    for each in notable_duplicates(result, range(len(result.datasets)))[:_SHOWN_PAIRS]:
-        where = "repeat another" if each.a == each.b else f"are also in {each.a}"
-        yield f"Duplicates: {each.exact + each.near:,} of the images of {each.b} {where} ({each.exact:,} exactly)."
+    for duplicates in notable_duplicates(result, range(len(result.datasets)))[:_SHOWN_PAIRS]:
+        where = "repeat another" if duplicates.a == duplicates.b else f"are also in {duplicates.a}"
+        count = duplicates.exact + duplicates.near
+        yield f"Duplicates: {count:,} of the images of {duplicates.b} {where} ({duplicates.exact:,} exactly)."
     if result.pairs:
         a, b = featured_pair(result)
         for shift in result.shifts_between(a, b):
@@ -95,7 +96,7 @@ def _verdict(result: Result, pair: Pair) -> str:
     if pair.shared_files:
         numbers += f"; {counted(pair.shared_files, 'file')} in both, counted once"
     if (used := sum(pair.rows_used)) < (
-        total := sum(each.size for each in result.datasets if each.name in (pair.a, pair.b))
+        total := sum(dataset.size for dataset in result.datasets if dataset.name in (pair.a, pair.b))
     ):
         numbers += f"; {used:,} of {total:,} tested"
     if pair.differs:

@@ -30,11 +30,11 @@ def write_document(path: Path, content: Any) -> None:
 
 @lru_cache(32)
 def read_document(path: Path) -> Any:
-    """A document never changes, and its readers share one copy."""
+    """Read a JSON document with its arrays. It never changes, so its readers share one copy."""
     arrays = {}
     if path.with_suffix(".npz").exists():
         with np.load(path.with_suffix(".npz"), allow_pickle=False) as archive:
             arrays = dict(archive)
     for array in arrays.values():
         array.flags.writeable = False
-    return json.loads(path.read_bytes(), object_hook=lambda each: arrays[each[_ARRAY]] if _ARRAY in each else each)
+    return json.loads(path.read_bytes(), object_hook=lambda value: arrays[value[_ARRAY]] if _ARRAY in value else value)

@@ -41,7 +41,7 @@ def layout(path: str, query: Query) -> list[Component]:
 
 @callback(Output("toolbar", "children"), Input("query", "data"), State("path", "data"))
 def show_toolbar(text: str, path: str) -> list[Component]:
-    """Within one view, React keeps each control in its place, and so in focus."""
+    """Draw a view's controls. Within one view, React keeps each in its place, and so in focus."""
     visit, query = access.visit(path), Query(text)
     view = chosen_view(visit.result, query)
     controls = html.Div(view.controls(visit, query), className="controls", key=view.name)

@@ -71,11 +71,13 @@ def list_datasets(query: str) -> tuple[Component, Component, Component, Componen
     datasets = access.owner().datasets
     chosen, base = datasets.existing(Query(query).words("datasets")), _base(Query(query))
     address = partial(_with_datasets, Query(query))
-    taken = [each.dataset_id for each in base.inputs()] if base else []
+    taken = [given.dataset_id for given in base.inputs()] if base else []
     ids = [dataset.id for dataset in chosen]
     usable = [dataset for dataset in chosen if dataset.size]
     others = {
-        each: address([*ids, each.id]) for each in datasets.newest(_OTHERS) if each.size and each.id not in ids + taken
+        dataset: address([*ids, dataset.id])
+        for dataset in datasets.newest(_OTHERS)
+        if dataset.size and dataset.id not in ids + taken
     }
     settings = base.record.settings if base else settings_in_address(Query(query))
     # What joins an earlier comparison can only be judged together with it, which the job does.
@@ -111,7 +113,7 @@ in_browser(
 
 
 def _base(query: Query) -> Visit | None:
-    """The comparison that the datasets are to join."""
+    """Return the comparison that the datasets are to join."""
     return access.visit(urls.comparison(query.values["extends"])) if "extends" in query.values else None
 
 
@@ -145,20 +147,25 @@ def _rows(
 
 
 def _siblings(chosen: list[StoredDataset]) -> list[list[StoredDataset]]:
-    """Datasets that were sub-folders of one folder, and so may really be its classes."""
+    """Group datasets that were sub-folders of one folder, and so may really be its classes."""
     groups: dict[tuple[str, str], list[StoredDataset]] = {}
-    for dataset in (each for each in chosen if not each.is_table):
+    for dataset in (dataset for dataset in chosen if not dataset.is_table):
         groups.setdefault((dataset.origin, dataset.parent_folder), []).append(dataset)
     return [group for (_, parent), group in groups.items() if parent and len(group) > 1 and not _dated(group)]
 
 
 def _share_their_names(groups: list[list[StoredDataset]]) -> bool:
-    """Several folders with mostly the same sub-folders are nearly always labelled datasets."""
-    names = [{each.name for each in group} for group in groups]
+    """Tell whether several folders have mostly the same sub-folders, as labelled datasets do."""
+    names = [{dataset.name for dataset in group} for group in groups]
     return len(names) > 1 and 2 * len(set.intersection(*names)) >= len(set.union(*names))
 
 
 def _dated(group: list[StoredDataset]) -> bool:
-    """As 1990s and 2024-W10 are. A bare 1909 could be the number of a class."""
-    dates = [each.name for each in group if (period := parse_period(each.name)) and period.label == each.name]
+    """Tell whether datasets are named by dates such as 1990s and 2024-W10.
+
+    A bare 1909 could be the number of a class.
+    """
+    dates = [
+        dataset.name for dataset in group if (period := parse_period(dataset.name)) and period.label == dataset.name
+    ]
     return 2 * sum(not name.isdigit() for name in dates) > len(group)

@@ -23,7 +23,7 @@ def dataset_image(dataset: str, digest: str, size: str) -> Response:
 
 @blueprint.errorhandler(UnreadableError)
 def no_image(error: UnreadableError) -> NotFound:
-    """A table is stored like an image, but never served."""
+    """Answer for a file that is no image: a table is stored like one, but never served."""
     return NotFound()
 
 

@@ -21,7 +21,9 @@ def login() -> ResponseReturnValue:
             return redirect(then if re.fullmatch(r"/\w[!-~]*", then) else urls.at(urls.HOME))  # Never to another site.
     except TooManyRequests as refusal:
         return render("login.html", problem=refusal.description), 429, {"Retry-After": str(refusal.retry_after)}
-    return render("login.html", problem="That is not the password." * tried), 401 if tried else 200
+    if tried:
+        return render("login.html", problem="That is not the password."), 401
+    return render("login.html", problem="")
 
 
 @blueprint.post("/logout")

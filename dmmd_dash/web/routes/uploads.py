@@ -28,7 +28,7 @@ def begin() -> ResponseReturnValue:
 
 @blueprint.post("/uploads/<upload>/files")
 def add_files(upload: str) -> ResponseReturnValue:
-    """`paths` names the `files`, in order; `unsent` maps the paths of others to why they did not come."""
+    """Receive a batch. `paths` names the `files`, in order; `unsent` maps other paths to why they did not come."""
     try:
         sent = list(zip(map(str, json.loads(request.form["paths"])), request.files.getlist("files"), strict=True))
         reasons = json.loads(request.form.get("unsent", "{}"))

@@ -83,7 +83,7 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
 
 
 def _applies(result: Result) -> bool:
-    """What was learnt from a table's columns cannot be rid of the target."""
+    """Tell whether the view can be shown. Features learnt from a table's columns cannot be rid of the target."""
     return len(variables(result)) > 1 and not (result.method.features and result.method.derivation)
 
 

@@ -17,8 +17,8 @@ from dmmd_dash.web.visit import Visit
 
 
 def _kinds_of_task(result: Result) -> dict[str, str]:
-    """Pairs of datasets take two besides the pair that is tested."""
-    possible = {"labels": any(each.label for each in result.exemplars), "datasets": len(result.datasets) > 3}
+    """List the related tasks that are possible. Pairs of datasets take two besides the pair that is tested."""
+    possible = {"labels": any(exemplar.label for exemplar in result.exemplars), "datasets": len(result.datasets) > 3}
     return {kind: f"Pairs of {kind}" for kind, can in possible.items() if can}
 
 
