@@ -240,10 +240,11 @@ class Comparison:
 
     def artifacts(self, task: Task[Any, Artifact]) -> list[Artifact]:
         """List all that a task has made, oldest first."""
-        return [run.load_artifact() for run in self.runs if run.task is task]
+        return [run.load_artifact() for run in self.runs if run.task.name == task.name]
 
     def artifact(self, task: Task[Parameters, Artifact], parameters: Parameters) -> Artifact | None:
-        matching = (run for run in reversed(self.runs) if run.task is task and run.parameters == parameters)
+        """Return what a task has made with these parameters, if it has been run."""
+        matching = (run for run in reversed(self.runs) if (run.task.name, run.parameters) == (task.name, parameters))
         return next((run.load_artifact() for run in matching), None)
 
     def presenter(self, picture_url: PictureUrl) -> Presenter:

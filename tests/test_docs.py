@@ -57,15 +57,16 @@ from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.web.views import VIEWS
 from dmmd_dash.web.visit import Visit
 comparison = dmmd.compare({str(decades)!r}, encoder="colour")
-comparison.run("coverage", dataset=2)
+comparison.run("farthest", dataset=2, count=3)
 opened, workspace = dmmd.open(comparison.save()), Workspace.at(None)
 visit = Visit(workspace, workspace.comparisons.record(opened.id), "/c/")
 print(comparison.test("narrow", ["1970s", "1990s"])["p_value"], opened.to_dict()["method"]["columns"]["camera"])
-print(len(opened.runs), opened.run("coverage", dataset=2).counts.sum(), len(opened.runs), *VIEWS[0].draw(visit, None))
+print(len(opened.runs), len(opened.run("farthest", dataset=2, count=3).items), len(opened.runs))
+print(*VIEWS[0].draw(visit, None))
 """
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert len(recipes) == 5
-    assert re.match(r"0.001 camera\n1 42 1 .*The largest has 42", printed)
+    assert re.match(r"0.001 camera\n1 3 1\n.*The largest has 42", printed)
 
 
 def test_every_limit_is_documented_with_its_value_and_help():

@@ -51,9 +51,11 @@ class ItemTable(ItemFacts):
         return self.starts[-1]
 
     def span(self, dataset: int) -> slice:
+        """Return the part of each array that belongs to a dataset."""
         return slice(self.starts[dataset], self.starts[dataset + 1])
 
     def numbers(self, dataset: int) -> Indices:
+        """Return the numbers of a dataset's items."""
         return np.arange(self.starts[dataset], self.starts[dataset + 1])
 
     def number(self, name: str, row: int) -> int:
@@ -77,6 +79,7 @@ class ItemTable(ItemFacts):
         return [by_number[number] for number in numbers.tolist()]
 
     def vectors(self, numbers: Indices) -> Array:
+        """Return some items' (n, d) vectors, as they were compared."""
         return take([dataset.rows for dataset in self.datasets], numbers)
 
 
