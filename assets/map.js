@@ -1,4 +1,4 @@
-// The dots of figures/map.py: drawing them, showing the one pointed at, and the lasso, by pointer or by keys.
+// The dots of render/map.py: drawing them, showing the one pointed at, and the lasso, by pointer or by keys.
 (() => {
   const REACH = 10;
   const MOST_CORNERS = 60;

@@ -26,6 +26,7 @@ from dmmd_dash.progress_bar import progress_bar
 from dmmd_dash.render.exports.text import summary
 from dmmd_dash.render.presenter import PictureUrl, Presenter
 from dmmd_dash.render.words import versus
+from dmmd_dash.serialisation import InMemory
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -257,7 +258,7 @@ class Comparison:
         return report(presenter, self.models, title or self.title, self.credit, pair)
 
     def _record(self, task: Task[Parameters, Artifact], parameters: Parameters, artifact: Artifact) -> None:
-        self.runs.append(TaskRun(task, parameters, lambda: artifact))
+        self.runs.append(TaskRun(task, parameters, InMemory(artifact)))
         for derived in ("result", "models", "tests"):
             vars(self).pop(derived, None)
 

@@ -5,7 +5,7 @@ refuses to load until it says `stored_key=new_name`.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cache, cached_property
 from types import NoneType, UnionType
 from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -125,3 +125,13 @@ def _records_in(hint: Any) -> Iterator[type]:
 @cache
 def _has_records(hint: Any) -> bool:
     return any(_records_in(hint))
+
+
+@dataclass(frozen=True)
+class InMemory(Generic[Value]):
+    """A loader of a value that was never stored. Unlike a lambda, it can be sent to another process."""
+
+    value: Value
+
+    def __call__(self) -> Value:
+        return self.value

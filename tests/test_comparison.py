@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -148,3 +149,11 @@ def test_two_encoders_of_one_revision_do_not_share_cached_vectors(decades, monke
     assert [made.analysis.items.datasets[0].rows.shape[1] for made in (first, second)] == [768, 3]
     with pytest.raises(dmmd.InputError, match="another encoder"):
         dmmd.compare(decades, encoder="twin", extend=first)
+
+
+def test_a_comparison_of_arrays_can_be_sent_to_another_process():
+    rows = np.random.default_rng(0).normal(size=(100, 3))
+    comparison = dmmd.compare({"a": rows[:60], "b": rows[60:] + 2})
+    comparison.test("mmd")
+    received = pickle.loads(pickle.dumps(comparison))
+    assert dmmd.open(received.save()).to_dict() == comparison.to_dict()

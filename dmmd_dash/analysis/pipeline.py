@@ -25,6 +25,7 @@ from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.summary import describe_datasets, describe_exemplars, stop_warnings
 from dmmd_dash.analysis.vectors.representation import EmbeddedInputs
 from dmmd_dash.progress import Progress
+from dmmd_dash.serialisation import InMemory
 from dmmd_dash.stats.coresets.solve import Coreset
 from dmmd_dash.stats.kernels.means import KernelMeans
 from dmmd_dash.version import VERSION
@@ -114,8 +115,7 @@ def score(
         properties=diagnostics.properties,
         profiles=diagnostics.profiles,
     )
-    means = embeddings.means
-    return Analysis(result, items, lambda: means)
+    return Analysis(result, items, InMemory(embeddings.means))
 
 
 def _grow_coreset(

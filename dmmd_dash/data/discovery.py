@@ -35,6 +35,7 @@ def discover(
     parent: str = "",
     whole: bool = False,
     decode_all: bool = False,
+    skip_bad_tables: bool = False,
     progress: Progress = silent,
 ) -> list[Dataset | Table]:
     """Return the datasets of images among some files, and then the tables.
@@ -49,6 +50,8 @@ def discover(
         Make one dataset of a folder, and not one of each of its sub-folders.
     decode_all
         Decode every image now, so that the counts are final. Otherwise the encoder finds the damaged ones.
+    skip_bad_tables
+        Leave out a table that cannot be read, with a note, as long as another can. Among images that is always so.
     """
     paths = DistinctPaths()
     by_path = {paths.add(printable(file.path)): file for file in sorted(files, key=lambda file: file.path)}
@@ -58,9 +61,13 @@ def discover(
         return named_like_image(path) or (path in others and others[path].problem is None)
 
     has_images = any(map(is_image, others))
-    tables, unread = _tables(by_path, _table_paths(by_path, has_images), parent, has_images, progress)
+    tables, unread = _tables(by_path, _table_paths(by_path, has_images), parent, progress)
+    if unread and not has_images and not (tables and skip_bad_tables):
+        raise InputError(next(iter(unread.values())))
     if tables and not has_images:
-        return list(tables.values())
+        notes = [f"A table was left out: {reason}" for reason in unread.values()]
+        first, *later = tables.values()
+        return [replace(first, notes=[*first.notes, *notes]), *later]
     sidecars = set(map(names_file_of, tables))
     annotation = f"one of more than {config.TABLES_BESIDE_IMAGES} tables among the images"
     rest = {
@@ -112,9 +119,9 @@ def _table_paths(paths: Iterable[str], has_images: bool) -> list[str]:
 
 
 def _tables(
-    files: Mapping[str, File], paths: Sequence[str], parent: str, has_images: bool, progress: Progress
+    files: Mapping[str, File], paths: Sequence[str], parent: str, progress: Progress
 ) -> tuple[dict[str, Table], dict[str, str]]:
-    """Read tables, by path. Beside images, one that cannot be read is only skipped, and its reason returned."""
+    """Return, by path, the tables that can be read, and why the others cannot."""
     tables, unread = {}, {}
     for done, (path, name) in enumerate(zip(paths, table_names(paths), strict=True)):
         progress("Reading the tables", done, len(paths))
@@ -122,8 +129,6 @@ def _tables(
         try:
             table = read_table(replace(files[path], path=path, names_file=names_file))
         except InputError as error:
-            if not has_images:
-                raise
             unread[path] = str(error)
         else:
             tables[path] = replace(table, name=name, folder=posixpath.dirname(posixpath.join(parent, path)))

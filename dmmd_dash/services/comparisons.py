@@ -57,6 +57,8 @@ class ComparisonService:
         """Compare stored datasets. `pool` and `candidates` are ids of those that the exemplars are to come from."""
         if settings.encoder not in BUILT_IN:  # A browser has no business naming a file on the server.
             raise InputError(f"Choose one of the encoders {', '.join(BUILT_IN)}.")
+        if not {*candidates, *([pool] if pool else [])} <= {dataset.id for dataset in datasets}:
+            raise InputError("The exemplars must come from datasets that are in the comparison.")
         inputs = _inputs(datasets, [], pool)
         compared = [given for given in inputs if not given.is_pool]
         if candidates:

@@ -91,7 +91,8 @@ class ImportService:
 
     def finish(self, upload: str, progress: Progress = silent) -> list[str]:
         """Sort an upload's files into datasets and tables, and return their ids."""
-        parts = discover(_with_archives_as_folders(self._uploads.files(upload)), decode_all=True, progress=progress)
+        files = _with_archives_as_folders(self._uploads.files(upload))
+        parts = discover(files, decode_all=True, skip_bad_tables=True, progress=progress)
         if not parts:
             raise InputError("There are no files in that folder. Choose a folder that holds images.")
         progress("Storing the datasets", 0, 1)

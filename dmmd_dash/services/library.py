@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from dmmd_dash.comparison import Comparison
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.paths import distinct_names
 from dmmd_dash.data.sources import Location
+from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress_bar import progress_bar
 from dmmd_dash.services import recipes
@@ -100,14 +102,23 @@ def compare(
             else:
                 analysis = recipes.extended(earlier, inputs, chosen, kept, report)
 
-    def save(comparison: Comparison, title: str) -> str:
-        from dmmd_dash.services.workspace import Workspace
-
-        with progress_bar(progress) as report:
-            saving = Workspace.at(data_dir).saving
-            return saving.save_new(comparison, title, chosen, [*parts, *attached], candidates, report)
-
+    save = partial(_save_new, chosen, [*parts, *attached], candidates, data_dir, progress)
     return Comparison(analysis, save, progress=progress)
+
+
+def _save_new(
+    settings: Settings,
+    parts: Sequence[Dataset | Table],
+    pool: Dataset | Table | None,
+    data_dir: Location | None,
+    progress: bool,
+    comparison: Comparison,
+    title: str,
+) -> str:
+    from dmmd_dash.services.workspace import Workspace
+
+    with progress_bar(progress) as report:
+        return Workspace.at(data_dir).saving.save_new(comparison, title, settings, parts, pool, report)
 
 
 def open_comparison(path_or_id: str, *, data_dir: Location | None = None, progress: bool = False) -> Comparison:

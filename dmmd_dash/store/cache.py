@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Table, delete, func, literal, select, update
+from sqlalchemy import ColumnElement, Table, delete, func, literal, select, tuple_, update
 
 from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.stats.rows import Array, slices
@@ -64,7 +64,8 @@ class StoredCache:
         self._prune(outcomes, literal(_BYTES_PER_ROW), most_bytes // 100)
 
     def _prune(self, table: Table, size: ColumnElement[Any], most_bytes: int) -> None:
-        newer = select(table.c.used, func.sum(size).over(order_by=table.c.used.desc()).label("bytes")).subquery()
-        (cutoff,) = self._catalogue.rows(select(func.max(newer.c.used)).where(newer.c.bytes > most_bytes))[0]
-        if cutoff is not None:
-            self._catalogue.change(delete(table).where(table.c.used <= cutoff))
+        key = list(table.primary_key)  # It breaks ties: all the rows of format 1 count as equally old.
+        newer = select(*key, func.sum(size).over(order_by=[table.c.used.desc(), *key]).label("bytes")).subquery()
+        surplus = select(*(newer.c[column.name] for column in key)).where(newer.c.bytes > most_bytes)
+        if self._catalogue.rows(surplus.limit(1)):  # Mostly there is none, and then no writer need wait.
+            self._catalogue.change(delete(table).where(tuple_(*key).in_(surplus)))

@@ -1,6 +1,7 @@
 """Making sure that a data folder and a catalogue are ours, of a version that we know, and belong together."""
 
 import json
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from dmmd_dash.errors import InputError
 from dmmd_dash.store.catalogue import SQLITE_FILE, Catalogue, new_id
 from dmmd_dash.store.formats import FORMAT, UPGRADES
 from dmmd_dash.store.schema import REVISION, comparisons, datasets, identity
+
+log = logging.getLogger(__name__)
 
 MARKER, UNFINISHED = "dmmd.json", "copy-unfinished"
 
@@ -52,6 +55,7 @@ def open_catalogue(folder: Path, database: str) -> Catalogue:
             _mark(folder, FORMAT, id_)
         # The catalogue went first, in one transaction, so an older version already refuses a half-upgraded folder.
         for version in range(marked["format"] if marked else FORMAT, FORMAT):
+            log.warning("Upgrading %s to format %d, which earlier versions cannot open", folder, version + 1)
             UPGRADES[version](folder)
             _mark(folder, version + 1, id_)
         if not known:

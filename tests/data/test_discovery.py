@@ -43,13 +43,16 @@ def test_a_damaged_image_is_skipped_alike(store, decades):
     assert [file["path"] for dataset in direct["datasets"] for file in dataset["skipped"]] == ["empty.png"]
 
 
-def test_without_images_an_unreadable_table_is_refused_alike(store, tmp_path):
+def test_an_unreadable_table_among_tables_stops_a_check_but_not_an_upload(store, tmp_path):
     (folder := tmp_path / "tables").mkdir()
-    write_people(folder / "a.csv", 0)
     (folder / "b.csv").touch()
-    for read in (dmmd.compare, lambda folder: upload(store, folder)):
-        with pytest.raises(dmmd.InputError, match=r"b\.csv is empty"):
-            read(folder)
+    with pytest.raises(dmmd.InputError, match=r"b\.csv is empty"):
+        upload(store, folder)
+    write_people(folder / "a.csv", 0)
+    with pytest.raises(dmmd.InputError, match=r"b\.csv is empty"):
+        dmmd.compare(folder)
+    (kept,) = upload(store, folder)
+    assert "A table was left out: b.csv is empty." in Workspace(store).datasets.preview([kept], Settings()).notes
 
 
 def test_a_name_that_an_archive_repeats_loses_no_image(tmp_path):

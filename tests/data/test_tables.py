@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 from datetime import date
@@ -224,3 +225,12 @@ def test_two_tables_agree_on_what_a_column_is():
     tables = [table_of(content) for content in (b"ok,zip\nTrue,02134\nFalse,10001\n", b"ok,zip\n0,10001\n1,94110\n")]
     first, second = typed_alike(tables, {})
     assert (first["ok"].texts, first["ok"].type, second["zip"].type) == (["1", "0"], "number", "category")
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize("title", ["", "Films of 2024\n\n"])
+@pytest.mark.parametrize("cell", ["Horror;Comedy", "a|b|c", "Paris, France", "12,5", '5" disk, old'])
+def test_cells_that_all_hold_another_delimiter_are_not_split(delimiter, title, cell):
+    writer = csv.writer(text := io.StringIO(), delimiter=delimiter)
+    writer.writerows([["file", "about"], *([f"b/{row}.png", cell] for row in range(20))])
+    assert list(table_of((title + text.getvalue()).encode()).texts("about")) == [cell] * 20

@@ -146,3 +146,15 @@ def test_an_array_larger_than_any_upload_is_saved_whole(store, tmp_path, monkeyp
     child = Workspace(store).comparisons.extend(saved.id, added)
     work_off(store)
     np.testing.assert_array_equal(dmmd.open(child).analysis.items.vectors(np.arange(90)), rows)
+
+
+def test_drift_in_whole_numbers_that_are_stored_as_text_is_found(tmp_path):
+    rng = np.random.default_rng(0)
+    for name, mean in (("a", 50_000), ("b", 80_000)):
+        incomes = rng.normal(mean, 5000, 200).astype(int).astype(str)
+        (tmp_path / f"{name}.parquet").write_bytes(parquet(pa.table({"income": incomes, "age": np.arange(200) % 40})))
+    assert dmmd.compare(tmp_path).drifted()
+
+
+def test_infinities_are_missing_with_a_note():
+    assert "infinite values of “ratio” count as missing (1)" in typed(parquet(TYPED))["ratio"].note

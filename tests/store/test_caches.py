@@ -1,5 +1,6 @@
 import os
 import time
+from collections import Counter
 
 import numpy as np
 
@@ -16,7 +17,15 @@ def test_the_least_recently_used_vectors_are_dropped_first(store, monkeypatch):
     store.cache.prune(10**6)
     assert len(store.catalogue.rows(schema.vectors.select())) == 30
     store.cache.prune(100_000)
-    assert {row.digest[:-1] for row in store.catalogue.rows(schema.vectors.select())} == {"used", "new"}
+    kept = Counter(row.digest[:-1] for row in store.catalogue.rows(schema.vectors.select()))
+    assert kept == {"used": 10, "new": 10, "old": 3}  # 23 rows of 4 kB and their keys fit.
+
+
+def test_of_equally_old_vectors_only_the_surplus_is_dropped(database, store):
+    store.cache.keep_vectors("e", {f"image{i}": np.zeros(1000) for i in range(100)})
+    store.catalogue.change(schema.vectors.update().values(used=0))
+    store.cache.prune(380_000)
+    assert 80 < len(store.catalogue.rows(schema.vectors.select())) < 95
 
 
 def test_thumbnails_are_pruned_and_drawn_again_and_nothing_else_goes(store, finished, monkeypatch):

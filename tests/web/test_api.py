@@ -65,6 +65,8 @@ REFUSED = [
     ("POST /comparisons", {"example": "none"}, 400),
     ("POST /comparisons", {"datasets": ["DATASET"], "settings": {"encoder": "model.onnx"}}, 400),
     ("POST /comparisons", {"datasets": ["DATASET"], "settings": {"eps2": 0}}, 400),
+    ("POST /comparisons", {"datasets": ["DATASET"], "pool": "gone"}, 400),
+    ("POST /comparisons", {"datasets": ["DATASET"], "candidates": ["gone"]}, 400),
     ("POST /comparisons/ID/resize", {"exemplars": 0}, 400),
     ("POST /comparisons/ID/derive", {"job": "gone"}, 400),
     ("POST /comparisons/ID/tasks/compare", {}, 400),

@@ -77,6 +77,12 @@ class Task(Generic[Parameters, Artifact]):
     normalise: Callable[[Result, Parameters], Parameters] = lambda result, parameters: parameters
     """Brings parameters to one spelling, so that the same work is never done twice, and refuses senseless ones."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Go to another process by name."""
+        from dmmd_dash.analysis.tasks import find_task  # That package imports this module.
+
+        return find_task, (self.name,)
+
     def parse(self, result: Result, given: Mapping[str, Any]) -> Parameters:
         """Check parameters that a caller gave by their keys."""
         if unknown := [key for key in given if key not in self.parameters.keys]:

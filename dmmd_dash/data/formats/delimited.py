@@ -3,11 +3,12 @@
 import csv
 import io
 import re
-from collections import deque
+from collections import Counter, deque
 from typing import Any
 
 from dmmd_dash.data.files import File
 from dmmd_dash.data.formats.base import TableFormat
+from dmmd_dash.data.paths import named_like_image
 from dmmd_dash.data.tables.grid import Grid, table_in_grid
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.data.tables.text import decode_text, read_text
@@ -30,27 +31,37 @@ def _read(file: File) -> Table:
 
 
 def _delimiter(sample: str) -> str:
-    from clevercsv import Detector  # Every job imports this module, and few need the library.
+    """Let CleverCSV choose among the delimiters that split the most rows evenly."""
+    from clevercsv.detect_pattern import pattern_score  # Every job imports this module, and few need the library.
+    from clevercsv.dialect import SimpleDialect
 
-    # Offered a stray semicolon or tab, the detector would cut a table of one column in two.
-    offered = [mark for mark in ",;\t|" if sample.count(mark) >= max(2, len(sample.splitlines()) / 4)]
-    dialect = Detector().detect(sample, delimiters=offered)
-    return dialect.delimiter if dialect and dialect.delimiter else ","
+    # Offered them all, it would split at the commas of addresses and decimals, or at the bars of a list of tags.
+    fits = {mark: _fit(sample, mark) for mark in "\t;|,"}
+    best = max(*fits.values(), (max(2, len(sample.splitlines()) // 4), False))
+    offered = [mark for mark, fit in fits.items() if fit == best]
+    return max(offered, key=lambda mark: pattern_score(sample, SimpleDialect(mark, '"', "")), default=",")
+
+
+def _fit(sample: str, delimiter: str) -> tuple[int, bool]:
+    """Count the rows that split into the commonest number of cells, and tell whether an image's path comes free."""
+    rows = [row for row in _reader(sample, delimiter) if len(row) > 1]
+    cuts_out_paths = any(named_like_image(cell) for row in rows[:5] for cell in row[:-1])
+    return max(Counter(map(len, rows)).values(), default=0), cuts_out_paths
+
+
+def _reader(text: str, delimiter: str, strict: bool = False) -> Any:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def _grid(name: str, text: str, delimiter: str) -> Grid:
     """Split text into cells. Arrow's own reader needs rows of one length, which titles and footers lack."""
-
-    def reader(strict: bool) -> Any:
-        return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-    rows = reader(strict=False)
+    rows = _reader(text, delimiter)
     try:
         grid = [(rows.line_num, [cell.strip() for cell in row]) for row in rows]
     except csv.Error as error:
         raise InputError(f"{name} cannot be read at line {rows.line_num}: {error}.") from error
     try:
-        deque(reader(strict=True), 0)
+        deque(_reader(text, delimiter, strict=True), 0)
     except csv.Error:
         _check_quotes(name, grid, delimiter)
     return grid

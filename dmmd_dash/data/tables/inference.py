@@ -69,7 +69,9 @@ def typed_alike(tables: Sequence[Table], types: Mapping[str, ColumnType]) -> lis
 def _typed(table: Table, name: str, values: pa.Array, given: ColumnType | None, mark: str | None) -> Column:
     chosen, is_text = given is not None, values.type == TEXT
     if is_numeric(values) and (given in NUMBERS or not (given or _counts_days(name, values))):
-        return Column(name, "number", _finite(values), chosen)
+        infinite = pc.sum(pc.is_inf(values.cast(pa.float64(), safe=False))).as_py()
+        note = f"{table.name}: the infinite values of “{name}” count as missing ({infinite:,})." if infinite else None
+        return Column(name, "number", _finite(values), chosen, note=note)
     if pa.types.is_temporal(values.type) and (given in DATES or not given):
         return Column(name, "day-first", values.cast(pa.date32(), safe=False), chosen)
     if pa.types.is_boolean(values.type) and given in (None, "category"):
@@ -145,9 +147,8 @@ def _counts_days(name: str, values: pa.Array) -> bool:
 
 
 def _is_measurement(texts: pa.Array) -> bool:
-    """Whether numbers stored as text are too many and too fine to be codes."""
-    distinct = set(_sample(texts))
-    return len(distinct) > _FEW and not all(map(str.isdigit, distinct))
+    """Tell whether numbers stored as text are too many for a category, which would be left out as an id."""
+    return len(set(_sample(texts))) > _FEW
 
 
 def _written_two_ways(texts: pa.Array) -> str | None:
