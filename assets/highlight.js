@@ -11,8 +11,7 @@
     }
     const anyLit = document.querySelector(".bubble.is-lit") !== null;
     for (const panel of document.querySelectorAll(".panel")) {
-      panel.classList.toggle("has-lit", anyLit && pointed !== null);
-      panel.querySelector(".readout").textContent = anyLit ? (panel.querySelector(".is-lit")?.dataset.weight ?? "0%") : "";
+      panel.querySelector(".readout").textContent = anyLit ? (panel.querySelector(".is-lit")?.dataset.weight ?? "no weight") : "";
     }
   }
 

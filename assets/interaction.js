@@ -9,6 +9,11 @@
   });
   dmmd.on("click", "[data-close-dialog]", () => dash_clientside.set_props("dialog", { opened: false }));
 
+  // The “More” menu closes on Escape, and on any click but one on its own button.
+  const closeMenu = () => document.querySelector(".more[open]")?.removeAttribute("open");
+  document.addEventListener("click", ({ target }) => target.closest(".more summary") || closeMenu());
+  document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenu());
+
   // On a narrow screen, the pair that a square opens lies below the matrix.
   let pairChosen = false;
   dmmd.on("click", ".matrix a", () => (pairChosen = true));

@@ -8,7 +8,7 @@
   const within = (value, low, high) => Math.min(Math.max(value, low), high);
 
   function start(canvas) {
-    const { numbers, places, codes, colours, side } = JSON.parse(canvas.nextElementSibling.textContent);
+    const { numbers, places, codes, colours, side, small } = JSON.parse(canvas.nextElementSibling.textContent);
     const pen = canvas.getContext("2d");
     const dots = document.createElement("canvas");
     // The canvas is larger than the map, so that dots at the edge are whole and can be drawn around.
@@ -46,7 +46,7 @@
       for (let i = 0; i < numbers.length; i++) {
         context.fillStyle = colours[codes[i]];
         context.beginPath();
-        context.arc(...at(places[2 * i], places[2 * i + 1]), radius, 0, 7);
+        context.arc(...at(places[2 * i], places[2 * i + 1]), codes[i] < small ? 0.6 * radius : radius + small, 0, 7);
         context.fill();
       }
       show();

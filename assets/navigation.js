@@ -88,13 +88,13 @@
   dmmd.on("click", "a:is([href^='/'], [href^='?']):not([target], [download])", (link, event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    dmmd.go(link.href);
+    if (!link.dataset.select) dmmd.go(link.href); // Such a link opens the side panel, and leaves the view as it is.
   });
 
   // On a phone, the row of tabs scrolls.
   dmmd.on("drawn", "#toolbar", (toolbar) => {
     const tab = toolbar.querySelector(".tabs [aria-current]");
-    tab.parentElement.scrollLeft = tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2;
+    if (tab) tab.parentElement.scrollLeft = tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2;
   });
 
   dmmd.on("drawn", "#page", (page, { target }) => {

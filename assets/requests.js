@@ -97,13 +97,13 @@
     const query = new URLSearchParams(location.search);
     const datasets = chosenDatasets().filter((id) => document.querySelector(`.chosen [data-usable="${CSS.escape(id)}"]`));
     const filled = fields.filter(({ value }) => (value ?? "") !== "").map(({ id, value }) => [id.setting, value]);
-    const { pool, candidates, ...settings } = Object.fromEntries(filled);
+    const { pool, candidates, reference, ...settings } = Object.fromEntries(filled);
     const types = [...query].filter(([name, type]) => name.startsWith("type.") && type).map(([name, type]) => [name.slice(5), type]);
     Object.assign(settings, { group_by: query.get("group") || null, column_types: Object.fromEntries(types) });
     const url = dmmd.at("/api/v1/comparisons");
     const request = query.has("extends")
       ? { url: `${url}/${encodeURIComponent(query.get("extends"))}/extend`, body: { datasets } }
-      : { url, body: { datasets, settings, pool, candidates } };
+      : { url, body: { datasets, settings, pool, candidates, reference: settings.group_by ? null : reference } };
     send(document.getElementById("start"), { ...request, method: "POST", then: "open" });
   };
 })();

@@ -13,6 +13,7 @@ NAMES = [
     "digits",
     "false_alarms",
     "confirmed",
+    "findings",
     "power",
     "four_corners",
     "verdict_speed",

@@ -13,7 +13,7 @@ RUNS = 40
 
 def run():
     digits, fashion = np.load(real("usps/usps.npz")), embedded(EXAMPLES["fashion"].archive)
-    clothes = np.unique([item.label for each in fashion for item in each.items], return_inverse=True)[1]
+    clothes = np.unique([label for each in fashion for label in each.values("label")], return_inverse=True)[1]
     yield planted("Fashion-MNIST, ResNet-18", np.vstack([each.rows for each in fashion]), clothes, 39)
     yield planted("USPS, pixels", digits["images"].reshape(-1, 256) / 255, digits["labels"], 150)
     yield planted("CIFAR-10, ResNet-18", *photos(), 150)

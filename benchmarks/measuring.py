@@ -59,7 +59,9 @@ def resumable(key, work):
     """The JSON value that `work` gave before on this very code, so that a long benchmark can be broken off."""
     root = Path(__file__).parents[1]
     code = b"".join(
-        file.read_bytes() for part in ("dmmd_dash/stats", "benchmarks") for file in sorted((root / part).rglob("*.py"))
+        file.read_bytes()
+        for part in ("dmmd_dash/stats", "dmmd_dash/analysis", "benchmarks")
+        for file in sorted((root / part).rglob("*.py"))
     )
     path = Path(tempfile.gettempdir(), "dmmd-benchmarks", hashlib.sha256(code + repr(key).encode()).hexdigest())
     if not path.exists():

@@ -1,4 +1,4 @@
-"""How often the verdict finds a shift planted in real images, beside the median-bandwidth test."""
+"""How often the verdict finds a shift planted in real images, beside MMD alone."""
 
 import numpy as np
 
@@ -44,10 +44,8 @@ def run():
             for seed in range(RUNS):
                 x, y = shift(np.random.default_rng(seed), m, n)
                 found += [
-                    dmmd.two_sample_test(x, y, method=name, seed=seed).p_value <= 0.05 for name in ("quick", "mmd")
+                    dmmd.two_sample_test(x, y, method=name, seed=seed).p_value <= 0.05 for name in ("scan", "quick")
                 ]
-            verdict, median = found / RUNS
+            verdict, quick = found / RUNS
             what = f"Power, {shift.__name__.replace('_', ' ')}, {m:,} v {n:,}"
-            yield Figure(
-                what, f"{verdict:.2f}; median bandwidth {median:.2f}", "≤ 0.05 lower", verdict >= median - 0.05001
-            )
+            yield Figure(what, f"{verdict:.2f}; quick {quick:.2f}", "≤ 0.05 lower", verdict >= quick - 0.05001)

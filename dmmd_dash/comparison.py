@@ -7,10 +7,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pyarrow as pa
+
 from dmmd_dash import config
 from dmmd_dash.analysis.cache import NoCache
+from dmmd_dash.analysis.findings import members
+from dmmd_dash.analysis.findings.collect import completed
+from dmmd_dash.analysis.findings.finding import ListedFinding
+from dmmd_dash.analysis.findings.gate import failed_checks, parse_checks
+from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.models.prediction_tables import read_predictions
 from dmmd_dash.analysis.models.predictions import Predictions, current_models
+from dmmd_dash.analysis.per_item import per_item
 from dmmd_dash.analysis.pipeline import Analysis
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.result_format import dump_result
@@ -23,6 +31,7 @@ from dmmd_dash.data.sources import Location, Source
 from dmmd_dash.data.thumbnails import data_url, thumbnail
 from dmmd_dash.errors import InputError, UnreadableError
 from dmmd_dash.progress_bar import progress_bar
+from dmmd_dash.render.exports.spreadsheets import write_table
 from dmmd_dash.render.exports.text import summary
 from dmmd_dash.render.presenter import PictureUrl, Presenter
 from dmmd_dash.render.words import versus
@@ -87,10 +96,33 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         """Return everything that was found, as plain JSON values. `docs/python-and-cli.md` lists the keys."""
         tests = [self._described(test) for test in self.tests]
-        return dump_result(self.result) | ({"tests": tests} if tests else {})
+        content = dump_result(self.result)
+        for finding, numbers in zip(content["findings"], self.item_table.members, strict=True):
+            finding["items"] = members.listed(self.item_table, numbers)
+        return content | ({"tests": tests} if tests else {})
+
+    @property
+    def findings(self) -> list[ListedFinding]:
+        """What differs, the most important first. Each has the fields of a finding in the JSON."""
+        pairs = zip(self.result.findings, self.item_table.members, strict=True)
+        return [ListedFinding(**vars(finding), items=members.listed(self.item_table, own)) for finding, own in pairs]
+
+    def items(self) -> pa.Table:
+        """Return a row per item: its dataset, path, label, exemplar, novelty, findings, properties and metadata."""
+        return per_item(self.result, self.item_table)
+
+    def write_items(self, path: Location) -> None:
+        """Write `items` to a file.
+
+        Parameters
+        ----------
+        path
+            It ends in .csv or .parquet.
+        """
+        write_table(self.items(), Path(path).expanduser())
 
     def drifted(self, min_effect: float = 0) -> bool:
-        """Tell whether any pair of datasets differs.
+        """Tell whether the datasets differ in their items. Labels and metadata do not count.
 
         Parameters
         ----------
@@ -102,18 +134,22 @@ class Comparison:
         InputError
             If none differs but a dataset could not be tested, so that a pipeline never passes blind.
         """
-        pairs = self.result.pairs
-        if any(pair.differs and max(pair.mmd2, 0) >= min_effect for pair in pairs):
-            return True
-        if not pairs:
-            raise InputError("Drift can only be told between two or more datasets.")
-        for pair in pairs:
-            if pair.problem == "too little data":
-                raise InputError(
-                    f"There is too little data to tell whether “{pair.a}” and “{pair.b}” differ. Each needs at least "
-                    f"{pair.needed} distinct items (or groups) that the other lacks."
-                )
-        return False
+        return bool(failed_checks(self.result, ["drift"], min_effect))
+
+    def failures(self, checks: str | Sequence[str]) -> list[str]:
+        """List those of some checks that fail, as `--fail-on` does.
+
+        Parameters
+        ----------
+        checks
+            Kinds of finding, "drift" or "skipped".
+
+        Raises
+        ------
+        InputError
+            If none fails but one could not be made.
+        """
+        return failed_checks(self.result, parse_checks(checks))
 
     def test(
         self, method: str, pair: Sequence[str] | None = None, *, tasks: str = "labels", related: Sequence[str] = ()
@@ -217,7 +253,7 @@ class Comparison:
         return f"/c/{self._save(self, title or self.title)}"
 
     def __repr__(self) -> str:
-        return summary(self.result, self.tests)
+        return summary(self.result, self.item_table, self.tests)
 
     def _repr_html_(self) -> str:
         from dmmd_dash.render.exports.report import notebook_summary
@@ -226,10 +262,18 @@ class Comparison:
 
     # The rest serves the dashboard and the services, and may change between releases.
 
-    @cached_property
+    @property
     def result(self) -> Result:
         """The result, with any pairs that were tested later."""
-        return self.analysis.result.with_pairs(self.artifacts(pair_verdict.TASK))
+        return self._completed[0]
+
+    @property
+    def item_table(self) -> ItemTable:
+        return self._completed[1]
+
+    @cached_property
+    def _completed(self) -> tuple[Result, ItemTable]:
+        return completed(self.analysis.result.with_pairs(self.artifacts(pair_verdict.TASK)), self.analysis.items)
 
     @cached_property
     def models(self) -> dict[int, Predictions]:
@@ -249,7 +293,7 @@ class Comparison:
         return next((run.load_artifact() for run in matching), None)
 
     def presenter(self, picture_url: PictureUrl) -> Presenter:
-        return Presenter(self.result, self.analysis.items, picture_url, self.exemplar_names)
+        return Presenter(self.result, self.item_table, picture_url, self.exemplar_names)
 
     def report_html(self, title: str | None = None, pair: tuple[int, int] | None = None) -> str:
         from dmmd_dash.render.exports.report import report
@@ -259,7 +303,7 @@ class Comparison:
 
     def _record(self, task: Task[Parameters, Artifact], parameters: Parameters, artifact: Artifact) -> None:
         self.runs.append(TaskRun(task, parameters, InMemory(artifact)))
-        for derived in ("result", "models", "tests"):
+        for derived in ("_completed", "models", "tests"):
             vars(self).pop(derived, None)
 
     def _described(self, test: PairTest) -> dict[str, Any]:

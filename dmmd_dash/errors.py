@@ -15,3 +15,11 @@ class UnreadableError(Exception):
 
 class WeightsError(RuntimeError):
     """An encoder's weights cannot be loaded. The message says what to do."""
+
+
+class CheckFailedError(Exception):
+    """A comparison failed a check that it was asked to pass. It is in `comparison`."""
+
+    def __init__(self, message: str, comparison: object = None) -> None:
+        super().__init__(message)
+        self.comparison = comparison

@@ -215,3 +215,9 @@ def restored_release(tmp_path, version=1):
     restore(release.folder / "backup", tmp_path / "data")
     release.store = Store(tmp_path / "data")
     return release
+
+
+def as_stored(content):
+    """A comparison's JSON without its findings' items, which are stored beside the result."""
+    findings = [{key: value for key, value in each.items() if key != "items"} for each in content["findings"]]
+    return content | {"findings": findings}

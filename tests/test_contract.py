@@ -97,7 +97,7 @@ def test_a_comparison_has_its_methods_and_settings():
     for name, (positional, defaults) in METHODS.items():
         assert_still_takes(getattr(comparison, name), positional, defaults)
     assert SETTINGS.items() <= comparison.to_dict()["settings"].items()
-    assert SETTINGS.items() <= dmmd.compare(clusters(0)).to_dict()["settings"].items()
+    assert (SETTINGS | {"test": "scan"}).items() <= dmmd.compare(clusters(0)).to_dict()["settings"].items()
     assert re.fullmatch("/c/[0-9a-f]+", comparison.save())
     assert issubclass(dmmd.InputError, ValueError)
 

@@ -1,13 +1,14 @@
 """What is known of every single item of a comparison. The result speaks only of a few."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pyarrow.compute as pc
 
 from dmmd_dash.analysis.findings.profiles import Profile
+from dmmd_dash.analysis.sampling import EligibleRows
 from dmmd_dash.data.datasets import Dataset, stacked_items
 from dmmd_dash.data.items import Item
 from dmmd_dash.data.paths import natural_order
@@ -31,8 +32,14 @@ class ItemFacts:
     family: Array | None
     """Copies and near-copies of a picture share a value. For images only, and not for the pool."""
     properties: Array | None
-    """(images, `PROPERTIES`), for the same items as `family`."""
+    """(images, `PROPERTIES`), for the same items as `family`. Those stored in format 1 have only the first seven."""
     profiles: list[Profile]
+    near_copies: Array | None = None
+    """Items that tests count once share a value. Not for the pool."""
+    novelty: Array | None = None
+    """How unlike the reference each item is, not for the pool. None if it was stored without; see `novelty_of`."""
+    members: list[Array] = field(default_factory=list)
+    """The numbers of each finding's items, the most typical first."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +84,10 @@ class ItemTable(ItemFacts):
             own = numbers[owners == owner]
             by_number.update(zip(own.tolist(), self.datasets[owner].items_at(own - self.starts[owner]), strict=True))
         return [by_number[number] for number in numbers.tolist()]
+
+    def sides(self, column: str | None, datasets: Sequence[int]) -> list[EligibleRows]:
+        """Return the rows of some datasets that tests may use. `column` holds groups that move together."""
+        return [EligibleRows.of(self.datasets[t], column, self.starts[t], self.near_copies) for t in datasets]
 
     def vectors(self, numbers: Indices) -> Array:
         """Return some items' (n, d) vectors, as they were compared."""

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dmmd_dash.analysis.findings.duplicates import linked
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.sampling import groups_of
 from dmmd_dash.analysis.vectors.features import entries_of
 from dmmd_dash.errors import InputError
+from dmmd_dash.stats.near_copies import linked, ties
 from dmmd_dash.stats.rows import Array, Indices, equal_means_copied, fingerprints
 
 
@@ -18,17 +18,14 @@ def units(items: ItemTable, column: str | None, datasets: Sequence[int]) -> Indi
 
     These are copies and near-copies anywhere, and the rows of a group in `datasets`.
     """
-    ties = [np.empty((2, 0), np.intp)]
+    links = [np.empty((2, 0), np.intp)]
     if equal_means_copied(items.datasets[datasets[0]].rows):
-        ties.append(
-            _ties(np.arange(len(items)), np.concatenate([fingerprints(dataset.rows) for dataset in items.datasets]))
-        )
-    if items.family is not None:
-        ties.append(_ties(np.arange(len(items.family)), items.family))
+        links.append(ties(np.concatenate([fingerprints(dataset.rows) for dataset in items.datasets])))
+    links += [ties(family) for family in (items.family, items.near_copies) if family is not None]
     if column:
         groups = np.concatenate([groups_of(items.datasets[t], column) for t in datasets])
-        ties.append(_ties(np.concatenate([items.numbers(t) for t in datasets]), groups))
-    return linked(np.hstack(ties), len(items))
+        links.append(np.concatenate([items.numbers(t) for t in datasets])[ties(groups)])
+    return linked(np.hstack(links), len(items))
 
 
 def inputs_without(result: Result, items: ItemTable, answers: Sequence[str]) -> Array:
@@ -44,8 +41,3 @@ def inputs_without(result: Result, items: ItemTable, answers: Sequence[str]) -> 
     if telling.all():
         raise InputError("There is no column to learn from besides the one to predict.")
     return ~telling
-
-
-def _ties(numbers: Indices, kinds: Array) -> Indices:
-    _, first, which = np.unique(kinds, return_index=True, return_inverse=True)
-    return np.array([numbers, numbers[first[which]]])

@@ -14,15 +14,26 @@ import numpy as np
 
 from dmmd_dash import config
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.analysis.findings.diagnostics import diagnose
+from dmmd_dash.analysis.contrasts import plan_tests
+from dmmd_dash.analysis.findings.collect import content_claims, findings_of, rejections_of
+from dmmd_dash.analysis.findings.columns import attributes_of
+from dmmd_dash.analysis.findings.diagnostics import profiles_of, shifts_in
 from dmmd_dash.analysis.inputs.assembly import Inputs
 from dmmd_dash.analysis.item_table import ItemTable, coded_labels
 from dmmd_dash.analysis.mean_embeddings import MeanEmbeddings, choose_kernel, mean_embeddings
+from dmmd_dash.analysis.novelty import scored_novelty
 from dmmd_dash.analysis.pair_tests import PairTests
 from dmmd_dash.analysis.reference import Reference
 from dmmd_dash.analysis.result import Provenance, Result
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.analysis.summary import describe_datasets, describe_exemplars, stop_warnings
+from dmmd_dash.analysis.summary import (
+    describe_datasets,
+    describe_exemplars,
+    near_copy_warnings,
+    stop_warnings,
+    with_criticisms,
+)
+from dmmd_dash.analysis.survey import survey
 from dmmd_dash.analysis.vectors.representation import EmbeddedInputs
 from dmmd_dash.progress import Progress
 from dmmd_dash.serialisation import InMemory
@@ -78,14 +89,16 @@ def score(
     progress("Measuring similarity", 0, 1)
     embeddings = mean_embeddings(data, reference, means, progress)
     coreset, thresholds = _grow_coreset(reference, embeddings, progress)
-    summaries = describe_datasets(embeddings, coreset, thresholds, settings, progress)
-    tests = PairTests(embeddings, coreset.indices, coreset.weights, settings, cache)
+    surveyed = survey(data, settings, cache, progress)
+    attributes, profiles = attributes_of(surveyed), profiles_of(surveyed)
+    plan = plan_tests(data.datasets, settings, has_columns=bool(attributes))
+    tests = PairTests(embeddings, coreset.indices, coreset.weights, surveyed, cache)
+    pairs, pair_tests = tests.pairs(plan, progress)
     summaries = [
-        replace(summary, copies=side.copies, new=reference.is_new(summary.name))
-        for summary, side in zip(summaries, tests.sides, strict=True)
+        replace(summary, copies=side.copies, near_copies=side.near_copies, new=reference.is_new(summary.name))
+        for summary, side in zip(describe_datasets(embeddings, coreset, thresholds), surveyed.sides, strict=True)
     ]
-    diagnostics = diagnose(data.datasets, representation, settings, cache, progress)
-    encoding = representation.encoding
+    encoding, names = representation.encoding, [dataset.name for dataset in data.datasets]
     result = Result(
         # A path to the user's own model would tell viewers about this machine.
         settings=replace(settings, encoder=encoding.encoder) if encoding else settings,
@@ -98,10 +111,10 @@ def score(
         ),
         datasets=summaries,
         exemplars=describe_exemplars(embeddings, coreset, tests.intervals(), reference.exemplars),
-        pairs=tests.pairs(progress),
-        shifts=diagnostics.shifts([dataset.name for dataset in data.datasets]),
-        duplicates=diagnostics.duplicates,
-        warnings=[*data.notes, *stop_warnings(coreset, summaries, settings)],
+        pairs=pairs,
+        shifts=shifts_in(profiles, names),
+        duplicates=surveyed.duplicates,
+        warnings=[*data.notes, *stop_warnings(coreset, summaries, settings), *near_copy_warnings(summaries)],
     )
     (classes, labels), (nearest, similarity) = coded_labels(data.with_pool), tests.nearest_exemplars()
     items = ItemTable(
@@ -111,11 +124,19 @@ def score(
         labels=labels,
         nearest=nearest,
         similarity=similarity,
-        family=diagnostics.family,
-        properties=diagnostics.properties,
-        profiles=diagnostics.profiles,
+        family=surveyed.copies,
+        near_copies=surveyed.near_copies,
+        properties=surveyed.images.properties if surveyed.images else None,
+        profiles=profiles,
     )
-    return Analysis(result, items, InMemory(embeddings.means))
+
+    claims = content_claims(result, items, surveyed, rejections_of(result, surveyed, plan, pair_tests, cache), progress)
+    findings, members = findings_of(claims, surveyed, attributes, plan)
+    result, items = replace(result, findings=findings), replace(items, members=members)
+    progress("Finding the unusual items", 0, 1)
+    scores = scored_novelty(result, items, surveyed.views)
+    summaries = with_criticisms(summaries, embeddings, coreset, scores, settings, progress)
+    return Analysis(replace(result, datasets=summaries), replace(items, novelty=scores), InMemory(embeddings.means))
 
 
 def _grow_coreset(

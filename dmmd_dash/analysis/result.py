@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from dmmd_dash.analysis.findings.duplicates import Duplicates
+from dmmd_dash.analysis.findings.finding import Finding
 from dmmd_dash.analysis.findings.profiles import Shift
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.datasets import Skipped
@@ -45,6 +46,8 @@ class DatasetSummary:
     size: int
     copies: int = 0
     """Files that repeat another in this dataset. They count in its weights, but not in tests."""
+    near_copies: int = 0
+    """Other items that tests pass over, since each family of near-copies counts once."""
     period: Period | None
     mmd2: float
     mmd2_error: float
@@ -82,6 +85,8 @@ class Pair:
     """The `mmd2` that two parts of one dataset, of these sizes, exceed one time in twenty."""
     detectable: float | None = None
     """The `mmd2` that the test would most likely have found."""
+    least_group: tuple[int, int] | None = None
+    """The items of `a`, or of `b`, that a distinct group would most likely be found from; 0 if none would do."""
     permutations: int = 0
     rows_used: tuple[int, int] = (0, 0)
     shared_files: int = 0
@@ -135,6 +140,7 @@ class Result:
     datasets: list[DatasetSummary]
     exemplars: list[Exemplar]
     pairs: list[Pair] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
     shifts: list[Shift] = field(default_factory=list)
     duplicates: list[Duplicates] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -142,6 +148,11 @@ class Result:
     @cached_property
     def names(self) -> list[str]:
         return [dataset.name for dataset in self.datasets]
+
+    @property
+    def reference(self) -> int:
+        """The position of the dataset that novelty is measured against: the one that was named, or else the first."""
+        return self.names.index(self.settings.reference) if self.settings.reference else 0
 
     @property
     def has_images(self) -> bool:

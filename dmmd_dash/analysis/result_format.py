@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from dmmd_dash.analysis.findings.duplicates import Duplicates
+from dmmd_dash.analysis.findings.finding import Finding
 from dmmd_dash.analysis.findings.profiles import Shift
 from dmmd_dash.analysis.result import Criticism, DatasetSummary, Exemplar, Feature, Pair, Provenance, Result
 from dmmd_dash.analysis.settings import SETTINGS_KEYS
@@ -16,18 +17,20 @@ from dmmd_dash.serialisation import Schema
 
 _ITEM = "id path digest region label date fields"
 RESULT_KEYS = {
-    Result: "settings method datasets exemplars pairs shifts duplicates warnings",
+    Result: "settings method datasets exemplars pairs findings shifts duplicates warnings",
     **SETTINGS_KEYS,
     Provenance: "encoding features columns categories derivation kernel_scales candidates stop versions",
     Encoding: "encoder revision input_size decoder_version",
     Feature: "name mean deviation shares left_out",
-    DatasetSummary: "name size copies period mmd2 mmd2_error spread eps2 history skipped criticisms outliers new",
+    DatasetSummary: "name size copies near_copies period mmd2 mmd2_error spread eps2 history skipped criticisms "
+    "outliers new",
     Period: "start end label",
     Skipped: "path reason",
     Criticism: f"{_ITEM} row witness nearest",
     Exemplar: f"{_ITEM} dataset row weights intervals position new",
-    Pair: "a b mmd2 mmd2_before p_value p_adjusted differs confirmed problem needed noise detectable permutations "
-    "rows_used shared_files shared_groups",
+    Pair: "a b mmd2 mmd2_before p_value p_adjusted differs confirmed problem needed noise detectable least_group "
+    "permutations rows_used shared_files shared_groups",
+    Finding: "id kind a b more_in title text p_adjusted counts out_of change began by label words",
     Shift: "a b name relation value shares in_metadata",
     Duplicates: "a b exact near",
 }

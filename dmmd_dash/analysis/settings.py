@@ -32,8 +32,10 @@ class Settings:
     candidates: tuple[str, ...] = ()
     """The datasets that exemplars may come from; by default all."""
     criticisms: Annotated[int, Field(ge=0, le=config.CRITICISMS)] = 8
-    test: Literal["quick"] = "quick"
-    """The test behind the verdicts."""
+    test: Literal["scan", "quick"] = "scan"
+    """The test behind the verdicts. "quick" is MMD alone, and finds no groups."""
+    reference: str | None = None
+    """The dataset that each other is tested against, in place of every pair."""
     alpha: Annotated[float, Field(ge=0.005, le=0.5)] = 0.05
     test_groups: str | None = None
     """A column, such as the patient or video, whose rows move together in tests."""
@@ -44,7 +46,7 @@ class Settings:
 
 SETTINGS_KEYS: Keys = {
     Settings: "group_by column_types columns encoder fast eps2 exemplars noise_aware algorithm kernel candidates "
-    "criticisms test alpha test_groups pairs seed"
+    "criticisms test reference alpha test_groups pairs seed"
 }
 SETTINGS = Schema(Settings, SETTINGS_KEYS)
 """Its keys are also the keywords of `compare`."""

@@ -1,6 +1,7 @@
 """A coreset, told in terms of the user's items."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from dmmd_dash.analysis.mean_embeddings import MeanEmbeddings
 from dmmd_dash.analysis.result import Criticism, DatasetSummary, Exemplar
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.datasets import Dataset
+from dmmd_dash.phrases import listed
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.coresets.solve import Coreset
 from dmmd_dash.stats.criticisms import CriticismScore, criticisms
@@ -38,34 +40,51 @@ def describe_exemplars(
 
 
 def describe_datasets(
-    embeddings: MeanEmbeddings, fit: Coreset, thresholds: Sequence[float | None], settings: Settings, progress: Progress
+    embeddings: MeanEmbeddings, fit: Coreset, thresholds: Sequence[float | None]
 ) -> list[DatasetSummary]:
-    points, rng = embeddings.points(fit.indices), np.random.default_rng(settings.seed)
-    own_means = np.split(
-        embeddings.means.at_own_rows, np.cumsum([len(dataset.rows) for dataset in embeddings.datasets])
-    )
-    summaries = []
+    return [
+        DatasetSummary(
+            name=dataset.name,
+            size=len(dataset.rows),
+            period=dataset.period,
+            mmd2=float(fit.mmd2[t]),
+            mmd2_error=float(fit.mmd2_error[t]),
+            spread=float(1 - embeddings.means.self_similarity[t]),
+            eps2=thresholds[t],
+            history=fit.history[:, t].tolist(),
+            skipped=list(dataset.skipped),
+            criticisms=[],
+            outliers=[],
+        )
+        for t, dataset in enumerate(embeddings.datasets)
+    ]
+
+
+def with_criticisms(
+    summaries: Sequence[DatasetSummary],
+    embeddings: MeanEmbeddings,
+    fit: Coreset,
+    novelty: Array,
+    settings: Settings,
+    progress: Progress,
+) -> list[DatasetSummary]:
+    """Add to each dataset the items that the exemplars cover worst, and the most novel as its outliers."""
+    points, rng, found = embeddings.points(fit.indices), np.random.default_rng(settings.seed), []
+    ends = np.cumsum([dataset.size for dataset in embeddings.datasets])
+    own_means, own_novelty = np.split(embeddings.means.at_own_rows, ends), np.split(novelty, ends)
     for t, dataset in enumerate(embeddings.datasets):
         progress("Finding what the exemplars miss", t, len(embeddings.datasets))
-        under_covered, outliers = criticisms(
-            embeddings.space, dataset.rows, own_means[t], points, fit.weights[t], settings.criticisms, rng
-        )
-        summaries.append(
-            DatasetSummary(
-                name=dataset.name,
-                size=len(dataset.rows),
-                period=dataset.period,
-                mmd2=float(fit.mmd2[t]),
-                mmd2_error=float(fit.mmd2_error[t]),
-                spread=float(1 - embeddings.means.self_similarity[t]),
-                eps2=thresholds[t],
-                history=fit.history[:, t].tolist(),
-                skipped=list(dataset.skipped),
-                criticisms=_criticisms(dataset, under_covered),
-                outliers=_criticisms(dataset, outliers),
-            )
-        )
-    return summaries
+        scores = own_means[t], own_novelty[t]
+        both = criticisms(embeddings.space, dataset.rows, *scores, points, fit.weights[t], settings.criticisms, rng)
+        missed, outliers = (_criticisms(dataset, picks) for picks in both)
+        found.append(replace(summaries[t], criticisms=missed, outliers=outliers))
+    return found
+
+
+def near_copy_warnings(datasets: Sequence[DatasetSummary]) -> list[str]:
+    """Say so where near-copies leave the tests much less to go on than the sizes suggest."""
+    many = [f"{each.near_copies:,} in “{each.name}”" for each in datasets if each.near_copies >= max(5, each.size / 20)]
+    return [f"Near-copies count once in the tests, so some items were passed over: {listed(many)}."] if many else []
 
 
 def stop_warnings(fit: Coreset, datasets: Sequence[DatasetSummary], settings: Settings) -> list[str]:

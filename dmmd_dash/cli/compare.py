@@ -9,12 +9,13 @@ from itertools import product
 from pathlib import Path
 from typing import Any, get_args
 
+from dmmd_dash.analysis.findings.gate import CHECKS, failed_checks, parse_checks
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.dates import UNITS
 from dmmd_dash.data.tables.columns import ColumnType
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.errors import InputError
-from dmmd_dash.services.library import compare
+from dmmd_dash.services.library import check_writable, compare
 from dmmd_dash.services.reading import check_table
 from dmmd_dash.stats.coresets.solve import ALGORITHMS
 from dmmd_dash.stats.two_sample.interface import METHODS
@@ -44,7 +45,10 @@ def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> 
     add("--save", action="store_true", help="put the comparison into the dashboard")
     add("--title", metavar="TEXT", help="for --report and --save")
     add("--predictions", action="append", metavar="FILE", help="a model's predictions, for --report and --save")
-    add("--fail-on-drift", action="store_true", help="exit with status 1 if any pair of datasets differs")
+    add("--items", metavar="FILE", help="write a row per item there, as .csv or .parquet")
+    add("--reference", metavar="NAME", help="test each other dataset against this one only")
+    add("--fail-on", action="append", metavar="KIND[,KIND]", help=f"exit with status 1 on: {', '.join(CHECKS)}")
+    add("--fail-on-drift", action="store_true", help="the same as --fail-on drift")
     add("--min-effect", type=float, metavar="MMD2", help="with --fail-on-drift, let smaller differences pass")
     add("--alpha", type=float, metavar="A", help=f"the accepted chance of a false alarm (default: {Settings.alpha})")
     add("--test-groups", metavar="COLUMN", help="rows that share a value here (a patient, a video) are related")
@@ -91,26 +95,29 @@ def _run(
     tests: Sequence[str] = (),
     tasks: str = "labels",
     related: Sequence[str] = (),
+    items: str | None = None,
+    fail_on: Sequence[str] = (),
     fail_on_drift: bool = False,
     min_effect: float = 0,
     **options: Any,
 ) -> int:
     for target in filter(None, [None if json_file == "-" else json_file, report]):
-        _check_writable(Path(target))
+        check_writable(Path(target))
+    checks = parse_checks([*fail_on, *["drift"] * fail_on_drift])
     if predictions and not (report or save):
         raise InputError("--predictions goes with --report or --save, which show them.")
     for table in predictions:
         check_table(table)  # A mistyped name should not wait for the comparison.
-    if not min_effect >= 0 or (min_effect and not fail_on_drift):
+    if not min_effect >= 0 or (min_effect and "drift" not in checks):
         raise InputError("--min-effect takes a number from 0 up, and goes with --fail-on-drift.")
     if "types" in options:
         options["column_types"] = dict(pair.rpartition("=")[::2] for pair in options.pop("types"))
     options.setdefault("progress", sys.stderr.isatty())
-    comparison = compare(paths, **options)
+    comparison = compare(paths, items=items, **options)
     for method, pair in product(tests, options.get("pairs", [None])):
         comparison.test(method, pair, tasks=tasks, related=related)
 
-    content = json.dumps(comparison.to_dict(), indent=1, allow_nan=False)
+    content = json.dumps(comparison.to_dict(), indent=1, allow_nan=False) if json_file else ""
     if json_file not in (None, "-"):
         Path(str(json_file)).write_text(content + "\n")
     try:
@@ -124,20 +131,19 @@ def _run(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every console has ε or the user's script.
     print(content if json_file == "-" else comparison, flush=True)
-    if not fail_on_drift:
-        return 0
-    drifted, least = comparison.drifted(min_effect), f" with an MMD² of {min_effect:g} or more" if min_effect else ""
-    print(f"Drift check {'failed: a' if drifted else 'passed: no'} difference was found{least}.", file=sys.stderr)
-    return int(drifted)
+    failed = failed_checks(comparison.result, checks, min_effect)
+    for check in checks:
+        print(_outcome(check, check in failed, min_effect), file=sys.stderr)
+    return int(bool(failed))
+
+
+def _outcome(check: str, failed: bool, min_effect: float) -> str:
+    outcome = "failed: a" if failed else "passed: no"
+    if check == "drift":
+        least = f" with an MMD² of {min_effect:g} or more" if min_effect else ""
+        return f"Drift check {outcome} difference was found{least}."
+    return f"The check “{check}” {outcome} {'file was skipped' if check == 'skipped' else 'such finding was made'}."
 
 
 def _kernel(text: str) -> str | list[str]:
     return text if text.isalpha() else text.split(",")
-
-
-def _check_writable(path: Path) -> None:
-    """Refuse an output file now, and not after an hour's work."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file.")
-    if not path.parent.is_dir():
-        raise InputError(f"{path} cannot be written: there is no folder {path.parent}.")

@@ -8,10 +8,10 @@ import plotly.graph_objects as go
 
 from dmmd_dash.analysis.findings.trends import time_axis
 from dmmd_dash.analysis.models.predictions import Predictions
+from dmmd_dash.phrases import percent
 from dmmd_dash.render.charts import chart, error_bars, label
 from dmmd_dash.render.presenter import Block, Chart, Presenter
 from dmmd_dash.render.selections import Selection, near
-from dmmd_dash.render.words import percent
 
 _BESIDE_AN_ITEM, _ON_THEIR_OWN = 12, 24
 
@@ -63,6 +63,7 @@ def _page(
         "selection.html",
         beside_an_item=beside_an_item,
         pick=pick,
+        note=selection.note,
         counts=counts.tolist(),
         all=len(owners),
         paging=paging,

@@ -10,7 +10,6 @@ from dmmd_dash.analysis.findings.members import example_copies, example_shifted
 from dmmd_dash.analysis.findings.profiles import Profile, Shift
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.render.presenter import Presenter
-from dmmd_dash.render.words import percent
 from dmmd_dash.stats.rows import Array
 
 _EXAMPLES, _PAIRS, _CATEGORIES = 5, 3, 6
@@ -74,16 +73,6 @@ def kind_of_item(result: Result, shift: Shift) -> str:
     if shift.name in _ADJECTIVES:
         return f"{_ADJECTIVES[shift.name][shift.relation != 'below']} images"
     return f"{shift.value} {'images' if shift.name == 'colour' else 'files'}"
-
-
-def sentence(result: Result, shift: Shift) -> str:
-    (fewer, _), (more, name) = sorted(zip(shift.shares, (shift.a, shift.b), strict=True))
-    degree = (
-        f" are {_ADJECTIVES[shift.name][shift.relation != 'below']} than one threshold,"
-        if _is_by_degree(result, shift)
-        else ""
-    )
-    return f"{name} {_claim(result, shift)} ({percent(more)}{degree} against {percent(fewer)})"
 
 
 def _is_by_degree(result: Result, shift: Shift) -> bool:

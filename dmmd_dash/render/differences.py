@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import plotly.graph_objects as go
 
 from dmmd_dash.analysis.findings.weight_changes import weight_changes
+from dmmd_dash.phrases import listed, percent
 from dmmd_dash.render.charts import chart, error_bars, label
 from dmmd_dash.render.presenter import Block, Chart, Presenter
-from dmmd_dash.render.words import listed, percent
 
 _PIXELS_PER_PAIR = 28
 
@@ -17,6 +17,7 @@ _PIXELS_PER_PAIR = 28
 class Side:
     """How one side, of one or several datasets, is drawn."""
 
+    datasets: list[int]
     name: str
     colour: str
     hatched: bool
@@ -46,6 +47,7 @@ def side(presenter: Presenter, own: Sequence[int], other: Sequence[int]) -> Side
     in_a_row = len(own) > 2 and own[-1] - own[0] == len(own) - 1 and all(result.datasets[t].period for t in own)
     farthest = max(own, key=lambda t: min(abs(t - theirs) for theirs in other))
     return Side(
+        list(own),
         f"{names[0]}–{names[-1]}" if in_a_row else listed(names),
         presenter.colours[farthest],
         presenter.has_ramp and list(own) < list(other),

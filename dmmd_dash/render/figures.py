@@ -13,12 +13,12 @@ from dmmd_dash.analysis.findings.evidence import featured_pair
 from dmmd_dash.analysis.findings.trends import time_axis, trends
 from dmmd_dash.analysis.tasks.map import SIDE, MapLayout
 from dmmd_dash.errors import InputError
+from dmmd_dash.phrases import percent
 from dmmd_dash.render import bubbles, differences, fit
 from dmmd_dash.render import map as map_view
 from dmmd_dash.render.charts import label
 from dmmd_dash.render.presenter import Presenter
 from dmmd_dash.render.templating import TEMPLATES
-from dmmd_dash.render.words import percent
 
 _WIDTH = 1000
 _CURVES_ACROSS = 4

@@ -30,6 +30,7 @@ def colourings(presenter: Presenter, has_model: bool) -> dict[str, str]:
         "dataset": True,
         "label": bool(presenter.items.classes),
         "witness": len(presenter.result.datasets) > 1,
+        "finding": bool(presenter.result.findings),
         "error": has_model,
     }
     return {name: "Leaning" if name == "witness" else name.title() for name, does in applies.items() if does}
@@ -42,21 +43,28 @@ def draw(
     pair: tuple[int, int],
     model: Predictions | None,
     pinned: bool,
+    finding: int = 0,
 ) -> list[Block]:
     if layout is None:
-        return [presenter.html("map.html", points=None)]
-    colouring = _colouring(presenter, layout, colour, *pair, model)
+        return [presenter.html("map.html", points=None, lit=None)]
     order = np.random.default_rng(0).permutation(len(layout.numbers))  # Or the last dataset would cover the others.
+    if colour == "finding":
+        colouring = _of_finding(presenter, layout, finding)
+        order = order[np.argsort(colouring.codes[order] > 0, kind="stable")]
+    else:
+        colouring = _colouring(presenter, layout, colour, *pair, model)
     points = {
         "numbers": layout.numbers[order].tolist(),
         "places": layout.places[order].ravel().tolist(),
         "codes": colouring.codes[order].tolist(),
         "colours": [colour for _, colour in colouring.key],
         "side": SIDE,
+        "small": int(colour == "finding"),  # So many of the first colours are a backdrop.
     }
     places, width = pins(presenter, layout)
     values = {"pins": (100 * places).round(2).tolist() if pinned else [], "width": 100 * width, "aspect": ASPECT}
-    return [presenter.html("map.html", points=points, key=colouring.key, colour=colour, **values)]
+    lit = presenter.result.findings[finding] if colour == "finding" else None
+    return [presenter.html("map.html", points=points, key=colouring.key, colour=colour, lit=lit, **values)]
 
 
 def pins(presenter: Presenter, layout: MapLayout) -> tuple[Array, float]:
@@ -92,6 +100,15 @@ def _colouring(
         codes = np.where(model.scored, model.wrong, 2)[layout.numbers]
         return Colouring(codes, [(f"{model.name} is right", _RIGHT), ("wrong", _WRONG), ("not known", _GREY)])
     return Colouring(items.owners(layout.numbers), dataset_key(presenter))
+
+
+def _of_finding(presenter: Presenter, layout: MapLayout, position: int) -> Colouring:
+    """Colour a finding's items by their dataset, and leave the rest grey."""
+    inside = np.isin(layout.numbers, presenter.items.members[position])
+    present, places = np.unique(presenter.items.owners(layout.numbers[inside]), return_inverse=True)
+    codes, key = np.zeros(len(inside), int), dataset_key(presenter)
+    codes[inside] = 1 + places
+    return Colouring(codes, [("not in this finding", _GREY), *(key[t] for t in present)])
 
 
 def _spread(places: Array, width: float) -> Array:

@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 from plotly.colors import sample_colorscale
 
+from dmmd_dash.analysis.findings.members import exemplar_findings
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.data.items import Item
 from dmmd_dash.render import cards
 from dmmd_dash.render.templating import TEMPLATES
+from dmmd_dash.stats.rows import Array
 
 Chart = dict[str, Any]
 """A Plotly figure as plain JSON."""
@@ -48,6 +51,17 @@ class Presenter:
     @cached_property
     def exemplar_numbers(self) -> list[int]:
         return [self.items.number(exemplar.dataset, exemplar.row) for exemplar in self.result.exemplars]
+
+    @cached_property
+    def counts(self) -> Array:
+        """The (datasets, exemplars) numbers of items that are nearest to each exemplar."""
+        own = (self.items.nearest[self.items.span(t)] for t in range(len(self.result.datasets)))
+        return np.array([np.bincount(nearest, minlength=len(self.result.exemplars)) for nearest in own])
+
+    @cached_property
+    def marks(self) -> dict[int, str]:
+        """The id of the finding that an exemplar belongs to, if any."""
+        return exemplar_findings(self.result, self.items)
 
     def number(self, dataset: int, row: int) -> int:
         return self.items.starts[dataset] + row

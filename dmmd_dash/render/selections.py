@@ -19,6 +19,7 @@ _MOST_CORNERS = 200
 class Selection:
     title: str
     numbers: Indices
+    note: str = ""
 
 
 def select(
@@ -26,6 +27,7 @@ def select(
 ) -> Selection | None:
     """Resolve a pick, or return None if it makes no sense."""
     kinds: dict[str, Callable[..., Selection]] = {
+        "finding": lambda id_: _finding(presenter, str(id_)),
         "near": lambda exemplar: near(presenter, exemplar),
         "wrong": lambda model, exemplar: _wrong(presenter, models[model], exemplar),
         "confused": lambda model, truth, guess: _confused(models[model], truth, guess),
@@ -44,6 +46,12 @@ def select(
 def near(presenter: Presenter, exemplar: int) -> Selection:
     title = f"Nearest to {presenter.gist(exemplar)}"
     return Selection(title, members.nearest_to(presenter.result, presenter.items, exemplar))
+
+
+def _finding(presenter: Presenter, id_: str) -> Selection:
+    position = [finding.id for finding in presenter.result.findings].index(id_)
+    finding = presenter.result.findings[position]
+    return Selection(finding.title, presenter.items.members[position], finding.detail[0].upper() + finding.detail[1:])
 
 
 def _wrong(presenter: Presenter, model: Predictions, exemplar: int) -> Selection:

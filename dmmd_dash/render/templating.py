@@ -2,9 +2,8 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from dmmd_dash.render import words
+from dmmd_dash.phrases import counted, listed, percent
+from dmmd_dash.render.words import figure, tally, times
 
 TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined)
-TEMPLATES.filters |= {
-    name: getattr(words, name) for name in ("counted", "figure", "listed", "percent", "tally", "times")
-}
+TEMPLATES.filters |= {function.__name__: function for function in (counted, figure, listed, percent, tally, times)}

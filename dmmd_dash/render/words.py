@@ -1,4 +1,4 @@
-"""Numbers and names as they are said on every page."""
+"""Ratios, verdicts and times as they are said on every page."""
 
 import math
 from collections.abc import Sequence
@@ -6,16 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dmmd_dash.analysis.result import Pair
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
-def percent(share: float) -> str:
-    if 0 < share < 0.0005:
-        return "<0.1%"
-    return f"{share:.0%}" if share >= 0.0995 or share == 0 else f"{share:.1%}"
+from dmmd_dash.phrases import counted, listed
 
 
 def times(ratio: float) -> str:
@@ -42,12 +33,6 @@ def tally(pairs: Sequence[Pair]) -> str:
     if differing == tested > 2:
         return f"All {which} of datasets differ"
     return f"{differing} of the {which} of datasets differ{'s' if differing == 1 else ''}"
-
-
-def listed(names: Sequence[str], most: int = 3) -> str:
-    if len(names) > most:
-        return f"{', '.join(names[: most - 1])} and {len(names) - most + 1} more"
-    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 
 def versus(names: Sequence[str]) -> str:

@@ -16,7 +16,8 @@ from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.errors import InputError, NotFoundError
 from dmmd_dash.examples import EXAMPLES
 from dmmd_dash.jobs.queue import Queue
-from dmmd_dash.render.words import counted, listed, versus
+from dmmd_dash.phrases import counted, listed
+from dmmd_dash.render.words import versus
 from dmmd_dash.serialisation import Schema
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import ComparisonInput, ComparisonRecord
@@ -53,8 +54,9 @@ class ComparisonService:
         settings: Settings,
         pool: str | None = None,
         candidates: Sequence[str] = (),
+        reference: str | None = None,
     ) -> str:
-        """Compare stored datasets. `pool` and `candidates` are ids of those that the exemplars are to come from."""
+        """Compare stored datasets. `pool`, `candidates` and `reference` are the ids of some of them."""
         if settings.encoder not in BUILT_IN:  # A browser has no business naming a file on the server.
             raise InputError(f"Choose one of the encoders {', '.join(BUILT_IN)}.")
         if not {*candidates, *([pool] if pool else [])} <= {dataset.id for dataset in datasets}:
@@ -64,6 +66,10 @@ class ComparisonService:
         if candidates:
             settings = replace(settings, candidates=tuple(own.name for own in compared if own.dataset_id in candidates))
         names = [given.name for given in compared]
+        if reference:
+            if not (named := [given.name for given in compared if given.dataset_id == reference]):
+                raise InputError("The reference must be one of the datasets that are compared.")
+            settings = replace(settings, reference=named[0])
         if not settings.group_by:
             check_names(names, settings)
         id_ = self._store.comparisons.create(_title(names, datasets, settings), settings, inputs)

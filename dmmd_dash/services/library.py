@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from dmmd_dash.analysis.cache import Cache, NoCache
+from dmmd_dash.analysis.findings.gate import parse_checks
 from dmmd_dash.analysis.inputs.assembly import assemble
 from dmmd_dash.analysis.reference import settings_for_extension
 from dmmd_dash.analysis.result import Result
@@ -22,8 +23,9 @@ from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.paths import distinct_names
 from dmmd_dash.data.sources import Location
 from dmmd_dash.data.tables.table import Table
-from dmmd_dash.errors import InputError
+from dmmd_dash.errors import CheckFailedError, InputError
 from dmmd_dash.progress_bar import progress_bar
+from dmmd_dash.render.exports.spreadsheets import check_table_name
 from dmmd_dash.services import recipes
 from dmmd_dash.services.reading import Data, Locations, read_attached, read_dataset, read_datasets, with_labels
 
@@ -36,12 +38,14 @@ def compare(
     pool: Data | None = None,
     labels: Mapping[str, Sequence[object]] | None = None,
     extend: Comparison | Mapping[str, Any] | Location | None = None,
+    items: Location | None = None,
+    fail_on: str | Sequence[str] = (),
     data_dir: Location | None = None,
     cache: bool = True,
     progress: bool = False,
     **settings: Any,
 ) -> Comparison:
-    """Summarise datasets by one shared set of exemplars, and test which of them differ.
+    """Find how datasets differ, and summarise them by one shared set of exemplars.
 
     Parameters
     ----------
@@ -58,6 +62,10 @@ def compare(
         For arrays: a label per row, by dataset name.
     extend
         An earlier comparison of some of `datasets`, or its JSON. Its exemplars, kernel and settings are kept.
+    items
+        A .csv or .parquet file to write a row per item to.
+    fail_on
+        Kinds of finding, "drift" or "skipped", on which to raise `CheckFailedError`.
     data_dir
         The data folder, for the cache and for `save`. By default `DMMD_DATA_DIR`, or the user's own.
     cache
@@ -65,7 +73,7 @@ def compare(
     progress
         Whether to show a progress bar.
     **settings
-        Such as `encoder`, `group_by`, `eps2`, `alpha` and `seed`; `docs/python-and-cli.md` lists them all.
+        Such as `reference`, `encoder`, `group_by`, `alpha` and `seed`; `docs/python-and-cli.md` lists them all.
 
     Returns
     -------
@@ -75,6 +83,8 @@ def compare(
     ------
     InputError
         If the data or settings cannot be used. The message names the cause.
+    CheckFailedError
+        If a check in `fail_on` fails. It holds the `comparison`.
 
     Examples
     --------
@@ -84,6 +94,10 @@ def compare(
     >>> pair["a"], pair["b"], pair["differs"]
     ('train', 'live', True)
     """
+    checks = parse_checks(fail_on)
+    if items is not None:
+        check_writable(Path(items).expanduser())
+        check_table_name(Path(items))
     earlier = None if extend is None else _earlier_result(extend)
     chosen = checked_settings(settings) if earlier is None else _continued(earlier, settings)
     with progress_bar(progress) as report:
@@ -103,7 +117,20 @@ def compare(
                 analysis = recipes.extended(earlier, inputs, chosen, kept, report)
 
     save = partial(_save_new, chosen, [*parts, *attached], candidates, data_dir, progress)
-    return Comparison(analysis, save, progress=progress)
+    comparison = Comparison(analysis, save, progress=progress)
+    if items is not None:
+        comparison.write_items(items)
+    if failed := comparison.failures(checks):
+        raise CheckFailedError(f"The comparison failed on: {', '.join(failed)}.\n\n{comparison}", comparison)
+    return comparison
+
+
+def check_writable(path: Path) -> None:
+    """Refuse an output file now, and not after an hour's work."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file.")
+    if not path.parent.is_dir():
+        raise InputError(f"{path} cannot be written: there is no folder {path.parent}.")
 
 
 def _save_new(

@@ -38,13 +38,18 @@ def by_learned_kernel(
     earlier: Analysis, test: PairTest, settings: Settings, cache: Cache, progress: Progress
 ) -> Analysis:
     data = deriving.by_learned_kernel(earlier, test)
-    return score(fit_reference(data, replace(settings, kernel=(1.0,), candidates=(), pairs=())), data, cache, progress)
+    return score(fit_reference(data, replace(_unnamed(settings), kernel=(1.0,))), data, cache, progress)
 
 
 def by_fair_features(
     earlier: Analysis, sweep: Sweep, level: int, settings: Settings, cache: Cache, progress: Progress
 ) -> Analysis:
     data = deriving.by_fair_features(earlier, sweep, level)
-    reference = fit_reference(data, replace(settings, kernel="dataset", candidates=(), pairs=()))
+    reference = fit_reference(data, replace(_unnamed(settings), kernel="dataset"))
     distances = {(pair.a, pair.b): pair.mmd2 for pair in earlier.result.pairs}
     return score(reference, data, cache, progress).with_distances_before(distances)
+
+
+def _unnamed(settings: Settings) -> Settings:
+    """Clear the settings that name datasets, since derived data may lack some."""
+    return replace(settings, candidates=(), pairs=(), reference=None)

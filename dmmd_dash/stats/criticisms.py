@@ -30,12 +30,13 @@ def criticisms(
     space: KernelSpace,
     rows: Array,
     own_means: Array,
+    novelty: Array,
     exemplars: Array,
     weights: Array,
     count: int,
     rng: np.random.Generator,
 ) -> tuple[list[CriticismScore], list[CriticismScore]]:
-    """Return up to `count` under-covered rows of a dataset, and as many outliers.
+    """Return up to `count` under-covered rows of a dataset, and as many outliers: rows of high `novelty`.
 
     `own_means` is μ at each of `rows` (NaN if unknown), `exemplars` are placed points, and `weights`
     are this dataset's.
@@ -55,7 +56,7 @@ def criticisms(
         return [], []
     if estimated := bool(np.isnan(own_means).any()):
         # An estimated witness is too noisy to rank, so get the exact one for a shortlist.
-        farthest = eligible[np.argsort(nearest_similarity[eligible])[:_FARTHEST_ROWS]]
+        farthest = eligible[np.argsort([nearest_similarity[eligible], -novelty[eligible]])[:, :_FARTHEST_ROWS]]
         eligible = np.union1d(eligible[sample(len(eligible), _SAMPLED_ROWS, rng)], farthest)
     points = space.place(rows[eligible])
     witness = (mean_at(space, rows, points) if estimated else own_means[eligible]) - coreset_means[eligible]
@@ -68,7 +69,7 @@ def criticisms(
     under_covered = _under_covered(
         space, points, witness, coreset_means[eligible], self_similarity, cross_similarity, count
     )
-    return scores(under_covered), scores(_outliers(space, points, witness, count))
+    return scores(under_covered), scores(_outliers(space, points, novelty[eligible], count))
 
 
 def _under_covered(
@@ -98,17 +99,16 @@ def _under_covered(
     return np.array(picks, np.intp)
 
 
-def _outliers(space: KernelSpace, points: Array, witness: Array, count: int) -> Indices:
-    """Greedily pick rows with a large witness that are unlike the earlier picks (Kim et al. 2016).
+def _outliers(space: KernelSpace, points: Array, novelty: Array, count: int) -> Indices:
+    """Greedily pick novel rows that are unlike the earlier picks, by the regulariser of Kim et al. (2016).
 
     The log-determinant of the picks' kernel matrix comes from a pivoted Cholesky factor.
     """
-    magnitude = np.abs(witness) / max(np.abs(witness).max(), 1e-12)
     residual = np.ones(len(points))
     factor = np.zeros((count, len(points)))
     picks: list[int] = []
     while len(picks) < count and (available := residual > 1e-4).any():
-        pick = int(np.where(available, magnitude + np.log(np.maximum(residual, 1e-12)), -np.inf).argmax())
+        pick = int(np.where(available, novelty + np.log(np.maximum(residual, 1e-12)), -np.inf).argmax())
         column = space.between(points[[pick]], points)[0]
         factor[len(picks)] = (column - factor[:, pick] @ factor) / np.sqrt(residual[pick])
         residual -= factor[len(picks)] ** 2

@@ -14,7 +14,7 @@ from werkzeug.exceptions import Forbidden, NotFound, TooManyRequests, Unauthoriz
 from werkzeug.wrappers import Response as Redirect
 
 from dmmd_dash.errors import NotFoundError
-from dmmd_dash.render.words import counted
+from dmmd_dash.phrases import counted
 from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.web import urls
 from dmmd_dash.web.policy import Policy, is_loopback

@@ -12,7 +12,7 @@ from dmmd_dash.analysis.vectors.embedding import choose_encoding
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.progress import silent
 from dmmd_dash.services.reading import read_dataset
-from tests.helpers import clusters, naive_mmd2, write_discs
+from tests.helpers import as_stored, clusters, naive_mmd2, write_discs
 
 
 def compare(datasets, **options):
@@ -33,7 +33,7 @@ def test_weights_follow_what_is_in_each_folder(decades):
     for name, red in [("1970s", 30), ("1980s", 16), ("1990s", 2)]:
         assert weight_of("red", name, found) == pytest.approx(red / 42, abs=0.06)
     assert all((decades / exemplar["dataset"] / exemplar["path"]).exists() for exemplar in found["exemplars"])
-    assert dump_result(load_result(json.loads(json.dumps(found)))) == found
+    assert dump_result(load_result(json.loads(json.dumps(found)))) == as_stored(found)
 
 
 def test_reported_mmd2_is_true_for_arrays():

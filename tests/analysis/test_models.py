@@ -36,7 +36,7 @@ def test_predictions_join_the_items_and_rank_the_failing_region_first(shop, item
 
 def test_where_everything_has_a_label_the_errors_are_checked_first(shop, items):
     (model,) = read(predictions_for(shop), items)
-    wrong = model.wrong[label_next(items, model, 0, 1, 50)].tolist()
+    wrong = model.wrong[label_next(items, items.novelty, model, 0, 1, 50)].tolist()
     assert wrong == sorted(wrong, reverse=True)
     assert 25 < sum(wrong) < len(wrong)
 
@@ -145,10 +145,10 @@ def test_what_has_no_labelled_support_is_unknown_and_is_labelled_first():
     comparison, items = analysed({"a": a, "b": b}, labels={"a": a[:, 0] > 0}, exemplars=6)
     model = comparison.run("models", a=0)[0]
     assert sum(each.share for each in error_slices(items, model, 0, 1) if each.judged_on is None) == pytest.approx(0.4)
-    chosen = label_next(items, model, 0, 1, 10)
+    chosen = label_next(items, items.novelty, model, 0, 1, 10)
     assert len(set(chosen)) == 10
     assert ((chosen >= 200) & (chosen < 240)).all()
-    assert sorted(label_next(items, None, 0, 1, 1000)) == list(range(200, 300))
+    assert sorted(label_next(items, items.novelty, None, 0, 1, 1000)) == list(range(200, 300))
 
 
 def test_importance_weights_bring_a_closer_to_fresh_rows_of_b():

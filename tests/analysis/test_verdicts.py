@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis import pair_tests
+from dmmd_dash.analysis import verdicts
 from dmmd_dash.analysis.findings.evidence import replaced_share
 from dmmd_dash.analysis.result_format import load_result
 from dmmd_dash.cli import main
@@ -38,7 +38,7 @@ def test_a_pairs_mmd2_is_the_unbiased_one_under_the_comparisons_kernel(options):
     assert [(pair["a"], pair["b"]) for pair in found["pairs"]] == [("set0", "set1"), ("set0", "set2"), ("set1", "set2")]
     for a, b, mmd2 in ((pair["a"], pair["b"], pair["mmd2"]) for pair in found["pairs"]):
         assert mmd2 == pytest.approx(similarity(a, a) + similarity(b, b) - 2 * similarity(a, b), abs=1e-5)
-    assert found["settings"]["test"] == "quick"
+    assert found["settings"]["test"] == "scan"
 
 
 def test_halves_of_one_dataset_rarely_differ_and_rarely_exceed_the_stated_noise():
@@ -104,7 +104,7 @@ def test_above_twelve_datasets_only_neighbours_the_first_and_those_asked_for_are
     assert len(pairs) == 78
     assert pairs[2, 11]["mmd2"] > pairs[2, 3]["mmd2"]
     assert pairs[0, 12]["differs"]
-    assert pairs[0, 12]["p_adjusted"] == pytest.approx(24 * pairs[0, 12]["p_value"])
+    assert pairs[0, 12]["p_adjusted"] == pytest.approx(24 * pairs[0, 12]["p_value"] / 0.8)  # Cuts get a fifth of α.
 
 
 def test_copied_files_are_counted_and_take_part_once(tmp_path):
@@ -126,7 +126,7 @@ def test_copied_files_are_counted_and_take_part_once(tmp_path):
 def test_related_rows_move_together_even_if_both_datasets_hold_them():
     rng = np.random.default_rng(3)
     patients, labels = rng.normal(size=(30, 4)), {"a": np.repeat(range(18), 10), "b": np.repeat(range(12, 30), 10)}
-    datasets = {name: patients[own] + 0.1 * rng.normal(size=(180, 4)) for name, own in labels.items()}
+    datasets = {name: patients[own] + 0.25 * rng.normal(size=(180, 4)) for name, own in labels.items()}
     assert first_pair(datasets)["differs"]
     grouped = first_pair(datasets, labels=labels, test_groups="label")
     assert (grouped["differs"], grouped["shared_groups"], grouped["rows_used"]) == (False, 6, [150, 150])
@@ -142,7 +142,7 @@ def test_too_little_data_says_so_and_never_passes_for_no_drift():
 
 def test_a_repeat_remembers_its_p_values(decades, monkeypatch):
     first = first_pair(decades)
-    monkeypatch.setattr(pair_tests, "run_test", None)
+    monkeypatch.setattr(verdicts.ContrastTest, "_run", None)
     assert first_pair(decades) == first
 
 

@@ -20,7 +20,18 @@ from dmmd_dash.services.computing import stored_inputs
 from dmmd_dash.services.running import perform
 from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import schema, upkeep
-from tests.helpers import children, disc, has_reader, upload, upload_files, wait_for, work_off, worker, write_discs
+from tests.helpers import (
+    as_stored,
+    children,
+    disc,
+    has_reader,
+    upload,
+    upload_files,
+    wait_for,
+    work_off,
+    worker,
+    write_discs,
+)
 
 
 class Killed(BaseException):
@@ -28,7 +39,7 @@ class Killed(BaseException):
 
 
 def undisturbed(decades):
-    return dmmd.compare(decades, encoder="pixels", cache=False).to_dict()
+    return as_stored(dmmd.compare(decades, encoder="pixels", cache=False).to_dict())
 
 
 def mend(pipe, decades):

@@ -7,13 +7,15 @@ import dmmd_dash as dmmd
 from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.services.workspace import Workspace
-from tests.helpers import has_reader, upload, wait_for, work_off, worker
+from tests.helpers import as_stored, has_reader, upload, wait_for, work_off, worker
 
 
 def test_a_worker_finds_what_python_finds(store, waiting, decades):
     with worker(store):
         wait_for(lambda: store.jobs.get(waiting.id).state == "done")
-    assert dump_result(store.results.load(waiting.comparison_id)) == dmmd.compare(decades, encoder="pixels").to_dict()
+    assert dump_result(store.results.load(waiting.comparison_id)) == as_stored(
+        dmmd.compare(decades, encoder="pixels").to_dict()
+    )
 
 
 def test_only_one_of_many_gets_a_job(store, waiting):

@@ -38,7 +38,9 @@ def test_galleries_split_at_the_ratio_and_never_divide_by_zero():
     assert {shift.exemplar: shift.ratio for shift in found.more_in_b} == {0: pytest.approx(3), 3: None}
     assert {shift.exemplar: shift.ratio for shift in found.more_in_a} == {1: 4, 4: None}
     assert [shift.exemplar for shift in found.alike] == [2]
-    assert "<b>far more</b>" in differences.draw(Presenter(result, None, lambda *_: "x"), [0], [1], 2)[0]
+    presenter = Presenter(replace(result, findings=[]), None, lambda *_: "x")
+    vars(presenter).update(marks={}, counts=np.ones((2, 6), int))
+    assert "<b>far more</b>" in differences.draw(presenter, [0], [1], 2)[0]
 
 
 def test_a_side_of_several_datasets_is_their_average():

@@ -15,7 +15,8 @@ def criticise(rows, count, exact=True):
     space = KernelSpace(KERNEL, [rows])
     means = KERNEL(rows, rows).mean(axis=0)
     known = means if exact else np.full(len(rows), np.nan)
-    found = criticisms(space, rows, known, space.place(rows[:2]), np.array([0.6, 0.4]), count, np.random.default_rng(0))
+    novelty, rng = np.linalg.norm(rows, axis=1), np.random.default_rng(0)
+    found = criticisms(space, rows, known, novelty, space.place(rows[:2]), np.array([0.6, 0.4]), count, rng)
     return *found, means - [0.6, 0.4] @ KERNEL(rows[:2], rows)
 
 
@@ -36,8 +37,8 @@ def test_each_missed_group_is_named_once(exact):
 
 def test_outliers_follow_the_determinant_rule():
     rows = np.random.default_rng(1).normal(size=(60, 2))
-    _, outliers, witness = criticise(rows, 5)
-    size, picks = np.abs(witness) / np.abs(witness[2:]).max(), []
+    _, outliers, _ = criticise(rows, 5)
+    size, picks = np.linalg.norm(rows, axis=1), []
     for _ in range(5):
         options = {i: rows[[*picks, i]] for i in range(2, 60) if i not in picks}
         picks.append(max(options, key=lambda i: size[i] + np.linalg.slogdet(KERNEL(options[i], options[i]))[1]))

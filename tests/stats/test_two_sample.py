@@ -79,7 +79,7 @@ def test_false_alarms_are_rare_with_unequal_sizes(method):
 
 
 def test_false_alarms_are_rare_in_bins_and_in_many_blocks(monkeypatch):
-    monkeypatch.setattr(binned, "_ROWS_PERMUTED", 10)
+    monkeypatch.setattr(binned, "ROWS_PERMUTED", 10)
     for method, runs in [("quick", 100), ("block", 60)]:
         options = {"method": method, "permutations": 99}
         assert_calibrated([dmmd.two_sample_test(*normal(s, 403, 430), seed=s, **options).p_value for s in range(runs)])

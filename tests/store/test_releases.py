@@ -118,6 +118,8 @@ def test_the_same_seed_gives_the_same_result_and_its_json_extends(tmp_path, vers
     then, paths = json.loads((folder / f"{name}.json").read_text()), [folder / "inputs" / path for path in paths]
     options = {"cache": False, "metadata": [folder / "inputs/discs/metadata.csv"] * (name == "images")}
     now = dmmd.compare(paths, **then["settings"], **options).to_dict()
+    for dataset in then["datasets"]:
+        del dataset["outliers"]  # They now go by novelty.
     assert_contains(now, {key: then[key] for key in ("datasets", "exemplars", "pairs", "shifts")}, name)
 
     later = dmmd.compare([*paths, folder / "inputs" / added], extend=folder / f"{name}.json", **options).to_dict()

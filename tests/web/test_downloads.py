@@ -80,7 +80,8 @@ def test_no_answer_but_the_map_grows_with_the_items(owner, call):
         path = dmmd.compare(data, labels={name: rows[:, 0] > 0 for name, rows in data.items()}, exemplars=8).save()
         views = ("overview", "bubbles", "differences", "criticisms", "model", "fit", "export")
         answers = [call(owner, "view", path=path, query=f"view={view}") for view in views]
-        return [*map(len, answers), len(call(owner, "detail", path=path, selection="exemplar=0"))]
+        each_finding = len(answers.pop(0)) / len(dmmd.open(path).findings)
+        return [each_finding, *map(len, answers), len(call(owner, "detail", path=path, selection="exemplar=0"))]
 
     assert all(large < 1.3 * small for small, large in zip(sizes(500), sizes(10_000), strict=True))
 

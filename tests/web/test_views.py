@@ -51,12 +51,11 @@ def test_a_missing_worker_is_only_reported_once_a_job_has_waited(owner, call, st
     assert "Waiting for its turn" in call(owner, "page", location=location)
 
 
-def test_the_overview_shows_what_sets_each_dataset_apart(owner, call, finished):
-    strip = (
-        call(owner, "view", path=urls.comparison(finished), query="").partition("standouts")[2].partition("</ul>")[0]
-    )
-    colours = dict(re.findall(r"<bdi>(\d+s)</bdi>.*?alt=.{7}([a-z]+)", strip))
-    assert (colours["1970s"], colours["1990s"]) == ("red", "blue")
+def test_the_first_view_shows_each_finding_over_its_pictures_and_their_counterparts(owner, call, finished):
+    card = call(owner, "view", path=urls.comparison(finished), query="").split("finding-1")[1].split("tallies")[0]
+    own, others = (set(re.findall(r"alt=.{7}([a-z]+)", strip)) for strip in card.split("<figure>")[1:])
+    assert own in ({"red"}, {"blue"})
+    assert not own & others
 
 
 def test_a_pair_too_large_for_the_usual_test_is_offered_one_that_fits(owner, call, finished, monkeypatch):

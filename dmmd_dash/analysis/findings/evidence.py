@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from dmmd_dash.analysis.findings.duplicates import Duplicates
-from dmmd_dash.analysis.pair_tests import LEAST_UNITS
 from dmmd_dash.analysis.result import Pair, Result
+from dmmd_dash.analysis.verdicts import LEAST_UNITS
 from dmmd_dash.stats.rows import Array
 
 STEADY = 200
@@ -76,19 +76,6 @@ def top_standout(result: Result, shown: Sequence[int]) -> Standout | None:
     if any(result.datasets[t].new for t in shown):
         options = [standout for standout in options if result.datasets[standout.dataset].new]
     return max(options, key=lambda standout: standout.importance, default=None)
-
-
-def typical_exemplars(result: Result, dataset: int) -> list[Standout]:
-    """Rank the exemplars that are confirmed to weigh more in a dataset than elsewhere; of a lone dataset, all."""
-    own, several = result.weights[dataset], len(result.datasets) > 1
-    elsewhere = np.delete(result.weights, dataset, axis=0).mean(axis=0) if several else np.zeros_like(own)
-    sure = confirmations(result)[:, dataset].max(axis=0) | (not several)
-    order = np.argsort(elsewhere - own, kind="stable").tolist()
-    return [
-        Standout(dataset, i, own[i], elsewhere[i], own[i] - elsewhere[i])
-        for i in order
-        if sure[i] and own[i] > elsewhere[i]
-    ]
 
 
 def heaviest_exemplars(weights: Array, count: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""The items behind a statement, as item numbers. Each function raises `LookupError` where there can be none."""
+"""The items behind a statement, as item numbers. Where there can be none, `LookupError` is raised."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,51 @@ from dmmd_dash.analysis.findings.profiles import Shift
 from dmmd_dash.analysis.findings.properties import PROPERTIES
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.stats.rows import Indices
+from dmmd_dash.data.datasets import stacked_items
+from dmmd_dash.stats.neighbours import closeness
+from dmmd_dash.stats.rows import Indices, sample
+
+_MOST_SEARCHED = 3_000
+
+
+def listed(items: ItemTable, numbers: Indices) -> list[dict[str, str]]:
+    """Return the dataset and path of some items."""
+    paths = stacked_items(items.datasets)["path"].take(numbers).to_pylist()
+    owners = items.owners(numbers).tolist()
+    return [{"dataset": items.datasets[t].name, "path": path} for t, path in zip(owners, paths, strict=True)]
+
+
+def examples(items: ItemTable, members: Indices, dataset: int, count: int) -> list[int]:
+    """Pick a dataset's examples of a finding from all over its more typical half, and no two of a family."""
+    own = members[items.owners(members) == dataset]
+    if items.near_copies is not None:
+        own = own[np.sort(np.unique(items.near_copies[own], return_index=True)[1])]
+    return own[:: max(1, len(own) // (2 * count))][:count].tolist()
+
+
+def counterparts(items: ItemTable, numbers: Sequence[int], members: Indices, dataset: int) -> list[int]:
+    """Find for each item the nearest one in a dataset that is not among `members`, and not taken yet."""
+    options = items.numbers(dataset)[sample(items.datasets[dataset].size, _MOST_SEARCHED, np.random.default_rng(0))]
+    options, found = np.setdiff1d(options, members), list[int]()
+    if not (len(options) and numbers):
+        return []
+    for near in closeness(*(items.vectors(np.array(own)).astype(float) for own in (numbers[: len(options)], options))):
+        near[found] = -np.inf
+        found.append(int(near.argmax()))
+    return options[found].tolist()
+
+
+def exemplar_findings(result: Result, items: ItemTable) -> dict[int, str]:
+    """Give the id of its first finding for each exemplar that mostly stands for the items of a group."""
+    count, marks = len(result.exemplars), dict[int, str]()
+    sizes = np.bincount(items.nearest[: items.starts[len(result.datasets)]], minlength=count)
+    own = [items.number(exemplar.dataset, exemplar.row) for exemplar in result.exemplars]
+    for finding, members in zip(result.findings, items.members, strict=True):
+        if finding.kind in ("group", "quality"):
+            shares = np.bincount(items.nearest[members], minlength=count) / np.maximum(sizes, 1)
+            # An exemplar that is itself a member shows the group, and needs fewer of them behind it.
+            marks = dict.fromkeys(np.flatnonzero(shares > 0.5 - np.isin(own, members) / 4).tolist(), finding.id) | marks
+    return marks
 
 
 def nearest_to(result: Result, items: ItemTable, exemplar: int) -> Indices:

@@ -9,6 +9,7 @@ from PIL import Image
 from scipy.fft import dctn
 
 from dmmd_dash.analysis.cache import Cache
+from dmmd_dash.analysis.findings import texture
 from dmmd_dash.data.datasets import Dataset, distinct_pictures, reader_of
 from dmmd_dash.data.images import DECODER_VERSION, FORMATS, Region, decode, dimensions, file_format, split_picture_key
 from dmmd_dash.errors import UnreadableError
@@ -24,14 +25,23 @@ PROPERTIES: dict[str, Sequence[str] | float] = {
     "aspect ratio": 0.05,
     "colour": ("colour", "grey"),
     "file format": FORMATS,
+    "noise": 0.2,
+    "blockiness": 0.05,
+    "warmth": 0.02,
+    "tint": 0.02,
+    "saturation": 0.02,
 }
-"""With their categories, or the least change worth noting. Sharpness, size and aspect ratio are base-2 logarithms."""
+"""With their categories, or the least change worth noting. New ones go last, since stored arrays go by position.
 
-_CACHE_KEY = f"properties/1/{DECODER_VERSION}"
-_SIDE, _BATCH = 256, 32
+Sharpness, size, aspect ratio and noise are base-2 logarithms. Warmth runs from blue to orange, and tint from green to
+magenta; both are those of the lighter half of the image, which is where a colour cast shows.
+"""
+
+_CACHE_KEY = f"properties/2/{DECODER_VERSION}"
+_SIDE, _LEAST_SIDE, _BATCH = 256, 16, 32
 _FREQUENCIES, _PATCHES = 16, 4
 _PALETTE = 3 * _PATCHES**2
-_WIDTH = len(PROPERTIES) + _PALETTE + _FREQUENCIES**2
+_WIDTHS = len(PROPERTIES), _PALETTE, _FREQUENCIES**2, texture.GRAIN_WIDTH, texture.COLOURS_WIDTH
 # Low frequencies dominate every picture, and would make all look alike.
 _EMPHASIS = np.hypot(*np.mgrid[:_FREQUENCIES, :_FREQUENCIES])
 
@@ -44,6 +54,8 @@ class ImageProperties:
     palettes: Array
     fingerprints: Array
     """Of unit length, or zero for a blank image."""
+    grain: Array
+    colours: Array
 
 
 def image_properties(datasets: Sequence[Dataset], cache: Cache, progress: Progress) -> ImageProperties:
@@ -64,10 +76,10 @@ def image_properties(datasets: Sequence[Dataset], cache: Cache, progress: Progre
         cache.keep_vectors(_CACHE_KEY, batch)
         known |= batch
         progress("Checking image quality", done * _BATCH, len(missing))
-    unread = np.full(_WIDTH, np.nan, np.float32)
+    unread = np.full(sum(_WIDTHS), np.nan, np.float32)
     rows = np.stack([known.get(picture, unread) for dataset in datasets for picture in dataset.pictures()])
-    properties, palettes, fingerprints = np.split(rows, [len(PROPERTIES), len(PROPERTIES) + _PALETTE], axis=1)
-    return ImageProperties(properties.copy(), palettes, fingerprints)
+    properties, *others = np.split(rows, np.cumsum(_WIDTHS)[:-1], axis=1)
+    return ImageProperties(properties.copy(), *others)
 
 
 def _measure(content: bytes, region: Region | None) -> Array:
@@ -79,6 +91,9 @@ def _measure(content: bytes, region: Region | None) -> Array:
     bends = [np.diff(light, 2, axis) for axis in (0, 1) if light.shape[axis] > 2]
     detail = sum(float(np.mean(bend**2)) for bend in bends) ** 0.5
     colours = np.asarray(image.resize((16, 16), Image.Resampling.BOX), np.int16)
+    planes = texture.colour_planes(image.resize((max(image.width, _LEAST_SIDE), max(image.height, _LEAST_SIDE))))
+    patches = colours.reshape(-1, 3) / 255
+    red, green, blue = patches[np.argsort(patches.sum(axis=1))[len(patches) // 2 :]].mean(axis=0)
     properties = [
         light.mean(),
         light.std(),
@@ -87,9 +102,17 @@ def _measure(content: bytes, region: Region | None) -> Array:
         np.log2(aspect),
         np.ptp(colours, axis=2).max() <= 3,
         FORMATS.index(file_format(content)),
+        texture.noise(planes),
+        texture.blockiness(planes),
+        red - blue,
+        (red + blue) / 2 - green,
+        np.ptp(patches, axis=1).mean(),
     ]
     palette = np.asarray(image.resize((_PATCHES, _PATCHES), Image.Resampling.BOX)).ravel() / 255
     spectrum = dctn(np.asarray(grey.resize((32, 32), Image.Resampling.LANCZOS), float), norm="ortho")
     fingerprint = (spectrum[:_FREQUENCIES, :_FREQUENCIES] * _EMPHASIS).ravel()
     length = np.linalg.norm(fingerprint)
-    return np.concatenate([properties, palette, fingerprint / (length if length > 50 else np.inf)], dtype=np.float32)
+    fingerprint /= length if length > 50 else np.inf
+    return np.concatenate(
+        [properties, palette, fingerprint, texture.grain(planes), texture.colours(planes)], dtype="f4"
+    )

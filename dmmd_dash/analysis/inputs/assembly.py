@@ -80,6 +80,8 @@ def check_names(names: Sequence[str], settings: Settings, pool: str | None = Non
         raise InputError("Each dataset needs a name of its own.")
     if unknown := [name for name in settings.candidates if name not in names]:
         raise InputError(f"Candidates cannot come from “{unknown[0]}”: the datasets are {', '.join(names)}.")
+    if settings.reference is not None and settings.reference not in names:
+        raise InputError(f"The reference cannot be “{settings.reference}”: the datasets are {', '.join(names)}.")
     for pair in settings.pairs:
         if len(set(pair) & set(names)) != 2:
             raise InputError(f"The pair “{pair[0]}” and “{pair[1]}” must name two of: {', '.join(names)}.")

@@ -10,6 +10,7 @@ from dmmd_dash.analysis.models.predictions import Predictions
 from dmmd_dash.stats.rows import Array, Indices
 
 LEAST_SUPPORT = 5
+_NOVEL = 3
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,12 @@ def has_label(items: ItemTable, model: Predictions | None) -> Array:
     return (items.labels if model is None else model.truth) >= 0
 
 
-def label_next(items: ItemTable, model: Predictions | None, a: int, b: int, count: int) -> Indices:
+def label_next(items: ItemTable, novelty: Array, model: Predictions | None, a: int, b: int, count: int) -> Indices:
     """Rank B's unlabelled items by how useful a label would be; if all have one, rank all, errors first.
 
-    Each goes to the slice where one more label most lowers the variance of B's estimated error rate: one that is large
-    in B, has few labels, and where the model errs. Within a slice, the model's least sure come first.
+    Items of high `novelty` come first, since no label so far says anything of them, but they get only two places in
+    three. Each other goes to the slice where one more label most lowers the variance of B's estimated error rate: one
+    that is large in B, has few labels, and where the model errs. Within a slice, the model's least sure come first.
     """
     labelled = has_label(items, model)
     in_b = items.numbers(b)
@@ -81,7 +83,10 @@ def label_next(items: ItemTable, model: Predictions | None, a: int, b: int, coun
         for i in range(len(stakes))
         if len(own := open_[items.nearest[open_] == i])
     ]
-    return np.array([number for *_, number in heapq.merge(*queues)][:count], np.intp)
+    useful = [number for *_, number in heapq.merge(*queues)]
+    novel = open_[np.argsort(-novelty[open_], kind="stable")][: count - count // 3]
+    ranked = np.array([*dict.fromkeys([*novel[novelty[novel] >= _NOVEL].tolist(), *useful])], np.intp)
+    return ranked[np.argsort(~wrong[ranked], kind="stable")][:count]
 
 
 def _per_slice(items: ItemTable, dataset: int, chosen: Array | None = None) -> Array:

@@ -9,13 +9,18 @@ from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.models.errors import ErrorSlice
 from dmmd_dash.analysis.models.predictions import Predictions
 from dmmd_dash.analysis.result import Result
+from dmmd_dash.stats.rows import Indices
 
 
 @dataclass(frozen=True)
 class Accuracy:
     scored: int
     """The items that have both a label and a prediction."""
-    accuracy: float
+    right: int
+
+    @property
+    def accuracy(self) -> float:
+        return self.right / self.scored
 
 
 @dataclass(frozen=True)
@@ -29,9 +34,20 @@ class LabelShare:
 
 
 def accuracy(items: ItemTable, model: Predictions, dataset: int) -> Accuracy | None:
-    span = items.span(dataset)
-    scored = int(model.scored[span].sum())
-    return Accuracy(scored, 1 - int(model.wrong[span].sum()) / scored) if scored else None
+    return _accuracy(model, items.numbers(dataset))
+
+
+def accuracy_within(
+    items: ItemTable, model: Predictions, dataset: int, members: Indices
+) -> tuple[Accuracy | None, Accuracy | None]:
+    """Return the accuracy on a dataset's items that are among `members`, and on its others."""
+    inside = np.isin(own := items.numbers(dataset), members)
+    return _accuracy(model, own[inside]), _accuracy(model, own[~inside])
+
+
+def _accuracy(model: Predictions, numbers: Indices) -> Accuracy | None:
+    scored = int(model.scored[numbers].sum())
+    return Accuracy(scored, scored - int(model.wrong[numbers].sum())) if scored else None
 
 
 def label_shares(result: Result, items: ItemTable, model: Predictions | None, a: int, b: int) -> list[LabelShare]:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from dmmd_dash.analysis.sampling import EligibleRows
 from dmmd_dash.analysis.tasks.base import PAIR_PARAMETERS, Context, PairParameters, Task, distinct_pair
 from dmmd_dash.errors import InputError
 from dmmd_dash.serialisation import Schema
@@ -15,7 +14,7 @@ _LEAST_UNITS = 20
 
 def reweight(context: Context[Importance], pair: PairParameters) -> Importance:
     settings = context.result.settings
-    x, y = (EligibleRows.of(context.items.datasets[t], settings.test_groups).sample() for t in (pair.a, pair.b))
+    x, y = (side.sample() for side in context.items.sides(settings.test_groups, (pair.a, pair.b)))
     if (fewest := min(x.units, y.units)) < _LEAST_UNITS:
         raise InputError(f"Weights need at least {_LEAST_UNITS} distinct items (or groups) a side, not {fewest}.")
     space = KernelSpace(GaussianKernel(context.result.method.kernel_scales), [x.array, y.array])

@@ -6,6 +6,7 @@ from dmmd_dash.analysis.pair_tests import PairTests
 from dmmd_dash.analysis.reference import Reference
 from dmmd_dash.analysis.result import Pair, Result
 from dmmd_dash.analysis.result_format import RESULT_KEYS
+from dmmd_dash.analysis.survey import survey
 from dmmd_dash.analysis.tasks.base import PAIR_PARAMETERS, Context, PairParameters, Task, distinct_pair
 from dmmd_dash.errors import InputError
 from dmmd_dash.serialisation import Schema
@@ -14,7 +15,8 @@ from dmmd_dash.serialisation import Schema
 def judge_pair(context: Context[Pair], pair: PairParameters) -> Pair:
     result, embeddings = context.result, context.analysis.mean_embeddings()
     exemplars = np.array(Reference.of(result).exemplar_rows(embeddings.with_pool))
-    tests = PairTests(embeddings, exemplars, result.weights, result.settings, context.cache)
+    surveyed = survey(context.analysis.data, result.settings, context.cache, context.progress)
+    tests = PairTests(embeddings, exemplars, result.weights, surveyed, context.cache)
     context.progress("Testing the difference", 0, 1)
     return tests.test_later_pair(pair.a, pair.b)
 

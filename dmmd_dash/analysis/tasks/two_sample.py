@@ -8,9 +8,8 @@ from typing import Literal
 import numpy as np
 
 from dmmd_dash.analysis.item_table import ItemTable
-from dmmd_dash.analysis.pair_tests import LEAST_UNITS
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.analysis.sampling import EligibleRows, matched
+from dmmd_dash.analysis.sampling import matched
 from dmmd_dash.analysis.tasks.base import (
     Context,
     DatasetPosition,
@@ -18,6 +17,7 @@ from dmmd_dash.analysis.tasks.base import (
     Task,
     distinct_pair,
 )
+from dmmd_dash.analysis.verdicts import LEAST_UNITS
 from dmmd_dash.errors import InputError
 from dmmd_dash.serialisation import Schema
 from dmmd_dash.stats.learning.kernels import DeepKernel
@@ -82,9 +82,8 @@ class PValue:
 def run_two_sample_test(context: Context[PairTest], parameters: TwoSampleParameters) -> PairTest:
     items, settings = context.items, context.result.settings
     pair = [items.datasets[t] for t in (parameters.a, parameters.b)]
-    both = matched(
-        EligibleRows.of(pair[0], settings.test_groups), EligibleRows.of(pair[1], settings.test_groups), settings.seed
-    )
+    sides = items.sides(settings.test_groups, (parameters.a, parameters.b))
+    both = matched(sides[0], sides[1], settings.seed)
     method = find_method(parameters.method)
     least = max(LEAST_UNITS, method.least_units)
     for dataset, side in zip(pair, (both.a, both.b), strict=True):

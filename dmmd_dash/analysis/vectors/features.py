@@ -34,6 +34,18 @@ def categories_of(datasets: Sequence[Dataset], settings: Settings) -> list[Featu
     return [feature for feature in _features(datasets, columns, settings) if not feature.left_out]
 
 
+def describing_columns(datasets: Sequence[Dataset], settings: Settings) -> list[Column]:
+    """Return the columns of metadata that say something of an item, unlike its id, its date or its label."""
+    used_up = _used_up(settings) | {"label", "year", "decade", "month", "week", "day"}
+    return [
+        column
+        for key, column in stacked_columns(datasets).items()
+        if key not in used_up
+        and column.type != "ignore"
+        and not (column.question or _why_unfit(column, insisted=column.chosen) or _numbers_its_rows(column))
+    ]
+
+
 def encode_rows(dataset: Dataset, features: Sequence[Feature]) -> Array:
     """Return the (rows, entries) vectors of a plain table."""
     parts = []
@@ -68,9 +80,7 @@ def category_codes(column: Column, categories: Iterable[str]) -> Array:
 
 
 def _features(datasets: Sequence[Dataset], columns: Columns, settings: Settings) -> list[Feature]:
-    wanted = set(map(column_key, settings.columns))
-    # Groups differ in the column that made them by construction.
-    used_up = {column_key(name) for name in (parse_group_by(settings.group_by or "")[0], settings.test_groups) if name}
+    wanted, used_up = set(map(column_key, settings.columns)), _used_up(settings)
     features = []
     for key, column in columns.items():
         if (wanted and key not in wanted) or column.type == "ignore":
@@ -83,6 +93,17 @@ def _features(datasets: Sequence[Dataset], columns: Columns, settings: Settings)
             reason = _why_unfit(column, insisted=column.chosen or key in wanted)
         features.append(Feature(name=column.name, left_out=reason) if reason else _feature(column.settled()))
     return features
+
+
+def _used_up(settings: Settings) -> set[str]:
+    """Groups differ in the column that made them by construction."""
+    return {column_key(name) for name in (parse_group_by(settings.group_by or "")[0], settings.test_groups) if name}
+
+
+def _numbers_its_rows(column: Column) -> bool:
+    numbers = column.numbers() if column.type in NUMBERS else np.empty(0)
+    numbers = numbers[~np.isnan(numbers)]
+    return len(np.unique(numbers)) == len(numbers) > 20 and bool((numbers % 1 == 0).all())
 
 
 def _why_unfit(column: Column, insisted: bool) -> str | None:

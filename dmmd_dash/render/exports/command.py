@@ -18,6 +18,8 @@ def drift_check(result: Result, a: int, b: int) -> str:
         *(f"--column={name}" for name in settings.columns),
         *(f"--column-type={name}={kind}" for name, kind in settings.column_types.items()),
     ]
+    if settings.reference and settings.group_by not in (None, "none"):
+        flags.append(f"--reference={settings.reference}")
     if settings.fast:
         flags.append("--fast")
     if kernel != Settings.kernel:

@@ -15,10 +15,11 @@ from dmmd_dash.analysis.models.predictions import Predictions, models_for
 from dmmd_dash.locations import ASSETS
 from dmmd_dash.render import bubbles, criticisms, differences, model, overview, timeline
 from dmmd_dash.render.exports import text
+from dmmd_dash.render.findings import finding_cards
 from dmmd_dash.render.presenter import Block, Presenter
 from dmmd_dash.stats.parallel import in_parallel
 
-_PER_DATASET = 8
+_PER_DATASET, _PER_FINDING = 8, 5
 _PLACEHOLDER = re.compile(r'<img src="picture:([0-9a-f@,]+)" alt="([^"]*)" loading="lazy"')
 
 
@@ -48,25 +49,30 @@ def report(
         day=time.strftime("%Y-%m-%d"),
         sections=sections,
         pictures=dict(zip(wanted, inline, strict=True)),
-        styles=Markup("\n".join((ASSETS / name).read_text("utf-8") for name in ("base.css", "views.css", "model.css"))),
+        styles=Markup(
+            "\n".join(
+                (ASSETS / name).read_text("utf-8") for name in ("base.css", "views.css", "model.css", "findings.css")
+            )
+        ),
         plotly=Markup(get_plotlyjs() if has_charts else ""),
     )
 
 
 def notebook_summary(presenter: Presenter) -> str:
-    """Render the verdicts and the heaviest exemplars, with inline styles and no script, as notebooks allow."""
-    heaviest = [heaviest_exemplars(weights, _PER_DATASET) for weights in presenter.result.weights]
-    return presenter.html("notebook.html", verdicts=list(text.verdicts(presenter.result)), heaviest=heaviest)
+    """Render the findings, or else the heaviest exemplars, with inline styles and no script, as notebooks allow."""
+    result, cards = presenter.result, finding_cards(presenter, {}, _PER_FINDING)
+    heaviest = [] if cards else [heaviest_exemplars(weights, _PER_DATASET) for weights in result.weights]
+    return presenter.html("notebook.html", verdicts=list(text.verdicts(result)), cards=cards, heaviest=heaviest)
 
 
 def _sections(
-    presenter: Presenter, models: Mapping[int, Predictions], pair: tuple[int, int] | None
+    presenter: Presenter, every_model: Mapping[int, Predictions], pair: tuple[int, int] | None
 ) -> dict[str, list[Block]]:
     result, everything = presenter.result, range(len(presenter.result.datasets))
     a, b = pair or (featured_pair(result) if result.pairs else (0, 0))
-    axis, models = time_axis(result), models_for(models, result.names[a])
+    axis, models = time_axis(result), models_for(every_model, result.names[a])
     sections = {
-        "Overview": overview.draw(presenter, a, b) if a != b else [],
+        "Findings": overview.draw(presenter, every_model, a, b) if a != b else [],
         "Bubbles": bubbles.draw(presenter, everything, large=False),
         "Timeline": timeline.draw(presenter, axis, "peak") if axis else [],
         "Differences": differences.draw(presenter, [a], [b], USUAL_RATIO) if a != b else [],

@@ -5,12 +5,17 @@ import io
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count, islice
+from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from dmmd_dash.analysis.findings.evidence import confirmations
 from dmmd_dash.analysis.models.predictions import Predictions
 from dmmd_dash.data.items import Item
 from dmmd_dash.data.tables.cells import number as parsed_number
+from dmmd_dash.errors import InputError
 from dmmd_dash.render.presenter import Presenter
 from dmmd_dash.stats.rows import Array, Indices, slices
 
@@ -75,6 +80,28 @@ def items(
                 presenter.exemplar_names.get(nearest),
                 *guesses,
             ]
+
+
+def check_table_name(path: Path) -> None:
+    if path.suffix.lower() not in (".csv", ".parquet"):
+        raise InputError(f"{path} must end in .csv or .parquet.")
+
+
+def write_table(table: pa.Table, path: Path) -> None:
+    check_table_name(path)
+    with path.open("wb") as file:
+        if path.suffix.lower() == ".csv":
+            file.writelines(as_csv(table_rows(table)))
+        else:
+            pq.write_table(table, file)
+
+
+def table_rows(table: pa.Table) -> Rows:
+    """List any table's rows. A list becomes its entries with spaces between."""
+    yield table.column_names
+    for batch in table.to_batches(_ROWS_AT_ONCE):
+        for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+            yield [" ".join(value) if isinstance(value, list) else value for value in row]
 
 
 def _columns(presenter: Presenter) -> list[str]:

@@ -1,71 +1,74 @@
-"""A result in plain text, for terminals."""
+"""A result in plain text, on one screen of a terminal."""
 
 from collections.abc import Iterator, Sequence
 
-from dmmd_dash.analysis.findings.evidence import featured_pair, notable_duplicates, ranked_pairs, typical_exemplars
+import numpy as np
+
+from dmmd_dash.analysis.findings import members
+from dmmd_dash.analysis.findings.evidence import heaviest_exemplars, notable_duplicates, ranked_pairs
+from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Pair, Result
 from dmmd_dash.analysis.tasks.two_sample import PairTest, p_values
 from dmmd_dash.data.items import Item
+from dmmd_dash.phrases import counted, listed, percent
 from dmmd_dash.render.cards import description
-from dmmd_dash.render.diagnostics import sentence
-from dmmd_dash.render.words import counted, figure, percent, tally
+from dmmd_dash.render.findings import could_be_missed
+from dmmd_dash.render.words import figure, tally
 from dmmd_dash.stats.two_sample.interface import METHODS
 
-_SHOWN, _SHOWN_PAIRS = 3, 10
+_SHOWN, _FINDINGS, _DATASETS, _EXAMPLES = 3, 5, 12, 2
 
 
-def summary(result: Result, tests: Sequence[PairTest] = ()) -> str:
-    noun = "image" if result.has_images else "row"
-    total = counted(sum(dataset.size for dataset in result.datasets), noun)
-    heading = f"{total} in {counted(len(result.datasets), 'dataset')}, summed up by "
-    added = sum(exemplar.new for exemplar in result.exemplars)
+def summary(result: Result, items: ItemTable, tests: Sequence[PairTest] = ()) -> str:
     sections = [
+        list(_heading(result)),
+        [*verdicts(result), *(_further(result, tests, test) for test in tests)],
+        list(_findings(result, items) if result.pairs else _typical(result)),
         [
-            heading
-            + counted(len(result.exemplars), "exemplar")
-            + (f", {added} of them new." if any(dataset.new for dataset in result.datasets) else ".")
+            *_duplicates(result),
+            *_skipped(result),
+            *(f"Note: {warning}" for warning in result.warnings),
+            *_basis(result),
         ],
-        _table(result, noun),
-        list(verdicts(result)),
-        [_further(result, tests, test) for test in tests],
-        list(_diagnostics(result)),
-        *([name, *lines] for t, name in enumerate(result.names) if (lines := list(_highlights(result, t)))),
-        [f"Note: {warning}" for warning in result.warnings],
     ]
-    if encoding := result.method.encoding:
-        sections.append([f"“Similar” means similar to the encoder ({encoding.encoder}), which has biases of its own."])
-    if features := result.method.features:
-        left_out = [f"{feature.name} ({feature.left_out})" for feature in features if feature.left_out]
-        used = f"Columns compared: {', '.join(feature.name for feature in features if not feature.left_out)}."
-        sections.append([used, f"Left out: {', '.join(left_out)}."] if left_out else [used])
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
-def _table(result: Result, noun: str) -> list[str]:
-    rows: list[Sequence[str]] = [("Dataset", f"{noun.title()}s", "Skipped", "Copies", "Fit (MMD²)", "Threshold")]
-    for dataset in result.datasets:
-        error = f" ± {dataset.mmd2_error:.1g}" if dataset.mmd2_error else ""
-        threshold = f"{dataset.eps2:.3g}" if dataset.eps2 else "none"
-        rows.append(
-            (
-                dataset.name,
-                f"{dataset.size:,}",
-                f"{len(dataset.skipped):,}",
-                f"{dataset.copies:,}",
-                f"{dataset.mmd2:.3g}{error}",
-                threshold,
-            )
-        )
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
-
-
 def verdicts(result: Result) -> Iterator[str]:
-    several = len(result.pairs) > 1
-    if several:
-        yield f"{tally(result.pairs)}. The largest distances:"
-    for pair in ranked_pairs(result)[:_SHOWN_PAIRS]:
-        yield ("  " if several else "") + _verdict(result, pair)
+    """Give each pair's verdict, or for many pairs their tally."""
+    pairs = ranked_pairs(result)
+    if len(pairs) > _SHOWN:
+        untested = sum(pair.problem == "too little data" for pair in pairs)
+        yield f"{tally(result.pairs)}." + f" {counted(untested, 'pair')} had too little data to tell." * bool(untested)
+    else:
+        yield from (_verdict(result, pair) for pair in pairs)
+    if not any(pair.differs for pair in pairs) and (missed := could_be_missed(result, pairs)):
+        yield missed
+
+
+def _heading(result: Result) -> Iterator[str]:
+    total = counted(sum(dataset.size for dataset in result.datasets), "image" if result.has_images else "row")
+    added = sum(exemplar.new for exemplar in result.exemplars)
+    new = f", {added} of them new" if any(dataset.new for dataset in result.datasets) else ""
+    exemplars = counted(len(result.exemplars), "exemplar")
+    yield f"{total} in {counted(len(result.datasets), 'dataset')}, summed up by {exemplars}{new}."
+    yield listed([f"{dataset.name} ({dataset.size:,})" for dataset in result.datasets], _DATASETS)
+
+
+def _verdict(result: Result, pair: Pair) -> str:
+    names = f"{pair.a} and {pair.b}"
+    if pair.problem:
+        return f"{names} hold the same files." if pair.problem == "same files" else f"{names}: too little data to tell."
+    numbers = f"p = {figure(pair.p_adjusted or 1)}, MMD² {figure(pair.mmd2)}"
+    if pair.shared_files:
+        numbers += f"; {counted(pair.shared_files, 'file')} in both, counted once"
+    total = sum(dataset.size for dataset in result.datasets if dataset.name in (pair.a, pair.b))
+    if (used := sum(pair.rows_used)) < 0.95 * total:
+        numbers += f"; {used:,} of {total:,} tested"
+    if pair.differs:
+        return f"{names} differ ({numbers})."
+    missed = "" if pair.least_group else f" An MMD² below {figure(pair.detectable or 0)} could be missed."
+    return f"{names}: no difference found ({numbers}).{missed}"
 
 
 def _further(result: Result, tests: Sequence[PairTest], test: PairTest) -> str:
@@ -76,50 +79,54 @@ def _further(result: Result, tests: Sequence[PairTest], test: PairTest) -> str:
     return f"{finds} between {result.names[a]} and {result.names[b]} ({numbers})."
 
 
-def _diagnostics(result: Result) -> Iterator[str]:
-    for duplicates in notable_duplicates(result, range(len(result.datasets)))[:_SHOWN_PAIRS]:
-        where = "repeat another" if duplicates.a == duplicates.b else f"are also in {duplicates.a}"
-        count = duplicates.exact + duplicates.near
-        yield f"Duplicates: {count:,} of the images of {duplicates.b} {where} ({duplicates.exact:,} exactly)."
-    if result.pairs:
-        a, b = featured_pair(result)
-        for shift in result.shifts_between(a, b):
-            where = f"{result.names[a]} and {result.names[b]}: " if len(result.pairs) > 1 else ""
-            yield f"{where}{sentence(result, shift)}."
+def _findings(result: Result, items: ItemTable) -> Iterator[str]:
+    for finding, numbers in zip(result.findings[:_FINDINGS], items.members, strict=False):
+        name = finding.more_in or finding.b
+        shown = items.items_at(np.array(members.examples(items, numbers, result.names.index(name), _EXAMPLES), np.intp))
+        yield f"{finding.id}. {finding.text}"
+        yield f"   Such as {'; '.join(_located(result, name, item) for item in shown)}"
+    if result.findings:
+        smaller = f"{counted(len(result.findings[_FINDINGS:]), 'smaller finding')}, and " * (
+            len(result.findings) > _FINDINGS
+        )
+        yield f"The JSON lists {smaller}all the items of each finding."
 
 
-def _verdict(result: Result, pair: Pair) -> str:
-    names = f"{pair.a} and {pair.b}"
-    if pair.problem:
-        return f"{names} hold the same files." if pair.problem == "same files" else f"{names}: too little data to tell."
-    numbers = f"MMD² {figure(pair.mmd2)}, noise {figure(pair.noise or 0)}, p = {figure(pair.p_adjusted or 1)}"
-    if pair.shared_files:
-        numbers += f"; {counted(pair.shared_files, 'file')} in both, counted once"
-    if (used := sum(pair.rows_used)) < (
-        total := sum(dataset.size for dataset in result.datasets if dataset.name in (pair.a, pair.b))
-    ):
-        numbers += f"; {used:,} of {total:,} tested"
-    if pair.differs:
-        return f"{names} differ ({numbers})."
-    chance = " Chance can make the estimate negative." if pair.mmd2 < 0 else ""
-    return (
-        f"{names}: no difference found ({numbers}). One below {figure(pair.detectable or 0)} could be missed.{chance}"
-    )
+def _typical(result: Result) -> Iterator[str]:
+    for i in heaviest_exemplars(result.weights[0], _SHOWN):
+        exemplar = result.exemplars[i]
+        yield f"Typical: {_located(result, exemplar.dataset, exemplar)} (weight {percent(result.weights[0, i])})"
+    for outlier in result.datasets[0].outliers[:_SHOWN]:
+        yield f"Unusual: {_located(result, result.names[0], outlier)}"
 
 
-def _named(result: Result, item: Item) -> str:
-    return item.path if item.digest else description(result, item)
+def _located(result: Result, dataset: str, item: Item) -> str:
+    """Say where an item is. After a split, its dataset is no folder, and its path starts where it was read from."""
+    place = item.path if item.digest else description(result, item)
+    return place if result.settings.group_by not in (None, "none") else f"{dataset}/{place}"
 
 
-def _highlights(result: Result, t: int) -> Iterator[str]:
-    dataset, several = result.datasets[t], len(result.datasets) > 1
-    for typical in typical_exemplars(result, t)[:_SHOWN]:
-        exemplar = result.exemplars[typical.exemplar]
-        shares = percent(typical.here) + (f" here, {percent(typical.elsewhere)} elsewhere" if several else "")
-        yield f"  {'more of' if several else 'typical'}  {exemplar.dataset}/{_named(result, exemplar)}  ({shares})"
-    for criticism in dataset.criticisms[:1]:
-        yield f"  missed   {dataset.name}/{_named(result, criticism)}  (no exemplar covers its kind)"
-    for skipped in dataset.skipped[:_SHOWN]:
-        yield f"  skipped  {skipped.path}: {skipped.reason}"
-    if len(dataset.skipped) > _SHOWN:
-        yield f"  skipped  {len(dataset.skipped) - _SHOWN:,} more, listed in the JSON"
+def _duplicates(result: Result) -> Iterator[str]:
+    cases = notable_duplicates(result, range(len(result.datasets)))
+    for case in cases[:_SHOWN]:
+        where = "repeat another" if case.a == case.b else f"are also in {case.a}"
+        yield f"Duplicates: {case.exact + case.near:,} of the images of {case.b} {where} ({case.exact:,} exactly)."
+    if cases[_SHOWN:]:
+        yield f"Duplicates: {counted(len(cases[_SHOWN:]), 'more case')}, listed in the JSON."
+
+
+def _skipped(result: Result) -> Iterator[str]:
+    is_split = result.settings.group_by not in (None, "none")
+    files = [("" if is_split else f"{each.name}/", file) for each in result.datasets for file in each.skipped]
+    yield from (f"Skipped {folder}{file.path}: {file.reason}" for folder, file in files[:_SHOWN])
+    if files[_SHOWN:]:
+        yield f"Skipped {len(files[_SHOWN:]):,} more, listed in the JSON."
+
+
+def _basis(result: Result) -> Iterator[str]:
+    if encoding := result.method.encoding:
+        yield f"“Similar” means similar to the encoder ({encoding.encoder}), which has biases of its own."
+    if features := result.method.features:
+        yield f"Columns compared: {', '.join(feature.name for feature in features if not feature.left_out)}."
+        if left_out := [f"{feature.name} ({feature.left_out})" for feature in features if feature.left_out]:
+            yield f"Left out: {', '.join(left_out)}."

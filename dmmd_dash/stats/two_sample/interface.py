@@ -17,6 +17,7 @@ _MODULES = (
     "mmd",
     "block",
     "binned",
+    "scan.test",
     "learned.kernel_tests",
     "learned.locations",
     "learned.classifier_tests",
@@ -46,6 +47,7 @@ def two_sample_test(
     Y : array-like of shape (n, d)
     method : str, default "fuse"
         With fixed kernels: "fuse" or "agg" (at most 12,000 rows in all), "mmd" (30,000), "quick", "linear" or "block".
+        For small groups as well as broad shifts: "scan", which counts near-copies once unless `groups` are given.
         Learned: "mmd-o", "mmd-d", "mmd-l", "c2st-s", "c2st-l", "c2st-d", "me" or "scf". Meta-tests: "agt-kl",
         "meta-kl" or "meta-mkl". `docs/python-and-cli.md` says when to pick which.
     groups : pair of array-like of shapes (m,) and (n,), optional

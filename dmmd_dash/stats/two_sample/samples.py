@@ -68,7 +68,8 @@ class PooledSample:
         self._rng = rng
         first_rows = np.cumsum([0, *(len(side.array) for side in samples)])
         first_units = np.cumsum([0, *(side.units for side in samples)])
-        self._stacked = np.concatenate([side.rows + first_rows[i] for i, side in enumerate(samples)])
+        self.stacked = np.concatenate([side.rows + first_rows[i] for i, side in enumerate(samples)])
+        """Each pooled row's position in the samples' stacked arrays."""
         self.unit = np.concatenate([side.unit + first_units[i] for i, side in enumerate(samples)])
         self.unit_sizes = np.bincount(self.unit)
         self.sample_of_unit = np.repeat(np.arange(len(samples)), np.diff(first_units))
@@ -78,7 +79,7 @@ class PooledSample:
 
     def raw(self, at: slice | Indices) -> Array:
         """Return the pooled rows `at`, as they were given."""
-        return take([side.array for side in self.samples], self._stacked[at])
+        return take([side.array for side in self.samples], self.stacked[at])
 
     def standardised(self, at: slice | Indices) -> Array:
         """Return the pooled rows `at`, standardised."""

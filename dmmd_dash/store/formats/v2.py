@@ -41,7 +41,7 @@ ANALYSIS_FILES = (RESULT, ITEMS_INDEX, "items.npz", _ITEMS, _METADATA, _VECTORS,
 FACTS = Schema(
     ItemFacts,
     {
-        ItemFacts: "notes classes labels nearest similarity family properties profiles",
+        ItemFacts: "notes classes labels nearest similarity family properties profiles near_copies novelty members",
         Profile: "name counts edges categories noticeable in_metadata",
     },
 )

@@ -18,12 +18,13 @@ blueprint = Blueprint("comparisons", __name__, url_prefix="/comparisons")
 
 
 class Start(Body):
-    """Datasets, the pool and candidates go by their ids. With `example`, the rest is not needed."""
+    """Datasets, the pool, candidates and the reference go by their ids. With `example`, the rest is not needed."""
 
     datasets: tuple[str, ...] = ()
     settings: dict[str, Any] = Field(default_factory=dict)
     pool: str | None = None
     candidates: tuple[str, ...] = ()
+    reference: str | None = None
     example: str | None = None
 
 
@@ -54,7 +55,7 @@ def start() -> ResponseReturnValue:
     if asked.example is not None:
         return _started(workspace.comparisons.start_example(asked.example))
     datasets, settings = workspace.datasets.get(asked.datasets), checked_settings(asked.settings)
-    return _started(workspace.comparisons.start(datasets, settings, asked.pool, asked.candidates))
+    return _started(workspace.comparisons.start(datasets, settings, asked.pool, asked.candidates, asked.reference))
 
 
 @blueprint.post("/<id_>/extend")

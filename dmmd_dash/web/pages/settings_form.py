@@ -23,6 +23,7 @@ def layout(like: Settings) -> Component:
     encoders = {name: f"{encoder.title}: {encoder.hint}" for name, encoder in BUILT_IN.items()}
     count = {"min": 1, "max": config.EXEMPLARS, "placeholder": "Automatic"}
     common = [
+        dmc.Select(**_field("reference", "Reference", "Test each dataset against this one only"), placeholder="None"),
         select("encoder", "Encoder", "Decides which pictures count as similar", encoders),
         select("fast", "Speed", "Fast looks at smaller pictures", {"false": "Normal", "true": "Fast"}),
         number("eps2", "Closeness (ε²)", "Smaller gives more exemplars", step=0.001, allowDecimal=True),
@@ -54,6 +55,12 @@ def layout(like: Settings) -> Component:
 def offer_datasets(query: str) -> tuple[list[dict[str, str]], ...]:
     chosen = access.owner().datasets.existing(Query(query).words("datasets"))
     return (as_data({dataset.id: dataset.name for dataset in chosen if dataset.size}),) * 2
+
+
+@callback(Output({"setting": "reference"}, "data"), Input("query", "data"))
+def offer_references(query: str) -> list[dict[str, str]]:
+    """Offer nothing after a split, whose groups have no ids."""
+    return [] if Query(query).values.get("group") else offer_datasets(query)[0]
 
 
 def _field(name: str, label: str, hint: str) -> dict[str, Any]:

@@ -44,7 +44,7 @@ def whole_report(kind: str, key: str) -> Response:
     return _attachment(visit, "report.html", Response(page, mimetype="text/html"))
 
 
-@blueprint.get("/<any(exemplars,criticisms,selection,'label-next',importance,features):name>.csv")
+@blueprint.get("/<any(items,exemplars,criticisms,selection,'label-next',importance,features):name>.csv")
 def table(kind: str, key: str, name: str) -> Response:
     visit, query = _visit(kind, key)
     return _attachment(visit, f"{name}.csv", Response(as_csv(_rows(name, visit, query)), mimetype="text/csv"))
@@ -52,6 +52,8 @@ def table(kind: str, key: str, name: str) -> Response:
 
 def _rows(name: str, visit: Visit, query: Query) -> Rows:
     presenter, items, models = visit.presenter, visit.presenter.items, visit.comparison.models.values()
+    if name == "items":
+        return spreadsheets.table_rows(visit.comparison.items())
     if name == "exemplars":
         return spreadsheets.exemplars(presenter, _pair(visit, query))
     if name == "criticisms":

@@ -25,6 +25,6 @@ class View:
     offer: Callable[[Visit, Query], list[Component]] = lambda visit, query: []
     """Follows the drawing and is never cached: work that can be asked for, and how far it is."""
     advanced: bool = False
-    """Its tab stands apart, so that a newcomer meets the few that answer the first questions."""
+    """Its tab is behind “More”, so that a newcomer meets the few that answer the first questions."""
     offer_first: Callable[[Visit, Query], bool] = lambda visit, query: False
     """Whether the offer comes right after the drawing's first block."""

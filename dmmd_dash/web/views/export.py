@@ -4,6 +4,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from dmmd_dash.analysis.models.errors import has_label, label_next
+from dmmd_dash.analysis.novelty import novelty_of
 from dmmd_dash.analysis.tasks import importance
 from dmmd_dash.analysis.tasks.base import PairParameters
 from dmmd_dash.render.exports.command import drift_check
@@ -21,7 +22,8 @@ _USUAL_COUNT, _MOST = 50, 100_000
 
 def to_label(visit: Visit, query: Query) -> Indices:
     a, b = controls.chosen_pair(visit.result, query)
-    return label_next(visit.presenter.items, controls.chosen_model(visit, query), a, b, _count(query))
+    items, model = visit.presenter.items, controls.chosen_model(visit, query)
+    return label_next(items, novelty_of(visit.result, items), model, a, b, _count(query))
 
 
 def importance_weights(visit: Visit, query: Query) -> Importance | None:
@@ -75,5 +77,4 @@ VIEW = View(
     draw=lambda visit, query: [visit.presenter.html("export.html")],
     controls=_controls,
     offer=_offer,
-    advanced=True,
 )

@@ -21,8 +21,14 @@ def _colourings(visit: Visit, query: Query) -> dict[str, str]:
 
 def _controls(visit: Visit, query: Query) -> list[Component]:
     colour = query.choice("colour", colourings := _colourings(visit, query))
+    titles = {finding.id: f"{finding.id}. {finding.title}" for finding in visit.result.findings}
     return [
         *([controls.switch("colour", "Colour by", colourings, query)] if len(colourings) > 1 else []),
+        *(
+            [controls.select("finding", "Finding", titles, query.choice("finding", titles))]
+            if colour == "finding"
+            else []
+        ),
         controls.switch("pins", "Exemplars", _PINS, query),
         *(controls.pair(visit.result, query) if colour == "witness" and len(visit.result.datasets) > 2 else []),
         *(controls.model(visit, query) if colour == "error" else []),
@@ -32,7 +38,9 @@ def _controls(visit: Visit, query: Query) -> list[Component]:
 def _draw(visit: Visit, query: Query) -> list[Block]:
     colour, pinned = query.choice("colour", _colourings(visit, query)), query.choice("pins", _PINS) == "shown"
     pair, model = controls.chosen_pair(visit.result, query), controls.chosen_model(visit, query)
-    return figure.draw(visit.presenter, visit.map_layout, colour, pair, model, pinned)
+    ids = [finding.id for finding in visit.result.findings]
+    finding = ids.index(query.choice("finding", ids)) if ids else 0
+    return figure.draw(visit.presenter, visit.map_layout, colour, pair, model, pinned, finding)
 
 
 VIEW = View(

@@ -1,4 +1,4 @@
-"""The Overview view."""
+"""The Findings view, whose name in addresses is “overview”."""
 
 from dash.development.base_component import Component
 
@@ -21,7 +21,7 @@ def _pair(result: Result, query: Query) -> tuple[int, int]:
 
 
 def _draw(visit: Visit, query: Query) -> list[Block]:
-    return overview.draw(visit.presenter, *_pair(visit.result, query))
+    return overview.draw(visit.presenter, visit.comparison.models, *_pair(visit.result, query), visit.address)
 
 
 def _offer(visit: Visit, query: Query) -> list[Component]:
@@ -32,8 +32,8 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
 
 VIEW = View(
     name="overview",
-    title="Overview",
-    question="Do they differ?",
+    title="Findings",
+    question="What changed?",
     draw=_draw,
     applies=lambda result: bool(result.pairs),
     offer=_offer,

@@ -1,0 +1,86 @@
+"""Which datasets are tested against which, and how α is shared so that all the findings together hold it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+
+import numpy as np
+
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.data.datasets import Dataset
+
+_ALL_PAIRS_UP_TO = 12
+_COLUMNS_SHARE, _CUTS_SHARE = 0.1, 0.2
+_CUTS_FROM = 4
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Two sets of datasets, by their positions. `a` comes first."""
+
+    a: tuple[int, ...]
+    b: tuple[int, ...]
+    singles_one_out: bool = field(default=False, compare=False)
+    """Whether it is one of the cuts that set each dataset against all the rest."""
+
+    @property
+    def datasets(self) -> tuple[int, ...]:
+        return self.a + self.b
+
+    @property
+    def is_pair(self) -> bool:
+        return len(self.datasets) == 2
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is tested, and each part's share of α."""
+
+    pairs: list[Contrast]
+    cuts: list[Contrast]
+    """Pooled datasets: earlier against later, which shows a change that builds up slowly, or each against the rest."""
+    columns_share: float
+    """For labels and metadata."""
+
+    @property
+    def cuts_share(self) -> float:
+        return _CUTS_SHARE if self.cuts else 0
+
+    @property
+    def pairs_share(self) -> float:
+        return 1 - self.cuts_share - self.columns_share
+
+
+def plan_tests(datasets: Sequence[Dataset], settings: Settings, has_columns: bool) -> Plan:
+    """Plan the tests, from the datasets' names and dates alone."""
+    names, reference = [dataset.name for dataset in datasets], settings.reference
+    asked = [sorted(map(names.index, pair)) for pair in settings.pairs]
+
+    def planned(a: int, b: int) -> bool:
+        if reference:
+            return reference in (names[a], names[b])
+        return len(names) <= _ALL_PAIRS_UP_TO or a in (0, b - 1)
+
+    pairs = [Contrast((a,), (b,)) for a, b in combinations(range(len(names)), 2) if planned(a, b) or [a, b] in asked]
+    if settings.test != "scan":
+        return Plan(pairs, [], 0)
+    dated, everything, cuts = in_time_order(datasets), list(range(len(names))), []
+    if not (reference or dated) and 2 < len(names) <= _ALL_PAIRS_UP_TO:
+        cuts += [Contrast(tuple(other for other in everything if other != t), (t,), True) for t in everything]
+    if not reference and len(order := dated or everything) >= _CUTS_FROM:
+        cuts += _in_time(order, [datasets[t].size for t in order])
+    return Plan(pairs, list(dict.fromkeys(cuts)), _COLUMNS_SHARE if has_columns else 0)
+
+
+def in_time_order(datasets: Sequence[Dataset]) -> list[int]:
+    """List the dated datasets from the earliest, if they have at least two dates."""
+    middles = {t: dataset.period.middle for t, dataset in enumerate(datasets) if dataset.period}
+    return sorted(middles, key=middles.__getitem__) if len(set(middles.values())) > 1 else []
+
+
+def _in_time(order: list[int], sizes: Sequence[int]) -> list[Contrast]:
+    """Set the first half of the items against the second, and the first third against the last."""
+    before = np.cumsum(sizes)[:-1] / sum(sizes)
+    third, half, two_thirds = (1 + int(np.abs(before - share).argmin()) for share in (1 / 3, 1 / 2, 2 / 3))
+    cuts = [(order[:half], order[half:]), (order[:third], order[two_thirds:])]
+    return [Contrast(tuple(a), tuple(b)) for a, b in cuts if len(a) + len(b) > 2]

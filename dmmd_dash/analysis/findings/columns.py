@@ -1,0 +1,188 @@
+"""Claims about labels and metadata: values that make up more of some datasets than of others."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+import numpy as np
+
+from dmmd_dash.analysis.contrasts import Contrast, Plan, in_time_order
+from dmmd_dash.analysis.findings.finding import Claim
+from dmmd_dash.analysis.findings.spread import Spread
+from dmmd_dash.analysis.item_table import coded_labels
+from dmmd_dash.analysis.sampling import independent_items
+from dmmd_dash.analysis.survey import Survey
+from dmmd_dash.analysis.vectors.features import describing_columns
+from dmmd_dash.data.tables.arrays import as_texts
+from dmmd_dash.data.tables.columns import NUMBERS, Column
+from dmmd_dash.phrases import plain_number
+from dmmd_dash.stats.proportions import evidence, fisher_p_value
+from dmmd_dash.stats.rows import Array, Indices
+
+LABEL = "label"
+_MOST_ROWS = 100_000
+_MOST_VALUES, _MOST_OF_METADATA = 8, 3
+_THRESHOLDS = np.array([0.01, 0.03, 0.05, *np.linspace(0.1, 0.9, 9), 0.95, 0.97, 0.99])
+_SAME_ITEMS = 0.8
+_MOSTLY, _LEAST_LIFT = 0.55, 2
+_LEAST_TO_LEAD, _MOST_RUNS = 10, 5
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """The items' labels, or a column of their metadata."""
+
+    name: str
+    codes: Array
+    """By item number: a position in `values`, or −1 if the item has none."""
+    values: Sequence[str]
+    ordered: bool = False
+    """If so, it holds numbers, and each code stands for those from its value up to the next."""
+
+    def predicate(self, *codes: int) -> str:
+        values = " or ".join(f"“{self.values[code]}”" for code in codes)
+        return f"are labelled {values}" if self.name == LABEL else f"have the {self.name} {values}"
+
+
+def attributes_of(survey: Survey) -> list[Attribute]:
+    """List what is written about the items and could differ, leaving out whatever only names or dates the datasets."""
+    classes, labels = coded_labels(survey.datasets)
+    columns = [] if survey.representation.features else describing_columns(survey.datasets, survey.settings)
+    found = [Attribute(LABEL, labels, classes), *map(_attribute, columns)]
+    return [] if survey.representation.derivation else [each for each in found if _may_differ(each, survey.owners)]
+
+
+def column_claims(survey: Survey, attributes: Sequence[Attribute], plan: Plan) -> list[Claim]:
+    """Test every value of every attribute in every contrast, with Bonferroni's correction."""
+    if not attributes:
+        return []
+    numbers, claims = independent_items(survey.sides, _MOST_ROWS, survey.settings.seed), list[Claim]()
+    contrasts = [*plan.pairs, *plan.cuts]
+    for attribute in attributes:
+        factor = len(attributes) * len(contrasts) * len(attribute.values) / plan.columns_share
+        table = _table(attribute, survey.owners, numbers)
+        found = {
+            code: _claim(survey, attribute, code, contrast, p_value * factor)
+            for code, contrast, p_value in _uneven(table, contrasts, survey.settings.alpha / factor, attribute.ordered)
+        }
+        own = list(found.values())
+        if attribute.name != LABEL:
+            own = _succession(survey, attribute, found) or own[:_MOST_OF_METADATA]
+        claims += [claim for claim in own if not any(_same_items(claim, other) for other in claims)]
+    return claims
+
+
+def remark_on(members: Indices, attributes: Sequence[Attribute]) -> str:
+    """Name one or two labels or values that most of a group's items have, and that few others do."""
+    options = []
+    for attribute in (attribute for attribute in attributes if not attribute.ordered):
+        own, everywhere = (
+            np.bincount(codes + 1, minlength=len(attribute.values) + 1)[1:]
+            for codes in (attribute.codes[members], attribute.codes)
+        )
+        elsewhere = (everywhere - own) / max(len(attribute.codes) - len(members), 1)
+        telling = np.argsort(-own, kind="stable")
+        telling = telling[(own / len(members) >= np.maximum(_LEAST_LIFT * elsewhere, _MOSTLY / 4))[telling]].tolist()
+        for codes in (codes for codes in (telling[:1], telling[:2]) if own[codes].sum() >= _MOSTLY * len(members)):
+            text = f"{'All' if own[codes].sum() == len(members) else 'Most'} {attribute.predicate(*codes)}."
+            options.append((own[codes].sum() / (len(members) + everywhere[codes].sum()) / len(codes) ** 0.25, text))
+    return max(options, default=(0, ""))[1]
+
+
+def _attribute(column: Column) -> Attribute:
+    if column.type not in NUMBERS:
+        encoded = column.values.dictionary_encode()
+        return Attribute(column.name, encoded.indices.fill_null(-1).to_numpy(), as_texts(encoded.dictionary))
+    numbers = column.numbers()
+    known = numbers[~np.isnan(numbers)]
+    starts = np.unique([known.min(), *np.quantile(known, _THRESHOLDS, method="higher")])
+    codes = np.where(np.isnan(numbers), -1, np.searchsorted(starts, numbers, "right") - 1)
+    return Attribute(column.name, codes, list(map(plain_number, starts)), ordered=True)
+
+
+def _may_differ(attribute: Attribute, owners: Indices) -> bool:
+    present = _table(attribute, owners, np.arange(len(owners))) > 0
+    names_datasets = present.sum(axis=0).max(initial=0) <= 1 and (attribute.ordered or present.sum(axis=1).max() <= 1)
+    return bool(present.any(axis=1).sum() > 1 and len(attribute.values) > 1 and not names_datasets)
+
+
+def _table(attribute: Attribute, owners: Indices, numbers: Indices) -> Array:
+    """Count some items by dataset and value."""
+    numbers, shape = numbers[attribute.codes[numbers] >= 0], (owners[-1] + 1, len(attribute.values))
+    return np.bincount(owners[numbers] * shape[1] + attribute.codes[numbers], minlength=np.prod(shape)).reshape(shape)
+
+
+def _uneven(
+    table: Array, contrasts: Sequence[Contrast], level: float, ordered: bool
+) -> Iterator[tuple[int, Contrast, float]]:
+    """Yield the most uneven value, set its items aside, and repeat; or a new class would make all others rarer."""
+    a, b = (np.array([table[list(getattr(each, side))].sum(axis=0) for each in contrasts]) for side in "ab")
+    m, n, p_value = a.sum(axis=1, keepdims=True), b.sum(axis=1, keepdims=True), 0.0
+    if ordered:
+        a, b = m - a.cumsum(axis=1) + a, n - b.cumsum(axis=1) + b
+    direction = np.sign(evidence(b, n, a, m))
+    for _ in range(1 if ordered else _MOST_VALUES):
+        found = evidence(b, n, a, m)
+        # Of two values that mirror each other, the one that grew is the one to name.
+        scores = found * direction * (1 + 1e-6 * direction)
+        row, code = np.unravel_index(scores.argmax(), scores.shape)
+        p_value = max(p_value, fisher_p_value(*map(int, (b[row, code], n[row, 0], a[row, code], m[row, 0]))))
+        if p_value > level or scores[row, code] <= 0:
+            return
+        yield int(code), contrasts[row], p_value
+        m, n = m - a[:, [code]], n - b[:, [code]]
+        a[:, code] = b[:, code] = 0
+
+
+def _claim(survey: Survey, attribute: Attribute, code: int, contrast: Contrast, p_adjusted: float) -> Claim:
+    name, value, known = attribute.name, attribute.values[code], attribute.codes >= 0
+    if attribute.ordered:
+        above = attribute.codes >= code
+        # Of the two sides of a threshold, the smaller is the one worth naming.
+        inside, relation = (above, "of at least") if 2 * above.sum() <= known.sum() else (known & ~above, "below")
+        topic = f"{name} {relation} {value}"
+        predicate = f"have {topic}"
+    else:
+        inside, predicate = attribute.codes == code, attribute.predicate(code)
+        topic = f"The label “{value}”" if name == LABEL else f"The {name} “{value}”"
+    return Claim(
+        kind="label" if name == LABEL else "metadata",
+        members=np.random.default_rng(survey.settings.seed).permutation(np.flatnonzero(inside)),
+        contrast=contrast,
+        p_adjusted=p_adjusted,
+        topic=topic,
+        predicate=predicate,
+        out_of=np.bincount(survey.owners[known], minlength=len(survey.datasets)),
+        by=name,
+        label=value if name == LABEL else None,
+    )
+
+
+def _succession(survey: Survey, attribute: Attribute, found: dict[int, Claim]) -> list[Claim]:
+    """Make one claim of several, where over three or more dated datasets confirmed values take turns to lead."""
+    table = _table(attribute, survey.owners, np.arange(len(survey.owners)))
+    led = [t for t in in_time_order(survey.datasets) if table[t].sum() >= _LEAST_TO_LEAD and table[t].argmax() in found]
+    runs = [(code, list(own)) for code, own in groupby(led, lambda t: int(table[t].argmax()))]
+    if attribute.ordered or len(led) < 3 or not 2 <= len(runs) <= _MOST_RUNS:
+        return []
+    names, leaders, parts = [dataset.name for dataset in survey.datasets], np.full(len(table), -2), []
+    for code, own in runs:
+        leaders[own] = code
+        when = f"in {names[own[0]]}" if len(own) == 1 else f"from {names[own[0]]} to {names[own[-1]]}"
+        parts.append(f"“{attribute.values[code]}” {when} ({table[own, code].sum():,} of {table[own].sum():,})")
+    leads = [(Spread(table[:, code], table.sum(axis=1)), own) for code, own in runs]
+    members = np.flatnonzero(attribute.codes == leaders[survey.owners])
+    claim = replace(
+        max((found[code] for code, _ in runs), key=lambda claim: claim.p_adjusted),
+        members=np.random.default_rng(survey.settings.seed).permutation(members),
+        contrast=Contrast(tuple(runs[0][1]), tuple(runs[-1][1])),
+        topic=f"The commonest “{attribute.name}” changes",
+        statement=f"{', then '.join(parts)}.",
+        importance=max(spread.importance(Contrast(tuple({*led} - {*own}), tuple(own))) for spread, own in leads),
+    )
+    return [claim]
+
+
+def _same_items(claim: Claim, other: Claim) -> bool:
+    both = len(np.intersect1d(claim.members, other.members, assume_unique=True))
+    return both >= _SAME_ITEMS * max(len(claim.members), len(other.members))

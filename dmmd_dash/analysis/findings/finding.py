@@ -1,0 +1,73 @@
+"""A finding, and the claim that it is made from."""
+
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from dmmd_dash.analysis.contrasts import Contrast
+from dmmd_dash.stats.rows import Array, Indices
+
+Kind = Literal["group", "quality", "overall", "label", "metadata"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+OF_CONTENT: tuple[Kind, ...] = ("group", "quality", "overall")
+"""The kinds that say that the items themselves differ, and not only what is written about them."""
+Change = Literal["new", "vanished", "more", "less"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One confirmed statement about a comparison. `docs/python-and-cli.md` describes the fields."""
+
+    id: str
+    kind: Kind
+    a: str
+    b: str
+    more_in: str | None = None
+    title: str
+    """How `text` begins."""
+    text: str
+    p_adjusted: float
+    counts: dict[str, int]
+    out_of: dict[str, int]
+    """The items that `counts` are among: all, or those that have a label or a value in the column."""
+    change: Change | None = None
+    began: str | None = None
+    by: str | None = None
+    """The property or column that sets its items apart."""
+    label: str | None = None
+    words: list[str] = field(default_factory=list)
+
+    @property
+    def detail(self) -> str:
+        """The rest of `text`, after the title."""
+        return self.text.removeprefix(f"{self.title}: ")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListedFinding(Finding):
+    """A finding with all its items, as `Comparison.findings` gives it."""
+
+    items: list[dict[str, str]] = field(repr=False)
+    """The `dataset` and `path` of each, the most typical first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    """Items that a test has shown to be unevenly spread over the datasets."""
+
+    kind: Kind
+    members: Indices
+    """Their numbers, the most typical first."""
+    contrast: Contrast
+    p_adjusted: float
+    topic: str = ""
+    """What they are, as in “Blurry images”."""
+    predicate: str = "look like this"
+    remark: str = ""
+    statement: str | None = None
+    """What follows the topic, where the usual sentence with two counts does not fit."""
+    importance: float | None = None
+    """With a `statement`, where the gap between the contrast's sides does not measure it."""
+    out_of: Array | None = None
+    """Per dataset, the items that could have been members, if not all could."""
+    by: str | None = None
+    label: str | None = None

@@ -1,0 +1,105 @@
+"""Naming a group of images by the measured property that sets it apart, where one does."""
+
+import colorsys
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from dmmd_dash.analysis.findings.finding import Claim
+from dmmd_dash.analysis.findings.properties import PROPERTIES
+from dmmd_dash.analysis.survey import Survey
+from dmmd_dash.stats.rows import Array, sample, take
+from dmmd_dash.stats.two_sample.scan.views import damped, unit_length
+
+_CAST = "A colour cast", ""
+_NAMES = {
+    ("size", -1): ("Small images", "are smaller than the rest"),
+    ("size", 1): ("Large images", "are larger than the rest"),
+    ("aspect ratio", -1): ("Tall images", "are taller in shape than the rest"),
+    ("aspect ratio", 1): ("Wide images", "are wider in shape than the rest"),
+    ("noise", 1): ("Noisy images", "are noisier than the rest"),
+    ("sharpness", -1): ("Blurry images", "are blurrier than the rest"),
+    ("blockiness", 1): ("Heavily compressed images", "are blockier than the rest"),
+    ("brightness", -1): ("Dark images", "are darker than the rest"),
+    **{(name, side): _CAST for name in ("warmth", "tint") for side in (1, -1)},
+    ("brightness", 1): ("Bright images", "are brighter than the rest"),
+    ("contrast", -1): ("Low-contrast images", "have less contrast than the rest"),
+    ("contrast", 1): ("High-contrast images", "have more contrast than the rest"),
+    ("sharpness", 1): ("Sharp images", "are sharper than the rest"),
+    ("saturation", -1): ("Pale images", "have paler colours than the rest"),
+    ("saturation", 1): ("Vivid images", "have stronger colours than the rest"),
+    ("noise", -1): ("Smooth images", "have less grain than the rest"),
+}
+"""By property and side. A fault moves several properties, so those that are a cause come before those that follow."""
+_DAMAGE = {("size", -1), ("noise", 1), ("sharpness", -1), ("blockiness", 1), ("brightness", -1), ("contrast", -1)}
+"""These can be so bad that nothing of the subject is left."""
+_HUES = "redder", "yellower", "greener", "more turquoise", "bluer", "more purple"
+_SEPARATED, _NEARLY_AS_WELL, _APART = 0.85, 0.04, 0.99
+_ORDINARY_SUBJECTS, _ORDINARY_IN_GREY = 0.86, 0.78
+_MOST_ROWS = 1_000
+
+
+def named_by_quality(claim: Claim, survey: Survey) -> Claim:
+    """Turn a group into a claim about quality, if a property sets it apart and its subjects do not.
+
+    Grapes are darker than apples, but “dark images” would be the wrong name for them.
+    """
+    assert survey.images is not None
+    rng, compared = np.random.default_rng(survey.settings.seed), np.isin(survey.owners, claim.contrast.datasets)
+    inside = np.isin(np.arange(len(compared)), claim.members)
+    own, rest = (np.flatnonzero(compared & side) for side in (inside, ~inside))
+    own, rest = (numbers[sample(len(numbers), _MOST_ROWS, rng)] for numbers in (own, rest))
+    if min(len(own), len(rest)) < 2:
+        return claim
+    values = {
+        name: (column[own], column[rest]) for name, column in zip(PROPERTIES, survey.images.properties.T, strict=True)
+    }
+    vectors = [dataset.rows for dataset in survey.datasets]
+    likeness = _likeness(take(vectors, own), take(vectors, rest))
+    if likeness >= _ORDINARY_IN_GREY and (named := _by_category(claim, values)):
+        return named
+    scores = {(name, side): _separation(*values[name], side, PROPERTIES[name]) for name, side in _NAMES}
+    if likeness < _ORDINARY_SUBJECTS:
+        scores = {key: score for key, score in scores.items() if key in _DAMAGE and score >= _APART}
+    least = max(_SEPARATED, max(scores.values(), default=0) - _NEARLY_AS_WELL)
+    if (key := next((key for key, score in scores.items() if score >= least), None)) is None:
+        return claim
+    topic, predicate = _NAMES[key]
+    return replace(claim, kind="quality", topic=topic, predicate=predicate or _cast(values), by=key[0])
+
+
+def _by_category(claim: Claim, values: dict[str, tuple[Array, Array]]) -> Claim | None:
+    for name, categories in PROPERTIES.items():
+        for code, value in enumerate(categories) if isinstance(categories, Sequence) else ():
+            here, elsewhere = (np.mean(side == code) for side in values[name])
+            if here >= 0.95 and elsewhere <= 0.35:
+                topic = f"{value.title()} images" if name == "colour" else f"{value} files"
+                predicate = f"are in {value}" if name == "colour" else f"are {topic}"
+                return replace(claim, kind="quality", topic=topic, predicate=predicate, by=name)
+    return None
+
+
+def _separation(own: Array, rest: Array, side: int, noticeable: Sequence[str] | float) -> float:
+    """Return the chance that a member lies further to one side than another image; or 0, if by too little to see."""
+    own, rest = (side * values[~np.isnan(values)] for values in (own, rest))
+    assert isinstance(noticeable, float)
+    if not (own.size and rest.size) or np.median(own) - np.median(rest) < noticeable:
+        return 0
+    return float(np.mean(own[:, None] > rest))
+
+
+def _likeness(own: Array, rest: Array) -> float:
+    """Say how near the members come to other images, once their common shift is taken off, as a share of the usual.
+
+    It is about 1 for ordinary images that were all changed in one way, and far less for a subject of their own.
+    """
+    own, rest = (unit_length(rows - rows.mean(axis=0)) for rows in map(damped, (own, rest)))
+    among_rest = rest @ rest.T - 2 * np.eye(len(rest))
+    return float((own @ rest.T).max(axis=1).mean() / max(among_rest.max(axis=1).mean(), 1e-9))
+
+
+def _cast(values: dict[str, tuple[Array, Array]]) -> str:
+    warmth, tint = (np.nanmedian(values[name][0]) - np.nanmedian(values[name][1]) for name in ("warmth", "tint"))
+    hue = colorsys.rgb_to_hsv(2 + warmth / 2, 2 - tint, 2 - warmth / 2)[0]
+    return f"are {_HUES[round(hue * len(_HUES)) % len(_HUES)]} than the rest"

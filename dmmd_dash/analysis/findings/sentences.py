@@ -1,0 +1,125 @@
+"""Claims become findings: each gets its counts and its sentence, and the most important come first."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dmmd_dash.analysis.contrasts import Contrast, in_time_order
+from dmmd_dash.analysis.findings.finding import Change, Claim, Finding
+from dmmd_dash.analysis.findings.spread import Spread
+from dmmd_dash.data.datasets import Dataset
+from dmmd_dash.phrases import listed
+from dmmd_dash.stats.rows import Indices, locate
+
+_FAR = 4
+"""From this ratio of shares, a change is called large."""
+_WEIGHTS = {"metadata": 0.7, "overall": 0.7}
+"""What is written about items matters less than what they show, and a vague finding less than a definite one."""
+_SINGULAR = {"look": "looks", "are": "is", "have": "has"}
+
+
+def spread_of(claim: Claim, datasets: Sequence[Dataset]) -> Spread:
+    sizes = [dataset.size for dataset in datasets]
+    counts = np.bincount(locate(sizes, claim.members)[0], minlength=len(sizes))
+    return Spread(counts, np.array(sizes) if claim.out_of is None else claim.out_of)
+
+
+def ranked_findings(
+    claims: Sequence[Claim], datasets: Sequence[Dataset], reference: str | None, first_id: int = 1
+) -> tuple[list[Finding], list[Indices]]:
+    """Return the findings, and the members of each."""
+    wording = _Wording(datasets, reference)
+    splits = [wording.split(claim) for claim in claims]
+
+    def importance(i: int) -> float:
+        claim = claims[i]
+        return (claim.importance or spread_of(claim, datasets).importance(splits[i])) * _WEIGHTS.get(claim.kind, 1)
+
+    order = sorted(range(len(claims)), key=importance, reverse=True)
+    findings = [wording.finding(str(number), claims[i], splits[i]) for number, i in enumerate(order, first_id)]
+    return findings, [claims[i].members for i in order]
+
+
+class _Wording:
+    def __init__(self, datasets: Sequence[Dataset], reference: str | None) -> None:
+        self._datasets, self._names = datasets, [dataset.name for dataset in datasets]
+        self._order = in_time_order(datasets)
+        self._reference = self._names.index(reference) if reference else None
+
+    def split(self, claim: Claim) -> Contrast:
+        if claim.statement:
+            return claim.contrast
+        return spread_of(claim, self._datasets).clearest_split(self._order, self._reference)
+
+    def finding(self, id_: str, claim: Claim, split: Contrast) -> Finding:
+        spread, names = spread_of(claim, self._datasets), self._names
+        if claim.statement:
+            a, b, change, more_in, title, detail = split.a[0], split.b[-1], None, None, claim.topic, claim.statement
+        else:
+            (a, b), (change, degree) = spread.clearest_pair(split), _change(spread, split)
+            more_in = names[b if change in ("new", "more") else a]
+            heading, detail = self._heading(change, degree, split), self._counts(claim, spread, split)
+            title = f"{claim.topic}, {heading}" if claim.topic else heading[0].upper() + heading[1:]
+        return Finding(
+            id=id_,
+            kind=claim.kind,
+            a=names[min(a, b)],
+            b=names[max(a, b)],
+            more_in=more_in,
+            title=title,
+            text=f"{title}: {detail} {claim.remark}".rstrip(),
+            p_adjusted=min(claim.p_adjusted, 1),
+            counts=dict(zip(names, spread.counts.tolist(), strict=True)),
+            out_of=dict(zip(names, spread.sizes.tolist(), strict=True)),
+            change=change,
+            began=names[split.b[0]] if change and self._is_stretch(split) else None,
+            by=claim.by,
+            label=claim.label,
+        )
+
+    def _is_stretch(self, split: Contrast) -> bool:
+        """Tell whether `b` is a run of datasets in time, with one of `a` before it."""
+        if not {*split.a, *split.b} <= set(self._order):
+            return False
+        present = [t for t in self._order if t in split.a or t in split.b]
+        own = [present.index(t) for t in split.b]
+        return own[0] > 0 and own == list(range(own[0], own[0] + len(own)))
+
+    def _heading(self, change: Change, degree: str, split: Contrast) -> str:
+        names = [self._names[t] for t in split.b]
+        if len(names) > 1 and self._is_stretch(split) and self._reference is None:
+            place = f"from {names[0]} " + ("on" if self._lasts(split) else f"to {names[-1]}")
+        else:
+            place = f"{'from' if change == 'vanished' else 'in'} {listed(names)}"
+        follows = self._is_stretch(split) or (split.is_pair and split.a < split.b) or self._reference is not None
+        words = {"new": "new" if follows else "only", "vanished": "gone" if follows else "missing"}
+        return f"{(words | {'more': f'{degree}more common', 'less': f'{degree}rarer'})[change]} {place}"
+
+    def _lasts(self, split: Contrast) -> bool:
+        return all(self._order.index(t) < self._order.index(split.b[0]) for t in split.a)
+
+    def _counts(self, claim: Claim, spread: Spread, split: Contrast) -> str:
+        (inside, size), (other, other_size) = spread.totals(split.b), spread.totals(split.a)
+        noun = "images" if self._datasets[0].has_images else "rows"
+        if size + other_size < sum(self._datasets[t].size for t in (*split.a, *split.b)):
+            noun = f"labelled {noun}" if claim.kind == "label" else f"{noun} with any {claim.by}"
+        verb, _, rest = claim.predicate.partition(" ")
+        if len(split.a) > 2:
+            earlier = self._is_stretch(split) and self._lasts(split)
+            elsewhere = "before" if earlier else f"in the {len(split.a)} other datasets"
+        else:
+            elsewhere = f"in {listed([self._names[t] for t in split.a])}"
+        here = f"{_number(inside, size)} {'its' if len(split.b) == 1 else 'those'} {size:,} {noun}"
+        there = f"{_number(other, other_size)} the {other_size:,} {elsewhere}"
+        return f"{here} {_SINGULAR[verb] if inside == 1 else verb} {rest}, against {there}."
+
+
+def _change(spread: Spread, split: Contrast) -> tuple[Change, str]:
+    """Say how `b` differs from `a`, and give the word for how much."""
+    here, there = (np.divide(*spread.totals(side)) for side in (split.b, split.a))
+    degree = "far " if max(here, there) >= _FAR * min(here, there) else ""
+    return "new" if not there else "vanished" if not here else "more" if here > there else "less", degree
+
+
+def _number(count: int, size: int) -> str:
+    return "none of" if not count else "all of" if count == size > 1 else f"{count:,} of"

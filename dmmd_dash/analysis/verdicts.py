@@ -1,0 +1,110 @@
+"""The test behind every verdict, on any two sets of datasets."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil, comb
+
+import numpy as np
+
+from dmmd_dash.analysis.cache import Cache
+from dmmd_dash.analysis.contrasts import Contrast
+from dmmd_dash.analysis.sampling import DisjointSamples, matched, pooled
+from dmmd_dash.analysis.survey import Survey
+from dmmd_dash.stats.rows import Indices, slices
+from dmmd_dash.stats.two_sample.base import Run
+from dmmd_dash.stats.two_sample.interface import run_test
+from dmmd_dash.stats.two_sample.samples import Sample
+from dmmd_dash.stats.two_sample.scan.test import MOST_ROWS, Scan, scan
+
+LEAST_UNITS = 5
+_MOST_PERMUTATIONS = 99_999
+# Rows tested in all pairs together, and per side at the least. Past that, time would grow faster than certainty.
+_ROW_BUDGET, ROWS_PER_SIDE = 1_000_000, 3_000
+_SCAN_BUDGET, _ROWS_PER_SCAN = 200_000, 4_000
+_TEST_VERSION = 2
+"""Part of the key of remembered p-values: raise it when the verdict test changes."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    p_value: float
+    rows_used: tuple[int, int]
+    least_group: tuple[int, int] | None
+
+
+class ContrastTest:
+    """The test of one contrast, as one of `family` that together have the level `alpha`."""
+
+    def __init__(self, survey: Survey, contrast: Contrast, alpha: float, family: int, cache: Cache) -> None:
+        self.contrast, self.level = contrast, alpha / family
+        self.permutations = min(1000 * ceil(5 / self.level / 1000) - 1, _MOST_PERMUTATIONS)
+        self._survey, self._settings, self._family, self._cache = survey, survey.settings, family, cache
+        self._kept_scan: Scan | None = None
+
+    @property
+    def can_reject(self) -> bool:
+        return can_reject(self.both.a.units, self.both.b.units, self.level)
+
+    @property
+    def both(self) -> DisjointSamples:
+        return self._matched[0]
+
+    @cached_property
+    def samples(self) -> list[Sample]:
+        """The rows that are tested."""
+        most = max(_ROW_BUDGET // (2 * self._family), ROWS_PER_SIDE)
+        return [capped(side, most, self._settings.seed) for side in (self.both.a, self.both.b)]
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        p_value, used_a, used_b, *least = self._cache.remembered(self._key, self._run)
+        return Verdict(p_value, (int(used_a), int(used_b)), (int(least[0]), int(least[1])) if least else None)
+
+    def scan(self) -> Scan:
+        """Return the combined test with its windows. It is run again unless it was kept, and comes out the same."""
+        run = Run(self.samples[0], self.samples[1], self.permutations, np.random.default_rng(self._settings.seed))
+        rows = int(np.clip(_SCAN_BUDGET // self._family, _ROWS_PER_SCAN, MOST_ROWS))
+        return self._kept_scan or scan(run, self._survey.views, self._matched[1], rows)
+
+    def _run(self) -> list[float]:
+        if self._settings.test != "scan":
+            x, y = self.samples
+            outcome = run_test(self._settings.test, x, y, self._settings.seed, self.permutations)
+            return [outcome.p_value, *outcome.rows_used]
+        found = self.scan()
+        self._kept_scan = found if self._family <= 3 else None  # Many would fill the memory.
+        return [found.outcome.p_value, *found.outcome.rows_used, *found.least_group(self.level)]
+
+    @cached_property
+    def _matched(self) -> tuple[DisjointSamples, Indices]:
+        """The samples, and the item number of each row of their arrays."""
+        sides, seed = self._survey.sides, self._settings.seed
+        a, b = (pooled([sides[t] for t in own], MOST_ROWS // 2, seed) for own in (self.contrast.a, self.contrast.b))
+        return matched(a, b, seed), np.concatenate([a.numbers, b.numbers])
+
+    def _key(self) -> str:
+        settings, images = self._settings, self._survey.images
+        parts = settings.test, _TEST_VERSION, settings.seed, self.permutations, self.level, self._family
+        digest = hashlib.sha256(repr((*parts, [view.name for view in self._survey.views])).encode())
+        for sample, start in zip(self.samples, (0, len(self.samples[0].array)), strict=True):
+            digest.update(hashlib.sha256(sample.unit.tobytes()).digest())
+            for rows in (sample.rows[part] for part in slices(len(sample.rows), 4096)):
+                digest.update(sample.array[rows].tobytes())
+                digest.update(images.properties[self._matched[1][start + rows]].tobytes() if images else b"")
+        return digest.hexdigest()
+
+
+def capped(sample: Sample, rows: int, seed: int) -> Sample:
+    """Keep a random part of a sample's units, with about this many rows."""
+    if len(sample.rows) <= rows:
+        return sample
+    return sample.shuffled(np.random.default_rng(seed)).part(0, max(rows * sample.units // len(sample.rows), 100))
+
+
+def can_reject(m: int, n: int, level: float) -> bool:
+    """Tell whether there are enough relabellings to reach the level.
+
+    With equal sizes, swapping the samples gives the same statistic.
+    """
+    return min(m, n) >= LEAST_UNITS and comb(m + n, min(m, n, 20)) * level >= 2 * (1 + (m == n))

@@ -1,0 +1,93 @@
+"""Findings as cards: a sentence, counts, and pictures beside their counterparts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from dmmd_dash.analysis.findings import members
+from dmmd_dash.analysis.findings.finding import Finding
+from dmmd_dash.analysis.findings.trends import time_axis
+from dmmd_dash.analysis.models.predictions import Predictions, models_for
+from dmmd_dash.analysis.models.scores import Accuracy, accuracy_within
+from dmmd_dash.analysis.result import Pair, Result
+from dmmd_dash.phrases import counted, percent
+from dmmd_dash.render.presenter import Presenter
+
+
+@dataclass(frozen=True)
+class Strip:
+    caption: str
+    dataset: int
+    numbers: list[int]
+
+
+@dataclass(frozen=True)
+class Share:
+    dataset: int
+    count: int
+    size: int
+
+    @property
+    def share(self) -> float:
+        return self.count / max(self.size, 1)
+
+
+@dataclass(frozen=True)
+class FindingCard:
+    finding: Finding
+    total: int
+    shares: list[Share]
+    strips: list[Strip]
+    accuracies: list[tuple[str, int, Accuracy, Accuracy]]
+    """A model's name, a dataset, and the accuracy there on the finding's items and on the others."""
+
+
+def finding_cards(presenter: Presenter, models: Mapping[int, Predictions], pictures: int) -> list[FindingCard]:
+    result = presenter.result
+    dated = axis.datasets if (axis := time_axis(result)) else []
+    order = [*dated, *(t for t in range(len(result.names)) if t not in dated)]
+    return [_card(presenter, position, order, models, pictures) for position in range(len(result.findings))]
+
+
+def could_be_missed(result: Result, pairs: Sequence[Pair]) -> str:
+    """Say how small a group the tests of these pairs could have missed; nothing, if they looked for none."""
+    noun = "image" if result.has_images else "row"
+    least = [(pair.least_group[1], pair.b) for pair in pairs if pair.least_group]
+    if not least:
+        return ""
+    if not min(least)[0]:
+        return f"With so few {noun}s, even a large difference could have been missed."
+    count, name = max(least)
+    share = percent(min(count / result.datasets[result.names.index(name)].size, 1))
+    return (
+        f"A group of fewer than about {counted(count, noun)} ({share} of {name}) could have been missed, "
+        "and so could a larger one that looks much like the rest."
+    )
+
+
+def _card(
+    presenter: Presenter, position: int, order: Sequence[int], models: Mapping[int, Predictions], pictures: int
+) -> FindingCard:
+    result, items = presenter.result, presenter.items
+    finding, numbers = result.findings[position], items.members[position]
+    here = result.names.index(finding.more_in or finding.b)
+    there = result.names.index(finding.a if result.names[here] == finding.b else finding.b)
+    if finding.more_in:
+        shown = members.examples(items, numbers, here, pictures)
+        nearest = members.counterparts(items, shown, numbers, there)
+        strips = [Strip("In", here, shown), Strip("Their nearest in", there, nearest)]
+    elif len(holding := [t for t in order if finding.counts[result.names[t]]]) > 2:
+        some = [holding[i * len(holding) // pictures] for i in range(pictures)]
+        strips = [Strip("", t, members.examples(items, numbers, t, 2)) for t in dict.fromkeys(some)]
+    else:
+        strips = [Strip("In", t, members.examples(items, numbers, t, pictures)) for t in (there, here)]
+    scores = (
+        (model.name, here, *accuracy_within(items, model, here, numbers))
+        for model in models_for(models, result.names[result.reference]).values()
+    )
+    return FindingCard(
+        finding,
+        len(numbers),
+        [Share(t, finding.counts[result.names[t]], finding.out_of[result.names[t]]) for t in order],
+        [strip for strip in strips if strip.numbers],
+        [(name, t, inside, outside) for name, t, inside, outside in scores if inside and outside],
+    )

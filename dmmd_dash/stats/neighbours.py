@@ -1,0 +1,67 @@
+"""Nearest neighbours, by tiles of a matrix product."""
+
+import numpy as np
+
+from dmmd_dash.stats.parallel import in_parallel
+from dmmd_dash.stats.rows import Array, Indices, sample, slices
+
+_TILE_ENTRIES = 2**20
+_BAGS = 4
+_TREES, _LEAF = 3, 1024
+
+
+def closeness(queries: Array, points: Array) -> Array:
+    """Return the (queries, points) squared distances, negated and halved, less a constant for each query."""
+    found = queries @ points.T
+    found -= np.einsum("ij,ij->i", points, points) / 2
+    return found
+
+
+def nearest_others(points: Array, count: int) -> Indices:
+    """Return each point's `count` nearest other points, the nearest first."""
+
+    def of_tile(part: slice) -> Indices:
+        far = np.negative(near := closeness(points[part], points), out=near)
+        far[np.arange(len(far)), np.arange(part.start, part.stop)] = np.inf
+        nearest = np.argpartition(far, count - 1, axis=1)[:, :count]
+        return np.take_along_axis(nearest, np.argsort(np.take_along_axis(far, nearest, 1), axis=1, kind="stable"), 1)
+
+    return np.vstack(list(in_parallel(of_tile, slices(len(points), 1 + _TILE_ENTRIES // len(points)))))
+
+
+def distance_to(queries: Array, points: Array, itself: Array) -> Array:
+    """Return each query's mean distance to the nearest point in each of a few parts of `points`.
+
+    That is as steady as a mean over several neighbours, and needs no sorting. `itself` marks the (queries, points)
+    pairs to pass over.
+    """
+    near = closeness(queries, points)
+    near[itself] = -np.inf
+    bags = np.array_split(near, max(1, min(_BAGS, len(points) // 8)), axis=1)
+    squared = np.einsum("ij,ij->i", queries, queries) - 2 * np.array([bag.max(axis=1) for bag in bags])
+    return np.sqrt(np.clip(squared, 0, 1e30)).mean(axis=0)
+
+
+def nearest_earlier(points: Array, rng: np.random.Generator) -> Indices:
+    """Link each point to near earlier ones, in about linear time, and return the (2, links) pairs.
+
+    Only points in one leaf of a random projection tree are compared, so this finds close pairs and may miss others.
+    """
+
+    def leaves(rows: Indices) -> list[Indices]:
+        if len(rows) <= _LEAF:
+            return [np.sort(rows)]
+        ends = points[rows[sample(len(rows), 2, rng)]]
+        direction = ends[0] - ends[1]
+        along = np.concatenate([points[rows[part]] @ direction for part in slices(len(rows), 16_384)])
+        lower, upper = np.split(rows[np.argpartition(along, len(rows) // 2)], [len(rows) // 2])
+        return leaves(lower) + leaves(upper)
+
+    def links(rows: Indices) -> Indices:
+        own = points[rows] - points[rows].mean(axis=0)
+        near = closeness(own, own)
+        near[~np.tri(len(rows), k=-1, dtype=bool)] = -np.inf
+        return np.array([rows, rows[near.argmax(axis=1)]])[:, 1:]
+
+    parts = (rows for _ in range(_TREES if len(points) > _LEAF else 1) for rows in leaves(np.arange(len(points))))
+    return np.hstack(list(in_parallel(links, parts)))
