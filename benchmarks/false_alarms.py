@@ -1,4 +1,4 @@
-"""How often the verdict cries wolf on random splits of real embeddings."""
+"""How often the quick test cries wolf on random splits of real embeddings."""
 
 import numpy as np
 from scipy.stats import binom

@@ -8,6 +8,7 @@ import numpy as np
 import dmmd_dash as dmmd
 from benchmarks.data import twelve_datasets, write_lookalikes
 from benchmarks.measuring import Figure, in_new_process, timed
+from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.stats.coresets.solve import solve
 from dmmd_dash.stats.kernels.gaussian import median_kernel
 from dmmd_dash.stats.kernels.means import choose_candidates, kernel_means
@@ -17,7 +18,8 @@ from dmmd_dash.stats.rows import take
 
 def compare(path):
     seconds, comparison = timed(dmmd.compare, twelve_datasets(np.load(path, mmap_mode="r")))
-    found = comparison.to_dict()
+    found = dump_result(comparison.result)
+    assert found["findings"]
     assert all(dataset["criticisms"] and dataset["outliers"] for dataset in found["datasets"])
     return seconds, len(found["exemplars"]), max(dataset["mmd2_error"] for dataset in found["datasets"])
 
@@ -30,7 +32,7 @@ def run():
             (seconds, exemplars, error), memory = in_new_process(compare, path, field="RssAnon")
             pace = pace or seconds / count
             yield Figure(
-                f"{count:,} × 512 → coreset and criticisms",
+                f"{count:,} × 512 → coreset, criticisms and findings",
                 f"{seconds:.0f} s ({seconds / count / pace:.2f}× the time per row at 100,000), {memory:.0f} MB, "
                 f"{exemplars} exemplars, standard error ≤ {error:.1g}",
                 "≤ 180 s, linear, ≤ 1,500 MB",

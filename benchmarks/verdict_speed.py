@@ -7,15 +7,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 import dmmd_dash as dmmd
-from benchmarks.data import embedded, watercolours, write_lookalikes
+from benchmarks.data import watercolours, write_lookalikes
 from benchmarks.measuring import Figure, in_new_process, timed
-from dmmd_dash.analysis.cache import NoCache
-from dmmd_dash.analysis.inputs.assembly import Inputs
-from dmmd_dash.analysis.mean_embeddings import mean_embeddings
-from dmmd_dash.analysis.pair_tests import PairTests
-from dmmd_dash.analysis.pipeline import fit_reference
-from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.progress import silent
 
 LOOPED = 30
 
@@ -32,9 +25,9 @@ def loop_per_permutation(rows):
     return timed(lambda: [statistic(rng.permutation(len(rows))) for _ in range(LOOPED)])[0] * 999 / LOOPED
 
 
-def large_test(path):
+def large_test(path, method):
     rows = np.load(path, mmap_mode="r")
-    return timed(dmmd.two_sample_test, rows[::2], rows[1::2], method="quick")[0]
+    return timed(dmmd.two_sample_test, rows[::2], rows[1::2], method=method)[0]
 
 
 def run():
@@ -43,21 +36,15 @@ def run():
     looped = loop_per_permutation(rows)
     measured = f"{ours:.2f} s; a loop per permutation takes {looped:.0f} s = {looped / ours:.0f}×"
     yield Figure("`mmd`, 2,000 v 2,000 × 512, 999 permutations", measured, "about 1 s", ours <= 1.3)
-    fuse, quick = (timed(dmmd.two_sample_test, rows[::2], rows[1::2], method=name)[0] for name in ("fuse", "quick"))
-    yield Figure(
-        "`quick` against `fuse`, the same rows", f"{quick:.2f} s against {fuse:.0f} s", "cheaper", quick < fuse
+    fuse, quick, scan = (
+        timed(dmmd.two_sample_test, rows[::2], rows[1::2], method=name)[0] for name in ("fuse", "quick", "scan")
     )
-
-    dated = [dataset for dataset in embedded("watercolours/by_decade") if dataset.period]
-    decades = mean_embeddings(data := Inputs(dated), fit_reference(data, Settings()))
-    fit = decades.coreset(decades.thresholds(0.01, noise_aware=True), "compact", 500)
-    tests = PairTests(decades, fit.indices, fit.weights, Settings(), NoCache())
-    seconds, (pairs, _) = timed(lambda: (tests.pairs(silent), tests.intervals()))
-    yield Figure(f"All {len(pairs)} watercolour pairs, with intervals", f"{seconds:.1f} s", "≤ 15 s", seconds <= 15)
+    measured = f"{quick:.2f}, {scan:.1f} and {fuse:.0f} s"
+    yield Figure("`quick`, `scan` and `fuse`, the same rows", measured, "each cheaper", quick < scan < fuse)
 
     with tempfile.TemporaryDirectory() as folder:
-        write_lookalikes(path := Path(folder, "rows.npy"), 400_000)
-        seconds, memory = in_new_process(large_test, path, field="RssAnon")
-    yield Figure(
-        "200,000 v 200,000 × 512", f"{seconds:.0f} s, {memory:.0f} MB beyond the data", "< 1,000 MB", memory < 1000
-    )
+        write_lookalikes(path := Path(folder, "rows.npy"), 1_000_000)
+        for method in ("quick", "scan"):
+            seconds, memory = in_new_process(large_test, path, method, field="RssAnon")
+            measured = f"{seconds:.0f} s, {memory:.0f} MB beyond the data"
+            yield Figure(f"`{method}`, 500,000 v 500,000 × 512", measured, "< 1,000 MB", memory < 1000)

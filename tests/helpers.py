@@ -221,3 +221,10 @@ def as_stored(content):
     """A comparison's JSON without its findings' items, which are stored beside the result."""
     findings = [{key: value for key, value in each.items() if key != "items"} for each in content["findings"]]
     return content | {"findings": findings}
+
+
+def embeddings(rng, count, planted=None):
+    """Rows of 20 overlapping kinds. `planted` gives the counts of kinds from 20 to 23, whose rows come last."""
+    centres, planted = np.random.default_rng(0).normal(size=(24, 64)), planted or {}
+    kinds = [*rng.integers(20, size=count - sum(planted.values())), *np.repeat(list(planted), list(planted.values()))]
+    return 0.8 * centres[kinds] + rng.normal(size=(count, 64))

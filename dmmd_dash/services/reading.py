@@ -72,7 +72,9 @@ def with_labels(parts: Sequence[Dataset | Table], labels: Mapping[str, Sequence[
             raise InputError(f"There are labels for {name!r}, but no array of that name.")
         if len(given) != len(tables[name]):
             raise InputError(f"Dataset {name!r} has {len(tables[name])} rows but {len(given)} labels.")
-        tables[name] = tables[name].with_column("label", text_array(list(map(str, given))))
+        tables[name] = tables[name].with_column(
+            "label", text_array([None if own is None else str(own) for own in given])
+        )
     return [tables[part.name] if part.name in labels else part for part in parts]
 
 

@@ -91,7 +91,7 @@ def test_the_keyboard_alone_leads_to_a_link_and_keeps_its_place(page, decades, h
     expect(page.locator("#chosen-datasets")).to_be_focused()
     press(page, page.get_by_role("button", name="Compare", exact=True))
 
-    press(page, tile := page.locator(".movers .tile").first)
+    press(page, tile := page.locator(".found .tile").first)
     expect(page.locator("#detail").get_by_label("Close")).to_be_focused()
     page.keyboard.press("Escape")
     expect(tile).to_be_focused()

@@ -19,7 +19,7 @@ def test_a_learned_kernel_drives_a_comparison_of_held_out_items(labelled, page):
     expect(page.locator("#view .js-plotly-plot")).to_have_count(2)
     page.get_by_role("button", name="Choose exemplars by this kernel").click()
     expect(page.locator(".title")).to_contain_text("55 images in 2 datasets")
-    expect(page.locator(".movers img").first).to_be_visible()
+    expect(page.locator(".found img").first).to_be_visible()
     page.get_by_role("link", name="back to the comparison it came from").click()
     expect(page.locator("h1")).to_have_text("train vs live")
 

@@ -27,7 +27,7 @@ def test_plain_tables_show_cards_in_every_view(page, store, tmp_path, home):
     drop(page, write_people(tmp_path / "2020.csv", 0, pilots=0.05), write_people(tmp_path / "2024.csv", 1, pilots=0.5))
     expect(page.locator(".column-types")).to_contain_text("Not compared: an id.")
     page.get_by_role("button", name="Compare", exact=True).click()
-    expect(page.locator(".movers img[alt*='job pilot']").first).to_be_visible()
+    expect(page.locator(".found img[alt*='job pilot']").first).to_be_visible()
     for view in views_of(store.results.load(page.url.rpartition("/")[2]))[1:5]:
         open_view(page, view.title)
         expect_painted(page.locator("#view img[src^=data]").first)

@@ -26,6 +26,8 @@ _THRESHOLDS = np.array([0.01, 0.03, 0.05, *np.linspace(0.1, 0.9, 9), 0.95, 0.97,
 _SAME_ITEMS = 0.8
 _MOSTLY, _LEAST_LIFT = 0.55, 2
 _LEAST_TO_LEAD, _MOST_RUNS = 10, 5
+_CLEAR_LEAD = 6
+"""The log-likelihood ratio for a value's being commoner where it leads than elsewhere."""
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,12 @@ def column_claims(survey: Survey, attributes: Sequence[Attribute], plan: Plan) -
     for attribute in attributes:
         factor = len(attributes) * len(contrasts) * len(attribute.values) / plan.columns_share
         table = _table(attribute, survey.owners, numbers)
-        found = {
-            code: _claim(survey, attribute, code, contrast, p_value * factor)
+        own = [
+            _claim(survey, attribute, code, contrast, p_value * factor)
             for code, contrast, p_value in _uneven(table, contrasts, survey.settings.alpha / factor, attribute.ordered)
-        }
-        own = list(found.values())
+        ]
         if attribute.name != LABEL:
-            own = _succession(survey, attribute, found) or own[:_MOST_OF_METADATA]
+            own = _succession(survey, attribute, own) or own[:_MOST_OF_METADATA]
         claims += [claim for claim in own if not any(_same_items(claim, other) for other in claims)]
     return claims
 
@@ -158,27 +159,36 @@ def _claim(survey: Survey, attribute: Attribute, code: int, contrast: Contrast, 
     )
 
 
-def _succession(survey: Survey, attribute: Attribute, found: dict[int, Claim]) -> list[Claim]:
-    """Make one claim of several, where over three or more dated datasets confirmed values take turns to lead."""
+def _succession(survey: Survey, attribute: Attribute, found: Sequence[Claim]) -> list[Claim]:
+    """Make one claim of several, where over three or more dated datasets the values take turns to lead."""
     table = _table(attribute, survey.owners, np.arange(len(survey.owners)))
-    led = [t for t in in_time_order(survey.datasets) if table[t].sum() >= _LEAST_TO_LEAD and table[t].argmax() in found]
-    runs = [(code, list(own)) for code, own in groupby(led, lambda t: int(table[t].argmax()))]
-    if attribute.ordered or len(led) < 3 or not 2 <= len(runs) <= _MOST_RUNS:
+    dated = [t for t in in_time_order(survey.datasets) if table[t].sum() >= _LEAST_TO_LEAD]
+    if attribute.ordered or not found or len(dated) < 3:
+        return []
+
+    def runs_among(datasets: Sequence[int]) -> list[tuple[int, Spread, Contrast]]:
+        runs = ((code, tuple(own)) for code, own in groupby(datasets, lambda t: int(table[t].argmax())))
+        return [
+            (code, Spread(table[:, code], table.sum(axis=1)), Contrast(tuple(t for t in dated if t not in own), own))
+            for code, own in runs
+        ]
+
+    runs = runs_among([t for _, spread, run in runs_among(dated) if spread.evidence(run) >= _CLEAR_LEAD for t in run.b])
+    if not 2 <= len(runs) <= _MOST_RUNS:
         return []
     names, leaders, parts = [dataset.name for dataset in survey.datasets], np.full(len(table), -2), []
-    for code, own in runs:
-        leaders[own] = code
-        when = f"in {names[own[0]]}" if len(own) == 1 else f"from {names[own[0]]} to {names[own[-1]]}"
-        parts.append(f"“{attribute.values[code]}” {when} ({table[own, code].sum():,} of {table[own].sum():,})")
-    leads = [(Spread(table[:, code], table.sum(axis=1)), own) for code, own in runs]
+    for code, spread, run in runs:
+        leaders[list(run.b)] = code
+        when = f"in {names[run.b[0]]}" if len(run.b) == 1 else f"from {names[run.b[0]]} to {names[run.b[-1]]}"
+        parts.append("“{}” {} ({:,} of {:,})".format(attribute.values[code], when, *spread.totals(run.b)))
     members = np.flatnonzero(attribute.codes == leaders[survey.owners])
     claim = replace(
-        max((found[code] for code, _ in runs), key=lambda claim: claim.p_adjusted),
+        found[0],
         members=np.random.default_rng(survey.settings.seed).permutation(members),
-        contrast=Contrast(tuple(runs[0][1]), tuple(runs[-1][1])),
+        contrast=Contrast(runs[0][2].b, runs[-1][2].b),
         topic=f"The commonest “{attribute.name}” changes",
         statement=f"{', then '.join(parts)}.",
-        importance=max(spread.importance(Contrast(tuple({*led} - {*own}), tuple(own))) for spread, own in leads),
+        importance=max(spread.importance(run) for _, spread, run in runs),
     )
     return [claim]
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from dmmd_dash.analysis.findings.finding import Claim
 from dmmd_dash.analysis.findings.properties import PROPERTIES
+from dmmd_dash.analysis.findings.sentences import spread_of
 from dmmd_dash.analysis.survey import Survey
 from dmmd_dash.stats.rows import Array, sample, take
 from dmmd_dash.stats.two_sample.scan.views import damped, unit_length
@@ -37,6 +38,9 @@ _DAMAGE = {("size", -1), ("noise", 1), ("sharpness", -1), ("blockiness", 1), ("b
 _HUES = "redder", "yellower", "greener", "more turquoise", "bluer", "more purple"
 _SEPARATED, _NEARLY_AS_WELL, _APART = 0.85, 0.04, 0.99
 _ORDINARY_SUBJECTS, _ORDINARY_IN_GREY = 0.86, 0.78
+_BLUR = 0.9
+"""A smaller loss of sharpness does not look like blur, and may be a painter's manner."""
+_NOT_BY_SUBJECT = 0.55
 _MOST_ROWS = 1_000
 
 
@@ -47,25 +51,28 @@ def named_by_quality(claim: Claim, survey: Survey) -> Claim:
     """
     assert survey.images is not None
     rng, compared = np.random.default_rng(survey.settings.seed), np.isin(survey.owners, claim.contrast.datasets)
-    inside = np.isin(np.arange(len(compared)), claim.members)
-    own, rest = (np.flatnonzero(compared & side) for side in (inside, ~inside))
-    own, rest = (numbers[sample(len(numbers), _MOST_ROWS, rng)] for numbers in (own, rest))
+    inside, vectors = np.isin(np.arange(len(compared)), claim.members), [dataset.rows for dataset in survey.datasets]
+    in_b = np.isin(survey.owners, claim.contrast.b)
+    has_more = in_b == (spread_of(claim, survey.datasets).evidence(claim.contrast) > 0)
+    own, rest, across = (np.flatnonzero(compared & side) for side in (inside & has_more, ~inside, ~has_more))
+    own, rest, across = (numbers[sample(len(numbers), _MOST_ROWS, rng)] for numbers in (own, rest, across))
     if min(len(own), len(rest)) < 2:
         return claim
-    values = {
-        name: (column[own], column[rest]) for name, column in zip(PROPERTIES, survey.images.properties.T, strict=True)
-    }
-    vectors = [dataset.rows for dataset in survey.datasets]
+    columns = dict(zip(PROPERTIES, survey.images.properties.T, strict=True))
+    values = {name: (column[own], column[rest]) for name, column in columns.items()}
     likeness = _likeness(take(vectors, own), take(vectors, rest))
     if likeness >= _ORDINARY_IN_GREY and (named := _by_category(claim, values)):
         return named
-    scores = {(name, side): _separation(*values[name], side, PROPERTIES[name]) for name, side in _NAMES}
+    nearest = across[(damped(take(vectors, own)) @ damped(take(vectors, across)).T).argmax(axis=1)]
+    scores = {(name, side): _separation(name, side * columns[name], own, rest, nearest) for name, side in _NAMES}
     if likeness < _ORDINARY_SUBJECTS:
         scores = {key: score for key, score in scores.items() if key in _DAMAGE and score >= _APART}
     least = max(_SEPARATED, max(scores.values(), default=0) - _NEARLY_AS_WELL)
     if (key := next((key for key, score in scores.items() if score >= least), None)) is None:
         return claim
     topic, predicate = _NAMES[key]
+    if key == ("sharpness", -1) and np.nanmedian(values["sharpness"][1]) - np.nanmedian(values["sharpness"][0]) < _BLUR:
+        topic, predicate = "Softer images", "have less fine detail than the rest"
     return replace(claim, kind="quality", topic=topic, predicate=predicate or _cast(values), by=key[0])
 
 
@@ -80,13 +87,18 @@ def _by_category(claim: Claim, values: dict[str, tuple[Array, Array]]) -> Claim 
     return None
 
 
-def _separation(own: Array, rest: Array, side: int, noticeable: Sequence[str] | float) -> float:
-    """Return the chance that a member lies further to one side than another image; or 0, if by too little to see."""
-    own, rest = (side * values[~np.isnan(values)] for values in (own, rest))
-    assert isinstance(noticeable, float)
-    if not (own.size and rest.size) or np.median(own) - np.median(rest) < noticeable:
+def _separation(name: str, values: Array, own: Array, rest: Array, nearest: Array) -> float:
+    """Return the chance that a member has a higher value than another image.
+
+    It is 0 if the gap is too small to see, or if the `nearest` images of the other dataset share most of it: then it
+    comes with the subject, as smooth apples measure less sharp than strawberries.
+    """
+    own, rest, nearest = (values[numbers][~np.isnan(values[numbers])] for numbers in (own, rest, nearest))
+    if not (own.size and rest.size and nearest.size):
         return 0
-    return float(np.mean(own[:, None] > rest))
+    gap, gap_to_nearest = (np.median(own) - np.median(others) for others in (rest, nearest))
+    is_real = np.greater_equal(gap, PROPERTIES[name]) and gap_to_nearest >= _NOT_BY_SUBJECT * gap
+    return float(np.mean(own[:, None] > rest)) if is_real else 0
 
 
 def _likeness(own: Array, rest: Array) -> float:

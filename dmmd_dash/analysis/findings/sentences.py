@@ -60,6 +60,8 @@ class _Wording:
             more_in = names[b if change in ("new", "more") else a]
             heading, detail = self._heading(change, degree, split), self._counts(claim, spread, split)
             title = f"{claim.topic}, {heading}" if claim.topic else heading[0].upper() + heading[1:]
+            if claim.kind == "overall":
+                title = f"{claim.topic} in {listed([names[t] for t in split.b])}"
         return Finding(
             id=id_,
             kind=claim.kind,

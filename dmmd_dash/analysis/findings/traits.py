@@ -21,7 +21,13 @@ def traits(result: Result, item: Item) -> list[Trait]:
     if result.method.features is None:
         return [Trait(result.method.columns.get(column, column), value) for column, value in item.fields.items()]
     used = [_trait(feature, item.column(feature.name)) for feature in result.method.features if not feature.left_out]
-    return sorted(used, key=lambda trait: ((trait.column, trait.value) not in result.telling_values, -trait.surprise))
+    named = {finding.by for finding in result.findings[:2]}
+
+    def rank(trait: Trait) -> tuple[bool, float]:
+        is_named = trait.column in named and trait.surprise >= 1
+        return not (is_named or (trait.column, trait.value) in result.telling_values), -trait.surprise
+
+    return sorted(used, key=rank)
 
 
 def _trait(feature: Feature, value: str | None) -> Trait:

@@ -67,8 +67,9 @@ def _verdict(result: Result, pair: Pair) -> str:
         numbers += f"; {used:,} of {total:,} tested"
     if pair.differs:
         return f"{names} differ ({numbers})."
+    is_written = any({finding.a, finding.b} == {pair.a, pair.b} and finding.by for finding in result.findings)
     missed = "" if pair.least_group else f" An MMD² below {figure(pair.detectable or 0)} could be missed."
-    return f"{names}: no difference found ({numbers}).{missed}"
+    return f"{names}: no difference found{' in the items themselves' * is_written} ({numbers}).{missed}"
 
 
 def _further(result: Result, tests: Sequence[PairTest], test: PairTest) -> str:

@@ -17,9 +17,9 @@ from dmmd_dash.stats.two_sample.scan.views import Read, View, of_vectors
 from dmmd_dash.stats.two_sample.scan.windows import NEIGHBOURS, Tail, neighbourhoods, normalised, random_walk, tails
 
 MOST_ROWS = 20_000
-_MMD_SHARE = 0.5
+_MMD_SHARE = 0.58
 """Of the level. The views share the rest."""
-_LINEAR_PENALTY = 0.0
+_LINEAR_PENALTY = 0.5
 _RELABELLINGS_AT_ONCE = 128
 _LEAST_UNITS = 400
 _TIE = 1e-4

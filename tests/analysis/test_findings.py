@@ -1,0 +1,253 @@
+"""Findings: what they say, which items they hold, and that every output agrees."""
+
+import csv
+import html
+import json
+import re
+import shutil
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from PIL import Image, ImageEnhance, ImageFilter
+from scipy.stats import binom
+
+import dmmd_dash as dmmd
+from dmmd_dash.analysis.models.errors import label_next
+from dmmd_dash.cli import main
+from tests.helpers import embeddings, real_data, write_discs, write_metadata, write_people
+
+QUICKLY = {"exemplars": 4, "criticisms": 0}
+FAULTS = {
+    "Blurry images": lambda image: image.filter(ImageFilter.GaussianBlur(1.2)),
+    "Noisy images": lambda image: Image.blend(image, Image.effect_noise(image.size, 60).convert("RGB"), 0.12),
+    "Dark images": lambda image: ImageEnhance.Brightness(image).enhance(0.6),
+    "Small images": lambda image: image.reduce(2),
+}
+
+
+def compared(*datasets, names="abcdefg", **options):
+    return dmmd.compare(dict(zip(names, datasets, strict=False)), **QUICKLY | options)
+
+
+def rows_of(finding, dataset):
+    return {int(item["path"]) for item in finding.items if item["dataset"] == dataset}
+
+
+@pytest.fixture
+def paintings(tmp_path):
+    files = sorted(real_data("watercolours/by_decade/1910s").iterdir())
+    for i, at in enumerate(np.random.default_rng(0).choice(len(files), 240, replace=False)):
+        (folder := tmp_path / "paintings" / ("train", "live")[i % 2]).mkdir(parents=True, exist_ok=True)
+        shutil.copy(files[at], folder)
+    return [tmp_path / "paintings" / name for name in ("train", "live")]
+
+
+def test_a_new_group_is_told_with_true_counts_and_its_items():
+    rng = np.random.default_rng(0)
+    comparison = compared(embeddings(rng, 400), embeddings(rng, 300, {20: 30}), names=["train", "live"])
+    (finding,) = comparison.findings
+    assert (finding.kind, finding.a, finding.b, finding.more_in) == ("group", "train", "live", "live")
+    assert len(rows_of(finding, "live") ^ set(range(270, 300))) <= 3
+    assert finding.counts == {name: len(rows_of(finding, name)) for name in ("train", "live")}
+    assert f"{finding.counts['live']} of its 300 rows" in finding.text
+    assert finding.p_adjusted <= 0.05
+    assert vars(finding) == comparison.to_dict()["findings"][0]
+
+
+def test_a_group_that_vanished_is_told_from_the_later_dataset():
+    rng = np.random.default_rng(1)
+    (finding,) = compared(embeddings(rng, 300, {20: 40}), embeddings(rng, 300)).findings
+    assert (finding.more_in, finding.title) in [("a", "Gone from b"), ("a", "Far rarer in b")]
+
+
+def test_where_nothing_is_shared_the_later_dataset_is_what_is_new():
+    rng = np.random.default_rng(0)
+    (finding,) = compared(embeddings(rng, 80), embeddings(rng, 80, {20: 80})).findings
+    assert finding.text == "New in b: all of its 80 rows are like these, against none of the 80 in a."
+
+
+@pytest.mark.parametrize("count", [2, 5])
+def test_all_kinds_of_finding_together_hold_alpha(count):
+    alarms = 0
+    for seed in range(runs := 200 // count):
+        rng = np.random.default_rng(seed)
+        labels = {name: rng.integers(4, size=30) for name in "abcde"[:count]}
+        alarms += bool(compared(*(embeddings(rng, 30) for _ in labels), labels=labels, seed=seed, alpha=0.2).findings)
+    assert alarms <= binom.ppf(0.99, runs, 0.2)
+
+
+def test_a_burst_of_near_copies_is_no_finding():
+    rng = np.random.default_rng(0)
+    a, b = embeddings(rng, 200), embeddings(rng, 200)
+    b[:40] = b[0] + 0.02 * rng.normal(size=(40, 64))
+    for test in ("scan", "quick"):
+        comparison = compared(a, b, test=test)
+        assert not comparison.findings
+        assert comparison.test("mmd")["p_value"] > 0.05
+    assert [dataset["near_copies"] for dataset in comparison.to_dict()["datasets"]] == [0, 39]
+    assert "39 in “b”" in str(comparison)
+
+
+def test_frames_of_one_picture_are_no_finding(paintings):
+    with Image.open(min(paintings[1].iterdir())) as image:
+        for i in range(30):
+            image.resize(image.size, box=(i / 20, i / 30, *image.size)).save(paintings[1] / f"frame{i}.jpg", quality=92)
+    comparison = dmmd.compare(paintings, encoder="pixels", **QUICKLY)
+    assert not comparison.findings
+    assert comparison.to_dict()["datasets"][1]["near_copies"] >= 28
+    assert re.search(r"A group of fewer than about \d+ images \(\d+% of live\) could have been missed", str(comparison))
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_fault_is_named_and_its_files_are_listed_and_novel(paintings, name):
+    spoilt = sorted(paintings[1].iterdir())[::5]
+    for file in spoilt:
+        with Image.open(file) as image:
+            changed = FAULTS[name](image.convert("RGB"))
+        changed.save(file, quality=92)
+    comparison, names = dmmd.compare(paintings, encoder="pixels", exemplars=4), {file.name for file in spoilt}
+    finding = comparison.findings[0]
+    assert (finding.kind, finding.title.partition(",")[0], finding.more_in) == ("quality", name, "live")
+    assert len({item["path"] for item in finding.items} ^ names) <= 5
+    assert sum(outlier["path"] in names for outlier in comparison.to_dict()["datasets"][1]["outliers"]) >= 6
+
+
+def test_a_new_label_does_not_make_the_others_rarer():
+    rng = np.random.default_rng(0)
+    labels = {"a": ["cat", "dog"] * 150, "b": ["cat", "dog"] * 90 + ["fox"] * 120, "c": [None] * 300}
+    comparison = compared(*(embeddings(rng, 300) for _ in labels), labels=labels)
+    (finding,) = comparison.findings
+    assert (finding.kind, finding.label, finding.counts) == ("label", "fox", {"a": 0, "b": 120, "c": 0})
+    assert finding.text == (
+        "The label “fox”, new in b: 120 of its 300 rows are labelled “fox”, against none of the 300 in a."
+    )
+    assert not comparison.drifted()
+    assert comparison.failures("group,label") == ["label"]
+
+
+def test_one_group_over_dated_datasets_is_one_finding_that_says_when_it_began():
+    rng = np.random.default_rng(0)
+    years = {str(2020 + t): embeddings(rng, 150, {20: count}) for t, count in enumerate([0, 0, 0, 25, 30, 30])}
+    (finding,) = compared(*years.values(), names=years).findings
+    assert (finding.began, finding.title.endswith("from 2023 on")) == ("2023", True)
+    assert list(finding.counts.values()) == pytest.approx([0, 0, 0, 25, 30, 30], abs=3)
+
+
+def test_a_change_that_builds_up_counts_though_no_pair_differs():
+    rng = np.random.default_rng(0)
+    weeks = {f"2024-W{10 + t}": embeddings(rng, 60, {20: t}) for t in range(10)}
+    comparison = compared(*weeks.values(), names=weeks)
+    assert not any(pair["differs"] for pair in comparison.to_dict()["pairs"])
+    assert [finding.kind for finding in comparison.findings] == ["group"]
+    assert comparison.drifted()
+
+
+def test_against_a_reference_only_its_pairs_are_tested():
+    rng = np.random.default_rng(0)
+    datasets = embeddings(rng, 150, {20: 40}), embeddings(rng, 150), embeddings(rng, 150)
+    comparison = compared(*datasets, reference="b")
+    tested = [(pair["a"], pair["b"]) for pair in comparison.to_dict()["pairs"] if pair["p_value"]]
+    assert tested == [("a", "b"), ("b", "c")]
+    assert [(finding.a, finding.b, finding.more_in) for finding in comparison.findings] == [("a", "b", "a")]
+    assert np.argsort(-comparison.items()["novelty"].to_numpy())[:35].tolist() == pytest.approx([130] * 35, abs=20)
+    with pytest.raises(dmmd.InputError, match="The reference cannot be “z”"):
+        compared(*datasets, reference="z")
+
+
+def test_metadata_tells_a_succession_and_a_number_but_not_what_names_the_datasets(tmp_path):
+    rng, lines = np.random.default_rng(0), ["file,artist,era,exposure"]
+    for t, odds in enumerate([(0.8, 0.1, 0.1), (0.8, 0.1, 0.1), (0.1, 0.8, 0.1), (0.1, 0.1, 0.8)]):
+        for file in write_discs(tmp_path / f"19{t}0s", {"red": 50}, seed=t).iterdir():
+            exposure = rng.normal(10 if t == 1 else 0)
+            lines.append(f"{file.parent.name}/{file.name},{rng.choice(list('xyz'), p=odds)},era {t},{exposure:.3f}")
+    (tmp_path / "metadata.csv").write_text("\n".join(lines))
+    found = {finding.by: finding for finding in dmmd.compare(tmp_path, encoder="pixels", **QUICKLY).findings}
+    assert found.keys() == {"artist", "exposure"}
+    assert re.search("“x” from 1900s to 1910s .*, then “y” in 1920s .*, then “z” in 1930s", found["artist"].text)
+    assert found["exposure"].more_in == "1910s"
+
+
+def test_a_tables_finding_is_a_rule_whose_counts_can_be_checked(tmp_path):
+    tables = [write_people(tmp_path / "a.csv", 0), write_people(tmp_path / "b.csv", 1, pilots=0.6)]
+    finding = dmmd.compare(tables, **QUICKLY).findings[0]
+    assert finding.title.startswith("Rows with job “pilot”")
+    assert list(finding.counts.values()) == [table.read_text().count("pilot") for table in tables]
+
+
+def test_a_broad_difference_and_the_quick_test_give_an_overall_finding():
+    rng = np.random.default_rng(0)
+    comparison = compared(embeddings(rng, 200), embeddings(rng, 200, {20: 80}), test="quick")
+    assert [finding.kind for finding in comparison.findings] == ["overall"]
+    with pytest.raises(dmmd.InputError, match="makes no findings of the kind “group”"):
+        comparison.failures("group")
+    (finding,) = compared(embeddings(rng, 300), 1.2 * embeddings(rng, 300)).findings
+    assert (finding.kind, finding.title.startswith("A broad difference"), bool(finding.items)) == (
+        "overall",
+        True,
+        True,
+    )
+
+
+def test_label_next_starts_with_the_new_group():
+    rng = np.random.default_rng(0)
+    items = compared(embeddings(rng, 400), embeddings(rng, 400, {20: 30}), exemplars=10).item_table
+    assert np.sum(label_next(items, items.novelty, None, 0, 1, 30) >= 770) >= 18
+
+
+def test_every_output_has_the_same_findings(decades, tmp_path, capsys):
+    files = {name: tmp_path / name for name in ("result.json", "report.html", "items.csv")}
+    flags = [f"--{flag}={path}" for flag, path in zip(("json", "report", "items"), files.values(), strict=True)]
+    assert main(["compare", str(decades), "--encoder=pixels", "--save", *flags]) == 0
+    printed, findings = capsys.readouterr(), json.loads(files["result.json"].read_text())["findings"]
+    opened = dmmd.open(re.search(r"/c/\w+", printed.err)[0])
+    assert findings == [vars(finding) for finding in opened.findings] != []
+    assert len(printed.out.splitlines()) <= 24
+    rows = list(csv.DictReader(files["items.csv"].open(encoding="utf-8-sig")))
+    for finding in findings:
+        for page in (files["report.html"].read_text("utf-8"), opened._repr_html_()):
+            assert finding["text"].partition(": ")[2][1:] in html.unescape(page)
+        assert finding["text"] in printed.out
+        marked = {(row["dataset"], row["path"]) for row in rows if finding["id"] in row["findings"].split()}
+        assert marked == {(item["dataset"], item["path"]) for item in finding["items"]}
+
+
+def test_the_table_of_items_holds_properties_and_typed_metadata(decades, tmp_path):
+    write_metadata(decades)
+    table = dmmd.compare(decades, encoder="pixels", items=tmp_path / "items.parquet", **QUICKLY).items()
+    assert table.column_names[:6] == ["dataset", "path", "label", "exemplar", "novelty", "findings"]
+    assert (len(table), table["size"][0].as_py(), table["file format"][0].as_py()) == (126, pytest.approx(48), "PNG")
+    assert table.num_columns > 18
+    assert pq.read_table(tmp_path / "items.parquet").to_pylist() == table.to_pylist()
+    with pytest.raises(dmmd.InputError, match=r"must end in \.csv or \.parquet"):
+        dmmd.compare(decades, items=tmp_path / "items.xlsx")
+
+
+def test_a_path_that_is_shown_after_a_split_leads_to_its_file(decades, tmp_path):
+    rows = (f"{file.relative_to(decades)},{'blue' in file.name}" for file in decades.glob("*/*.png"))
+    (tmp_path / "sides.csv").write_text("\n".join(["file,is blue", *rows]))
+    comparison = dmmd.compare(decades, encoder="pixels", metadata=tmp_path / "sides.csv", group_by="is blue")
+    shown = [*re.findall(r"\S+\.png", str(comparison)), *(item["path"] for item in comparison.findings[0].items)]
+    assert len(shown) > 20
+    assert [path for path in shown if not (decades / path).is_file()] == []
+
+
+def test_fail_on(decades, capsys):
+    def status(*arguments):
+        return main(["compare", str(decades), "--encoder=pixels", *arguments])
+
+    assert [status("--fail-on", kinds) for kinds in ("group,quality", "label", "skipped", "drift", "x")] == [
+        1,
+        0,
+        0,
+        1,
+        2,
+    ]
+    assert "There is no check “x”" in capsys.readouterr().err
+    (decades / "1970s" / "broken.png").write_bytes(b"no image")
+    assert status("--fail-on=label,skipped") == 1
+    with pytest.raises(dmmd.CheckFailedError, match="failed on: skipped") as raised:
+        dmmd.compare(decades, encoder="pixels", fail_on="skipped")
+    assert raised.value.comparison.findings
+    with pytest.raises(dmmd.InputError, match="too little data"):
+        dmmd.compare({"a": np.eye(4), "b": 9 + np.eye(4)}, fail_on="group")
