@@ -19,6 +19,8 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 
-def plain_number(value: float) -> str:
-    """Write a value of the user's data as they would, with up to six digits."""
-    return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
+def threshold(inside: float, outside: float) -> str:
+    """Write the last value `inside` a rule as briefly as will still leave the first one `outside` out."""
+    roundings = (float(f"{inside:.{digits}g}") for digits in range(3, 18))
+    value = next(near for near in roundings if near == inside or min(inside, outside) < near < max(inside, outside))
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 and value.is_integer() else repr(value).removesuffix(".0")

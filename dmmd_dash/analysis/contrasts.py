@@ -1,17 +1,31 @@
 """Which datasets are tested against which, and how α is shared so that all the findings together hold it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, pairwise
+from typing import Protocol
 
 import numpy as np
 
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.datasets import Dataset
+from dmmd_dash.data.dates import Period
 
 _ALL_PAIRS_UP_TO = 12
 _COLUMNS_SHARE, _CUTS_SHARE = 0.1, 0.2
 _CUTS_FROM = 4
+_NAMED_FIRST = re.compile("(train(ing)?|ref(erence)?|baseline|before|old)(?![a-z])", re.IGNORECASE)
+"""Sub-folders come in the order of their names, which puts “live” before “train”."""
+
+
+class Dated(Protocol):
+    """A dataset, or its summary."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def period(self) -> Period | None: ...
 
 
 @dataclass(frozen=True)
@@ -72,10 +86,23 @@ def plan_tests(datasets: Sequence[Dataset], settings: Settings, has_columns: boo
     return Plan(pairs, list(dict.fromkeys(cuts)), _COLUMNS_SHARE if has_columns else 0)
 
 
-def in_time_order(datasets: Sequence[Dataset]) -> list[int]:
-    """List the dated datasets from the earliest, if they have at least two dates."""
-    middles = {t: dataset.period.middle for t, dataset in enumerate(datasets) if dataset.period}
-    return sorted(middles, key=middles.__getitem__) if len(set(middles.values())) > 1 else []
+def baseline(datasets: Sequence[Dated], settings: Settings) -> int:
+    """Pick the dataset that change is told from: the reference, or the earliest, or one named as if it were first."""
+    names = [dataset.name for dataset in datasets]
+    if settings.reference:
+        return names.index(settings.reference)
+    return [*in_time_order(datasets), *(t for t, name in enumerate(names) if _NAMED_FIRST.match(name)), 0][0]
+
+
+def in_time_order(datasets: Sequence[Dated]) -> list[int]:
+    """List the dated datasets from the earliest; or none, unless they mostly follow one another.
+
+    Two samples of one archive are dated by their files too, but neither comes after the other.
+    """
+    periods = {t: dataset.period for t, dataset in enumerate(datasets) if dataset.period}
+    order = sorted(periods, key=lambda t: periods[t].middle)
+    follows = [periods[a].middle < periods[b].start and periods[a].end <= periods[b].middle for a, b in pairwise(order)]
+    return order if follows and 2 * sum(follows) >= len(follows) else []
 
 
 def _in_time(order: list[int], sizes: Sequence[int]) -> list[Contrast]:

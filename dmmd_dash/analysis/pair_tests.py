@@ -103,8 +103,7 @@ class PairTests:
             )
         noise = max(self._noise[a], self._noise[b])
         detectable = least_detectable(noise * sum(1 / side.units for side in test.samples), test.level)
-        pair = replace(pair, permutations=test.permutations, noise=float(noise * rarity), detectable=detectable)
-        return replace(pair, **vars(test.verdict))
+        return replace(pair, noise=float(noise * rarity), detectable=detectable, **vars(test.verdict))
 
     def _concluded(self, pair: Pair, a: int, b: int, adjusted: float) -> Pair:
         if adjusted > self._settings.alpha:

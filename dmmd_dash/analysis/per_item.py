@@ -31,7 +31,7 @@ def per_item(result: Result, items: ItemTable) -> pa.Table:
     }
     if items.properties is not None:
         columns |= {name: _property(name, values) for name, values in zip(PROPERTIES, items.properties.T, strict=False)}
-    metadata = [column for key, column in stacked_columns(datasets).items() if key != "label"]
+    metadata = [column for key, column in stacked_columns(datasets).items() if key != "label" and not column.is_empty]
     names = distinct_names([*columns, *(column.name for column in metadata)])
     return pa.table([*columns.values(), *(column.values for column in metadata)], names=names)
 

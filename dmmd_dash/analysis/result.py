@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from dmmd_dash.analysis.contrasts import baseline
 from dmmd_dash.analysis.findings.duplicates import Duplicates
 from dmmd_dash.analysis.findings.finding import Finding
 from dmmd_dash.analysis.findings.profiles import Shift
@@ -151,8 +152,8 @@ class Result:
 
     @property
     def reference(self) -> int:
-        """The position of the dataset that novelty is measured against: the one that was named, or else the first."""
-        return self.names.index(self.settings.reference) if self.settings.reference else 0
+        """The position of the dataset that novelty is measured against."""
+        return baseline(self.datasets, self.settings)
 
     @property
     def has_images(self) -> bool:

@@ -7,7 +7,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.analysis.findings.duplicates import Duplicates, count_duplicates, families, frames
+from dmmd_dash.analysis.findings.duplicates import Duplicates, count_duplicates, families
+from dmmd_dash.analysis.findings.frames import frames
 from dmmd_dash.analysis.findings.properties import PROPERTIES, ImageProperties, image_properties
 from dmmd_dash.analysis.result import Feature, Representation
 from dmmd_dash.analysis.sampling import EligibleRows

@@ -22,13 +22,15 @@ _MOST_PERMUTATIONS = 99_999
 # Rows tested in all pairs together, and per side at the least. Past that, time would grow faster than certainty.
 _ROW_BUDGET, ROWS_PER_SIDE = 1_000_000, 3_000
 _SCAN_BUDGET, _ROWS_PER_SCAN = 200_000, 4_000
-_TEST_VERSION = 2
+_HASTY_BELOW = 0.01
+_TEST_VERSION = 3
 """Part of the key of remembered p-values: raise it when the verdict test changes."""
 
 
 @dataclass(frozen=True)
 class Verdict:
     p_value: float
+    permutations: int
     rows_used: tuple[int, int]
     least_group: tuple[int, int] | None
 
@@ -58,23 +60,29 @@ class ContrastTest:
 
     @cached_property
     def verdict(self) -> Verdict:
-        p_value, used_a, used_b, *least = self._cache.remembered(self._key, self._run)
-        return Verdict(p_value, (int(used_a), int(used_b)), (int(least[0]), int(least[1])) if least else None)
+        p_value, *counts = self._cache.remembered(self._key, self._run)
+        permutations, used_a, used_b, *least = map(int, counts)
+        return Verdict(p_value, permutations, (used_a, used_b), (least[0], least[1]) if least else None)
 
     def scan(self) -> Scan:
         """Return the combined test with its windows. It is run again unless it was kept, and comes out the same."""
         run = Run(self.samples[0], self.samples[1], self.permutations, np.random.default_rng(self._settings.seed))
         rows = int(np.clip(_SCAN_BUDGET // self._family, _ROWS_PER_SCAN, MOST_ROWS))
-        return self._kept_scan or scan(run, self._survey.views, self._matched[1], rows)
+        return self._kept_scan or scan(run, self._survey.views, self._matched[1], rows, hasty=self.level < _HASTY_BELOW)
 
     def _run(self) -> list[float]:
         if self._settings.test != "scan":
             x, y = self.samples
             outcome = run_test(self._settings.test, x, y, self._settings.seed, self.permutations)
-            return [outcome.p_value, *outcome.rows_used]
+            return [outcome.p_value, len(outcome.null), *outcome.rows_used]
         found = self.scan()
         self._kept_scan = found if self._family <= 3 else None  # Many would fill the memory.
-        return [found.outcome.p_value, *found.outcome.rows_used, *found.least_group(self.level)]
+        return [
+            found.outcome.p_value,
+            len(found.outcome.null),
+            *found.outcome.rows_used,
+            *found.least_group(self.level),
+        ]
 
     @cached_property
     def _matched(self) -> tuple[DisjointSamples, Indices]:

@@ -142,7 +142,7 @@ def _outcome(check: str, failed: bool, min_effect: float) -> str:
     if check == "drift":
         least = f" with an MMD² of {min_effect:g} or more" if min_effect else ""
         return f"Drift check {outcome} difference was found{least}."
-    return f"The check “{check}” {outcome} {'file was skipped' if check == 'skipped' else 'such finding was made'}."
+    return f"The check “{check}” {outcome} {'file was skipped' if check == 'skipped' else 'finding is of that kind'}."
 
 
 def _kernel(text: str) -> str | list[str]:

@@ -8,12 +8,13 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import pdist
 
 from dmmd_dash.stats.neighbours import nearest_earlier
-from dmmd_dash.stats.rows import Array, Indices, sample, slices
+from dmmd_dash.stats.rows import Array, Indices, sample, slices, take
 
 _SKETCH, _TYPICAL_ROWS = 48, 300
 _RADII = 0.24 / 2 ** np.arange(7)
 """In units of the typical distance between two rows of a dataset."""
-_CLEAR_GAP, _LEAST_LINKS = 0.8, 5
+_CLEAR_GAP, _LEAST_LINKS = 4, 5
+_FAR_OUT, _MOST_OF_A_DATASET = 1.2, 0.4
 _KIND, _LEAST_FAMILIES, _MOST_REPEATS = 3, 10, 10
 
 
@@ -49,20 +50,34 @@ def close_pairs(datasets: Sequence[Array], rng: np.random.Generator) -> tuple[In
 def families_of_rows(datasets: Sequence[Array], rng: np.random.Generator, largest: float = np.inf) -> Indices:
     """Number the stacked rows so that near-copies share a number, in families of at most `largest`.
 
-    Copies lie far closer to each other than to anything else. So take the widest radius within which nearly all links
-    are at most half as long; in data without copies there is none.
+    Copies lie far closer to each other than to anything else. So take the widest radius with a clear gap below it: few
+    links are between half of it and all of it, beside those that are shorter and those that are longer.
     """
     owners = np.repeat(np.arange(len(datasets)), [len(rows) for rows in datasets])
     links, lengths = close_pairs(datasets, rng)
     for radius in _RADII:
-        short = lengths <= radius / 2
-        if short.sum() >= max(_LEAST_LINKS, _CLEAR_GAP * np.sum(lengths <= radius)):
+        short, long = lengths <= radius / 2, lengths > radius
+        if short.sum() >= _LEAST_LINKS and min(short.sum(), long.sum()) >= _CLEAR_GAP * np.sum(~short & ~long):
             family = linked(links[:, short], len(owners))
-            sizes, varied = np.bincount(family), np.bincount(family[links[0, short]], lengths[short], family.max() + 1)
-            # One value that many rows hold exactly, such as all zeros, is a fact about the data.
-            common = (varied == 0) & (sizes > max(_MOST_REPEATS, len(owners) / 50))
-            return bursts(family, owners, ~common & (sizes <= largest))
+            sizes = np.bincount(family)
+            exact = np.bincount(family[links[0, short]], np.where(lengths[short] == 0, 1, -1), len(sizes)) > 0
+            # One value that many rows hold, such as all zeros, is a fact about the data. So is a clump far out.
+            facts = (sizes > _MOST_REPEATS) & (exact & (sizes > len(owners) / 50) | _far_out(datasets, family, rng))
+            return bursts(family, owners, ~facts & (sizes <= largest))
     return np.arange(len(owners))
+
+
+def _far_out(datasets: Sequence[Array], family: Indices, rng: np.random.Generator) -> Array:
+    """Mark the large families that lie much farther from the middle of the rows than any other item does."""
+    _, first, sizes = np.unique(family, return_index=True, return_counts=True)
+    large, small = np.flatnonzero(sizes > _MOST_REPEATS), first[sizes <= _MOST_REPEATS]
+    found = np.zeros(len(sizes), bool)
+    if len(small) >= _LEAST_FAMILIES:
+        usual = take(datasets, small[sample(len(small), _TYPICAL_ROWS, rng)]).astype(float)
+        reach = np.quantile(np.linalg.norm(usual - (middle := np.median(usual, axis=0)), axis=1), 0.99)
+        for part in slices(len(large), 4096):
+            found[large[part]] = np.linalg.norm(take(datasets, first[large[part]]) - middle, axis=1) > _FAR_OUT * reach
+    return found
 
 
 def bursts(family: Indices, owners: Indices, allowed: Array | bool = True) -> Indices:
@@ -74,11 +89,17 @@ def bursts(family: Indices, owners: Indices, allowed: Array | bool = True) -> In
     alone, sizes, datasets = np.arange(len(family)), np.bincount(family), owners.max() + 1
     cells, counts = np.unique(family.astype(np.int64) * datasets + owners, return_counts=True)
     is_kind = np.bincount(cells[counts >= _KIND] // datasets, minlength=len(sizes)) > 1
+    # A camera that is stuck for much of a dataset has changed it, however few its scenes.
+    is_stuck = np.zeros(len(sizes), bool)
+    is_stuck[
+        cells[counts > np.maximum(_MOST_OF_A_DATASET * np.bincount(owners), _MOST_REPEATS)[cells % datasets]]
+        // datasets
+    ] = True
     remaining = np.bincount(cells % datasets, minlength=datasets)
     emptied = (remaining < _LEAST_FAMILIES) & (2 * remaining < np.bincount(owners))
     if emptied.any() or sizes[is_kind].sum() > sizes[(sizes > 1) & ~is_kind].sum():
         return alone
-    return np.where((allowed & ~is_kind)[family], ties(family)[1], alone)
+    return np.where((allowed & ~is_kind & ~is_stuck)[family], ties(family)[1], alone)
 
 
 def one_of_each(family: Indices, rng: np.random.Generator) -> Indices:

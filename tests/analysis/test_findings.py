@@ -120,7 +120,7 @@ def test_a_new_label_does_not_make_the_others_rarer():
     (finding,) = comparison.findings
     assert (finding.kind, finding.label, finding.counts) == ("label", "fox", {"a": 0, "b": 120, "c": 0})
     assert finding.text == (
-        "The label “fox”, new in b: 120 of its 300 rows are labelled “fox”, against none of the 300 in a."
+        "The label “fox”, only in b: 120 of its 300 rows are labelled “fox”, against none of the 300 in a."
     )
     assert not comparison.drifted()
     assert comparison.failures("group,label") == ["label"]
@@ -140,7 +140,8 @@ def test_a_change_that_builds_up_counts_though_no_pair_differs():
     comparison = compared(*weeks.values(), names=weeks)
     assert not any(pair["differs"] for pair in comparison.to_dict()["pairs"])
     assert [finding.kind for finding in comparison.findings] == ["group"]
-    assert comparison.drifted()
+    assert comparison.drifted(min_effect=1e-6)
+    assert "taken together they show a change" in str(comparison)
 
 
 def test_against_a_reference_only_its_pairs_are_tested():
@@ -156,14 +157,18 @@ def test_against_a_reference_only_its_pairs_are_tested():
 
 
 def test_metadata_tells_a_succession_and_a_number_but_not_what_names_the_datasets(tmp_path):
-    rng, lines = np.random.default_rng(0), ["file,artist,era,exposure"]
+    rng, lines = np.random.default_rng(0), ["file,artist,era,camera,exposure"]
     for t, odds in enumerate([(0.8, 0.1, 0.1), (0.8, 0.1, 0.1), (0.1, 0.8, 0.1), (0.1, 0.1, 0.8)]):
         for file in write_discs(tmp_path / f"19{t}0s", {"red": 50}, seed=t).iterdir():
-            exposure = rng.normal(10 if t == 1 else 0)
-            lines.append(f"{file.parent.name}/{file.name},{rng.choice(list('xyz'), p=odds)},era {t},{exposure:.3f}")
+            artist, camera, exposure = (
+                rng.choice(list("xyz"), p=odds),
+                ("nikon", "canon")[t // 2],
+                rng.normal(10 * (t == 1)),
+            )
+            lines.append(f"{file.parent.name}/{file.name},{artist},19{t}0s,{camera},{exposure:.3f}")
     (tmp_path / "metadata.csv").write_text("\n".join(lines))
     found = {finding.by: finding for finding in dmmd.compare(tmp_path, encoder="pixels", **QUICKLY).findings}
-    assert found.keys() == {"artist", "exposure"}
+    assert found.keys() == {"artist", "camera", "exposure"}
     assert re.search("“x” from 1900s to 1910s .*, then “y” in 1920s .*, then “z” in 1930s", found["artist"].text)
     assert found["exposure"].more_in == "1910s"
 
@@ -203,7 +208,7 @@ def test_every_output_has_the_same_findings(decades, tmp_path, capsys):
     opened = dmmd.open(re.search(r"/c/\w+", printed.err)[0])
     assert findings == [vars(finding) for finding in opened.findings] != []
     assert len(printed.out.splitlines()) <= 24
-    rows = list(csv.DictReader(files["items.csv"].open(encoding="utf-8-sig")))
+    rows = list(csv.DictReader(files["items.csv"].open(encoding="utf-8")))
     for finding in findings:
         for page in (files["report.html"].read_text("utf-8"), opened._repr_html_()):
             assert finding["text"].partition(": ")[2][1:] in html.unescape(page)
@@ -251,3 +256,49 @@ def test_fail_on(decades, capsys):
     assert raised.value.comparison.findings
     with pytest.raises(dmmd.InputError, match="too little data"):
         dmmd.compare({"a": np.eye(4), "b": 9 + np.eye(4)}, fail_on="group")
+
+
+def test_change_is_told_from_the_training_set_whatever_the_order_and_the_files_dates(tmp_path):
+    for name, colours, years in (("live", {"red": 15, "blue": 15}, (1900, 1930)), ("train", {"red": 30}, (1905, 1935))):
+        for seed, year in enumerate(years):
+            write_discs(tmp_path / name, colours, seed + year, prefix=f"{year}_")
+    finding = dmmd.compare([tmp_path / "live", tmp_path / "train"], encoder="pixels", **QUICKLY).findings[0]
+    assert (finding.title, finding.began) == ("New in live", None)
+
+
+@pytest.mark.parametrize(
+    "clump",
+    [
+        lambda rows: 3 + 0.1 * rows[:60],
+        lambda rows: rows[0] + 0.01 * rows[:150],
+        lambda rows: 1e-3 * np.eye(60, 64, -59),
+    ],
+    ids=["far out", "half of the dataset", "zeros but for one"],
+)
+def test_a_clump_that_is_no_ordinary_burst_is_found(clump):
+    a, b = np.random.default_rng(0).normal(size=(2, 300, 64))
+    b[: len(clump(b))] = clump(b)
+    assert compared(a, b).drifted()
+
+
+def test_independent_rows_in_two_dimensions_have_no_near_copies():
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        rows = rng.normal(size=(2, 300, 2)) + seed % 2 * 8 * rng.integers(3, size=(2, 300, 1))
+        assert compared(*rows).item_table.near_copies is None
+
+
+def test_labels_that_change_altogether_are_a_finding():
+    rng = np.random.default_rng(0)
+    labels = {"a": ["x"] * 50, "b": ["y"] * 50}
+    assert [finding.label for finding in compared(*rng.normal(size=(2, 50, 3)), labels=labels).findings] == ["y"]
+
+
+def test_a_threshold_is_written_with_the_digits_that_make_its_counts_true(tmp_path):
+    values = 51.5 + 1e-4 * np.random.default_rng(0).normal(size=(2, 300))
+    values[1, :40] += 4e-4
+    for name, own in zip("ab", values, strict=True):
+        (tmp_path / f"{name}.csv").write_text("\n".join(["latitude", *map(str, own)]))
+    finding = dmmd.compare([tmp_path / "a.csv", tmp_path / "b.csv"], **QUICKLY).findings[0]
+    least = float(re.search(r"latitude of (\S+) or more", finding.text)[1])
+    assert list(finding.counts.values()) == (values >= least).sum(axis=1).tolist()

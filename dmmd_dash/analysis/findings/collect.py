@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.contrasts import Contrast, Plan
 from dmmd_dash.analysis.findings.columns import LABEL, Attribute, column_claims, remark_on
@@ -18,6 +20,9 @@ from dmmd_dash.analysis.verdicts import ContrastTest
 from dmmd_dash.data.tables.table import column_key
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.rows import Indices
+
+_EXPLAINS = 2
+"""A claim with this log-likelihood ratio in a contrast is cause enough for its sides to differ."""
 
 
 def rejections_of(
@@ -43,8 +48,15 @@ def content_claims(
     # A pair says more exactly than a cut where a difference lies.
     for rejection in sorted(rejections, key=lambda each: not each.test.contrast.is_pair):
         contrast = rejection.test.contrast
-        if len(claims) < most and (contrast.is_pair or not claims) and not is_explained(rejection, claims, survey):
-            claims.append(overall_claim(result, items, contrast, rejection.p_adjusted))
+        if (
+            len(claims) == most
+            or (claims and not contrast.is_pair)
+            or is_explained(rejection, claims, survey, _EXPLAINS)
+        ):
+            continue
+        claim = overall_claim(result, items, contrast, rejection.p_adjusted)
+        if not any(np.isin(claim.members, other.members).mean() > 0.5 for other in claims):
+            claims.append(claim)
     return claims
 
 
@@ -59,15 +71,16 @@ def findings_of(
             claim = replace(claim, remark=remark_on(claim.members, attributes))
         if not (said_of_labels and column_key(claim.by or "") == LABEL):  # In a table, the label is a column too.
             claims.append(claim)
-    return ranked_findings(claims, survey.datasets, survey.settings.reference)
+    return ranked_findings(claims, survey.datasets, survey.settings)
 
 
 def completed(result: Result, items: ItemTable) -> tuple[Result, ItemTable]:
     """Add a finding if datasets differ and none says so: in a result of format 1, or after a pair was tested later."""
     pair = next((pair for pair in ranked_pairs(result) if pair.differs), None)
-    if pair is None or any(finding.kind in OF_CONTENT for finding in result.findings):
+    kinds = {*OF_CONTENT, "label"} if result.method.features else OF_CONTENT  # A table's label is compared too.
+    if pair is None or any(finding.kind in kinds for finding in result.findings):
         return result, items
     contrast = Contrast((result.names.index(pair.a),), (result.names.index(pair.b),))
     claim, datasets = overall_claim(result, items, contrast, pair.p_adjusted or 1), items.datasets[: len(result.names)]
-    findings, members = ranked_findings([claim], datasets, result.settings.reference, len(result.findings) + 1)
+    findings, members = ranked_findings([claim], datasets, result.settings, len(result.findings) + 1)
     return replace(result, findings=result.findings + findings), replace(items, members=[*items.members, *members])

@@ -15,11 +15,13 @@ from dmmd_dash.analysis.survey import Survey
 from dmmd_dash.analysis.vectors.features import describing_columns
 from dmmd_dash.data.tables.arrays import as_texts
 from dmmd_dash.data.tables.columns import NUMBERS, Column
-from dmmd_dash.phrases import plain_number
+from dmmd_dash.data.tables.table import column_key
+from dmmd_dash.phrases import threshold
 from dmmd_dash.stats.proportions import evidence, fisher_p_value
 from dmmd_dash.stats.rows import Array, Indices
 
 LABEL = "label"
+_NAMES_OF_PARTS = {"split", "set", "subset", "dataset", "partition", "part", "fold", "batch", "group", "folder"}
 _MOST_ROWS = 100_000
 _MOST_VALUES, _MOST_OF_METADATA = 8, 3
 _THRESHOLDS = np.array([0.01, 0.03, 0.05, *np.linspace(0.1, 0.9, 9), 0.95, 0.97, 0.99])
@@ -43,7 +45,7 @@ class Attribute:
 
     def predicate(self, *codes: int) -> str:
         values = " or ".join(f"“{self.values[code]}”" for code in codes)
-        return f"are labelled {values}" if self.name == LABEL else f"have the {self.name} {values}"
+        return f"are labelled {values}" if self.name == LABEL else f"have {values} as {self.name}"
 
 
 def attributes_of(survey: Survey) -> list[Attribute]:
@@ -51,7 +53,7 @@ def attributes_of(survey: Survey) -> list[Attribute]:
     classes, labels = coded_labels(survey.datasets)
     columns = [] if survey.representation.features else describing_columns(survey.datasets, survey.settings)
     found = [Attribute(LABEL, labels, classes), *map(_attribute, columns)]
-    return [] if survey.representation.derivation else [each for each in found if _may_differ(each, survey.owners)]
+    return [] if survey.representation.derivation else [each for each in found if _may_differ(each, survey)]
 
 
 def column_claims(survey: Survey, attributes: Sequence[Attribute], plan: Plan) -> list[Claim]:
@@ -98,13 +100,21 @@ def _attribute(column: Column) -> Attribute:
     known = numbers[~np.isnan(numbers)]
     starts = np.unique([known.min(), *np.quantile(known, _THRESHOLDS, method="higher")])
     codes = np.where(np.isnan(numbers), -1, np.searchsorted(starts, numbers, "right") - 1)
-    return Attribute(column.name, codes, list(map(plain_number, starts)), ordered=True)
+    values = [threshold(float(start), known.max(where=known < start, initial=known.min())) for start in starts]
+    return Attribute(column.name, codes, values, ordered=True)
 
 
-def _may_differ(attribute: Attribute, owners: Indices) -> bool:
-    present = _table(attribute, owners, np.arange(len(owners))) > 0
-    names_datasets = present.sum(axis=0).max(initial=0) <= 1 and (attribute.ordered or present.sum(axis=1).max() <= 1)
-    return bool(present.any(axis=1).sum() > 1 and len(attribute.values) > 1 and not names_datasets)
+def _may_differ(attribute: Attribute, survey: Survey) -> bool:
+    present = _table(attribute, survey.owners, np.arange(len(survey.owners))) > 0
+    holders = np.flatnonzero(present.any(axis=1)).tolist()
+    if len(holders) < 2 or len(attribute.values) < 2:
+        return False
+    if present.sum(axis=0).max() > 1 or present.sum(axis=1).max() > 1:
+        return True
+    # Each dataset has one value, and its own. That is news of a camera, but not of a column that names the datasets.
+    pairs = [(attribute.values[present[t].argmax()].casefold(), survey.datasets[t].name.casefold()) for t in holders]
+    is_name = all(value in name or name in value for value, name in pairs)
+    return not (is_name or column_key(attribute.name) in _NAMES_OF_PARTS)
 
 
 def _table(attribute: Attribute, owners: Indices, numbers: Indices) -> Array:
@@ -145,7 +155,7 @@ def _claim(survey: Survey, attribute: Attribute, code: int, contrast: Contrast, 
         predicate = f"have {topic}"
     else:
         inside, predicate = attribute.codes == code, attribute.predicate(code)
-        topic = f"The label “{value}”" if name == LABEL else f"The {name} “{value}”"
+        topic = f"The label “{value}”" if name == LABEL else f"“{value}” as {name}"
     return Claim(
         kind="label" if name == LABEL else "metadata",
         members=np.random.default_rng(survey.settings.seed).permutation(np.flatnonzero(inside)),

@@ -8,9 +8,9 @@ from scipy.sparse import csr_array
 
 from dmmd_dash.analysis.findings.properties import PROPERTIES, ImageProperties
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.near_copies import bursts, close_pairs, linked, ties
+from dmmd_dash.stats.near_copies import linked
 from dmmd_dash.stats.parallel import in_parallel
-from dmmd_dash.stats.rows import Array, Indices, slices, take
+from dmmd_dash.stats.rows import Array, Indices, slices
 
 MOST_SEARCHED = 200_000
 """The search for near-copies takes time quadratic in the distinct images. Beyond this, only files are compared."""
@@ -20,9 +20,6 @@ _CORRELATION = 0.993
 # In an image below 64 pixels a side, compression reaches the frequencies of the fingerprint.
 _TINY, _TINY_CORRELATION = 6, 0.98
 _COLOUR_GAP = 0.04
-_FRAME_AGREEMENT = 0.8
-_FRAME_DISTANCES = {False: 0.4, True: 0.12}
-"""Of the typical distance between two images' vectors, for images whose pixels agree fully."""
 _TILE, _BAND = 256, 8192
 
 
@@ -67,28 +64,6 @@ def families(files: Indices, images: ImageProperties, progress: Progress) -> Ind
         found.append(tile_links)
         progress("Looking for duplicates", (done * _TILE) ** 2, len(distinct) ** 2)
     return linked(np.hstack(found), len(distinct))[files]
-
-
-def frames(
-    vectors: Sequence[Array], images: ImageProperties, files: Indices, copies: Indices, of_pixels: bool, seed: int
-) -> Indices:
-    """Number the images so that `copies`, and also the frames of a burst, share a number.
-
-    Frames have close vectors. So have a few different paintings of like apples, but their pixels agree less. Vectors
-    `of_pixels` are no second opinion, and must be much closer.
-    """
-    owners = np.repeat(np.arange(len(vectors)), [len(rows) for rows in vectors])
-    # Tests take one of each file anyway, so repeats must not make a burst look like a kind.
-    distinct = np.sort(np.unique(files * len(vectors) + owners, return_index=True)[1])
-    if len(distinct) < len(files):
-        vectors = [take(vectors, distinct[owners[distinct] == t]) for t in range(len(vectors))]
-    links, lengths = close_pairs(vectors, np.random.default_rng(seed))
-    ends = (images.fingerprints[distinct[links[:, part]]] for part in slices(max(links.shape[1], 1), _BAND))
-    agreement = np.concatenate([np.einsum("ij,ij->i", *both) for both in ends])
-    close = (agreement >= _FRAME_AGREEMENT) & (lengths <= _FRAME_DISTANCES[of_pixels] * agreement)
-    family = linked(np.hstack([links[:, close], ties(copies[distinct])]), len(distinct))
-    kept = distinct[bursts(family, owners[distinct])]
-    return linked(np.hstack([np.array([distinct, kept]), ties(files)]), len(files))
 
 
 def count_duplicates(names: Sequence[str], owners: Indices, files: Indices, family: Indices) -> list[Duplicates]:

@@ -61,7 +61,8 @@ def featured_pair(result: Result) -> tuple[int, int]:
         return bool(added & {pair.a, pair.b}), pair.differs, pair.noise is not None, pair.mmd2 / (pair.noise or 1)
 
     pair = max(result.pairs, key=interest)
-    return result.names.index(pair.a), result.names.index(pair.b)
+    a, b = result.names.index(pair.a), result.names.index(pair.b)
+    return (b, a) if b == result.reference else (a, b)
 
 
 def replaced_share(result: Result, pair: Pair) -> float:

@@ -20,9 +20,9 @@ def parse_checks(given: str | Sequence[str]) -> list[str]:
 def failed_checks(result: Result, checks: Sequence[str], min_effect: float = 0) -> list[str]:
     """Return those of the checks that fail. If none does, raise `InputError` unless all could be made."""
     kinds = {finding.kind for finding in result.findings}
-    drifted = any(pair.differs and max(pair.mmd2, 0) >= min_effect for pair in result.pairs)
-    # Where no two datasets differ, earlier ones may still differ from later ones.
-    drifted |= not min_effect and bool(kinds & {*OF_CONTENT})
+    # Where no two datasets differ, pooled ones still may, and then any pair's distance measures it.
+    differing = [pair for pair in result.pairs if pair.differs] or (result.pairs if kinds & {*OF_CONTENT} else [])
+    drifted = any(max(pair.mmd2, 0) >= min_effect for pair in differing)
     outcomes = {"drift": drifted, "skipped": any(dataset.skipped for dataset in result.datasets)}
     failed = [check for check in checks if outcomes.get(check, check in kinds)]
     if not failed and set(checks) - {"skipped"}:

@@ -38,7 +38,7 @@ def overall_claim(result: Result, items: ItemTable, contrast: Contrast, p_adjust
         contrast=contrast,
         p_adjusted=p_adjusted,
         topic=f"A broad difference between {a} and {b}" if contrast.is_pair else f"A broad difference in {b}",
-        statement=f"no one group of {noun} accounts for it. Listed are those most typical of {a}, and of {b}.",
+        statement=f"no one group of {noun} accounts for it. Listed are those most typical of either side.",
     )
 
 

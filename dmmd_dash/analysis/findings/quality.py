@@ -33,13 +33,18 @@ _NAMES = {
     ("noise", -1): ("Smooth images", "have less grain than the rest"),
 }
 """By property and side. A fault moves several properties, so those that are a cause come before those that follow."""
-_DAMAGE = {("size", -1), ("noise", 1), ("sharpness", -1), ("blockiness", 1), ("brightness", -1), ("contrast", -1)}
-"""These can be so bad that nothing of the subject is left."""
+_GROSS = {
+    ("size", -1): 0.8,
+    ("noise", 1): 1.5,
+    ("sharpness", -1): 0.9,
+    ("blockiness", 1): 0.2,
+    ("brightness", -1): 0.25,
+    ("contrast", -1): 0.1,
+}
+"""Damage that can change what an encoder sees, with the gap from which it is plain to the eye."""
 _HUES = "redder", "yellower", "greener", "more turquoise", "bluer", "more purple"
 _SEPARATED, _NEARLY_AS_WELL, _APART = 0.85, 0.04, 0.99
 _ORDINARY_SUBJECTS, _ORDINARY_IN_GREY = 0.86, 0.78
-_BLUR = 0.9
-"""A smaller loss of sharpness does not look like blur, and may be a painter's manner."""
 _NOT_BY_SUBJECT = 0.55
 _MOST_ROWS = 1_000
 
@@ -65,15 +70,26 @@ def named_by_quality(claim: Claim, survey: Survey) -> Claim:
         return named
     nearest = across[(damped(take(vectors, own)) @ damped(take(vectors, across)).T).argmax(axis=1)]
     scores = {(name, side): _separation(name, side * columns[name], own, rest, nearest) for name, side in _NAMES}
+    gaps = {
+        name: abs(np.nanmedian(values[name][0]) - np.nanmedian(values[name][1]))
+        for name, side in scores
+        if scores[name, side]
+    }
     if likeness < _ORDINARY_SUBJECTS:
-        scores = {key: score for key, score in scores.items() if key in _DAMAGE and score >= _APART}
+        scores = {
+            key: score
+            for key, score in scores.items()
+            if score and (score >= _APART or gaps[key[0]] >= _GROSS.get(key, np.inf)) and key in _GROSS
+        }
     least = max(_SEPARATED, max(scores.values(), default=0) - _NEARLY_AS_WELL)
     if (key := next((key for key, score in scores.items() if score >= least), None)) is None:
         return claim
-    topic, predicate = _NAMES[key]
-    if key == ("sharpness", -1) and np.nanmedian(values["sharpness"][1]) - np.nanmedian(values["sharpness"][0]) < _BLUR:
+    (name, side), (topic, predicate) = key, _NAMES[key]
+    if key == ("sharpness", -1) and gaps[name] < _GROSS[key]:  # It may be a painter's manner.
         topic, predicate = "Softer images", "have less fine detail than the rest"
-    return replace(claim, kind="quality", topic=topic, predicate=predicate or _cast(values), by=key[0])
+    # The sentence must be true of each member, so those that lie with the rest are let go.
+    kept = claim.members[side * (columns[name][claim.members] - np.nanmedian(values[name][1])) >= gaps[name] / 3]
+    return replace(claim, kind="quality", members=kept, topic=topic, predicate=predicate or _cast(values), by=name)
 
 
 def _by_category(claim: Claim, values: dict[str, tuple[Array, Array]]) -> Claim | None:

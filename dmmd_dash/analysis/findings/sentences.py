@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dmmd_dash.analysis.contrasts import Contrast, in_time_order
+from dmmd_dash.analysis.contrasts import Contrast, baseline, in_time_order
 from dmmd_dash.analysis.findings.finding import Change, Claim, Finding
 from dmmd_dash.analysis.findings.spread import Spread
+from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.phrases import listed
 from dmmd_dash.stats.rows import Indices, locate
 
 _FAR = 4
 """From this ratio of shares, a change is called large."""
+_BORNE_OUT = 1.2
 _WEIGHTS = {"metadata": 0.7, "overall": 0.7}
 """What is written about items matters less than what they show, and a vague finding less than a definite one."""
 _SINGULAR = {"look": "looks", "are": "is", "have": "has"}
@@ -25,10 +27,10 @@ def spread_of(claim: Claim, datasets: Sequence[Dataset]) -> Spread:
 
 
 def ranked_findings(
-    claims: Sequence[Claim], datasets: Sequence[Dataset], reference: str | None, first_id: int = 1
+    claims: Sequence[Claim], datasets: Sequence[Dataset], settings: Settings, first_id: int = 1
 ) -> tuple[list[Finding], list[Indices]]:
     """Return the findings, and the members of each."""
-    wording = _Wording(datasets, reference)
+    wording = _Wording(datasets, settings)
     splits = [wording.split(claim) for claim in claims]
 
     def importance(i: int) -> float:
@@ -41,15 +43,21 @@ def ranked_findings(
 
 
 class _Wording:
-    def __init__(self, datasets: Sequence[Dataset], reference: str | None) -> None:
+    def __init__(self, datasets: Sequence[Dataset], settings: Settings) -> None:
         self._datasets, self._names = datasets, [dataset.name for dataset in datasets]
+        self._are_versions = bool(settings.reference) or settings.group_by in (None, "none")
+        """The groups of a split, such as cameras, do not follow one another as training and production do."""
         self._order = in_time_order(datasets)
-        self._reference = self._names.index(reference) if reference else None
+        self._reference = baseline(datasets, settings) if settings.reference or len(datasets) == 2 else None
 
     def split(self, claim: Claim) -> Contrast:
         if claim.statement:
             return claim.contrast
-        return spread_of(claim, self._datasets).clearest_split(self._order, self._reference)
+        spread, tested = spread_of(claim, self._datasets), claim.contrast
+        split = spread.clearest_split(self._order, self._reference)
+        # Members are fitted to the datasets that were tested. Others are named only if they bear the finding out.
+        is_borne_out = abs(spread.evidence(split)) > _BORNE_OUT * abs(spread.evidence(tested))
+        return split if is_borne_out or self._reference is not None or not tested.is_pair else tested
 
     def finding(self, id_: str, claim: Claim, split: Contrast) -> Finding:
         spread, names = spread_of(claim, self._datasets), self._names
@@ -93,7 +101,7 @@ class _Wording:
             place = f"from {names[0]} " + ("on" if self._lasts(split) else f"to {names[-1]}")
         else:
             place = f"{'from' if change == 'vanished' else 'in'} {listed(names)}"
-        follows = self._is_stretch(split) or (split.is_pair and split.a < split.b) or self._reference is not None
+        follows = self._is_stretch(split) or (self._are_versions and self._reference is not None)
         words = {"new": "new" if follows else "only", "vanished": "gone" if follows else "missing"}
         return f"{(words | {'more': f'{degree}more common', 'less': f'{degree}rarer'})[change]} {place}"
 
@@ -104,7 +112,7 @@ class _Wording:
         (inside, size), (other, other_size) = spread.totals(split.b), spread.totals(split.a)
         noun = "images" if self._datasets[0].has_images else "rows"
         if size + other_size < sum(self._datasets[t].size for t in (*split.a, *split.b)):
-            noun = f"labelled {noun}" if claim.kind == "label" else f"{noun} with any {claim.by}"
+            noun = f"labelled {noun}" if claim.kind == "label" else f"{noun} with a known {claim.by}"
         verb, _, rest = claim.predicate.partition(" ")
         if len(split.a) > 2:
             earlier = self._is_stretch(split) and self._lasts(split)

@@ -36,7 +36,7 @@ def categories_of(datasets: Sequence[Dataset], settings: Settings) -> list[Featu
 
 def describing_columns(datasets: Sequence[Dataset], settings: Settings) -> list[Column]:
     """Return the columns of metadata that say something of an item, unlike its id, its date or its label."""
-    used_up = _used_up(settings) | {"label", "year", "decade", "month", "week", "day"}
+    used_up = _used_up(settings) | {"label", "year", "decade", "month", "week", "day", "time", "timestamp"}
     return [
         column
         for key, column in stacked_columns(datasets).items()

@@ -24,9 +24,9 @@ _ROWS_AT_ONCE = 1000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
-def as_csv(rows: Iterable[Sequence[Any]]) -> Iterator[bytes]:
-    """Encode rows as CSV, with all text in quotes, and a byte-order mark, without which Excel misreads UTF-8."""
-    yield "\ufeff".encode()
+def as_csv(rows: Iterable[Sequence[Any]], *, for_excel: bool = True) -> Iterator[bytes]:
+    """Encode rows as CSV, with all text in quotes. Excel misreads UTF-8 without a byte-order mark, and scripts with."""
+    yield "\ufeff".encode() * for_excel
     remaining = iter(rows)
     while some := list(islice(remaining, _ROWS_AT_ONCE)):
         csv.writer(text := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cell, row) for row in some)
@@ -91,7 +91,7 @@ def write_table(table: pa.Table, path: Path) -> None:
     check_table_name(path)
     with path.open("wb") as file:
         if path.suffix.lower() == ".csv":
-            file.writelines(as_csv(table_rows(table)))
+            file.writelines(as_csv(table_rows(table), for_excel=False))
         else:
             pq.write_table(table, file)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from dmmd_dash.analysis.findings import members
 from dmmd_dash.analysis.findings.evidence import heaviest_exemplars, notable_duplicates, ranked_pairs
+from dmmd_dash.analysis.findings.finding import OF_CONTENT
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Pair, Result
 from dmmd_dash.analysis.tasks.two_sample import PairTest, p_values
@@ -37,6 +38,9 @@ def summary(result: Result, items: ItemTable, tests: Sequence[PairTest] = ()) ->
 def verdicts(result: Result) -> Iterator[str]:
     """Give each pair's verdict, or for many pairs their tally."""
     pairs = ranked_pairs(result)
+    if not any(pair.differs for pair in pairs) and any(finding.kind in OF_CONTENT for finding in result.findings):
+        yield "No two datasets differ clearly by themselves, but taken together they show a change."
+        return
     if len(pairs) > _SHOWN:
         untested = sum(pair.problem == "too little data" for pair in pairs)
         yield f"{tally(result.pairs)}." + f" {counted(untested, 'pair')} had too little data to tell." * bool(untested)
@@ -84,7 +88,7 @@ def _findings(result: Result, items: ItemTable) -> Iterator[str]:
     for finding, numbers in zip(result.findings[:_FINDINGS], items.members, strict=False):
         name = finding.more_in or finding.b
         shown = items.items_at(np.array(members.examples(items, numbers, result.names.index(name), _EXAMPLES), np.intp))
-        yield f"{finding.id}. {finding.text}"
+        yield f"{finding.id}. {finding.text} [{finding.kind}]"
         yield f"   Such as {'; '.join(_located(result, name, item) for item in shown)}"
     if result.findings:
         smaller = f"{counted(len(result.findings[_FINDINGS:]), 'smaller finding')}, and " * (

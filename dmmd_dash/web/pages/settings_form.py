@@ -38,7 +38,7 @@ def layout(like: Settings) -> Component:
         select(
             "kernel",
             "Kernel scales",
-            "Whose spread sets what counts as near",
+            "Judge likeness by the variety within each",
             {"dataset": "Per dataset", "label": "Per label"},
         ),
         dmc.Select(

@@ -15,7 +15,7 @@ from dmmd_dash.stats.two_sample.scan.windows import Tail
 _MOST_GROUPS, _REFINEMENTS, _RIDGE = 6, 3, 1.0
 _LARGEST_SHARE = 0.6
 _HALF = 0.42
-"""Where about half the rows are more common in x, the other half is what is new in y, and is the one to name."""
+"""Where about half the rows are more common in the earlier sample, the other half is new, and the one to name."""
 _FURTHER = {True: 2.5, False: 1.4}
 """What a group leaves over would often be found as another. So a further one must pass by this log-likelihood ratio,
 which is larger in the same view."""
@@ -69,7 +69,7 @@ class Group:
         return self.parts[0] if isinstance(self.parts[0], Rule) else None
 
 
-def groups(scan: Scan, level: float, *, only_in_y: bool = False) -> list[Group]:
+def groups(scan: Scan, level: float, *, only_in_y: bool = False, y_is_later: bool = True) -> list[Group]:
     """Take the strongest window's group, set its rows aside, and go on while what is left would still reject."""
     found, left, p_value = list[Group](), np.ones(len(scan.numbers), bool), scan.outcome.p_value
     for _ in range(2 * _MOST_GROUPS):
@@ -84,7 +84,7 @@ def groups(scan: Scan, level: float, *, only_in_y: bool = False) -> list[Group]:
         if not options:
             break
         group = max(options, key=lambda option: _strength(option, scan.in_y, left))
-        if not found and not group.more_in_y and np.mean(group.margins >= 0) >= _HALF:
+        if not found and group.more_in_y != y_is_later and np.mean(group.margins >= 0) >= _HALF:
             group = _complement(group, scan.numbers)
         p_value = max(p_value, group.p_value)
         left &= group.margins < 0
@@ -185,13 +185,13 @@ def _complement(group: Group, numbers: Indices) -> Group:
     (part,) = group.parts
     if isinstance(part, Region):
         region = replace(part, slopes=-part.slopes, threshold=-part.threshold)
-        return replace(group, parts=[region], margins=-group.margins, more_in_y=True)
+        return replace(group, parts=[region], margins=-group.margins, more_in_y=not group.more_in_y)
     values = part.measure.read(numbers)
     outside = part.side * values[(group.margins < 0) & ~np.isnan(values)]
     if not (part.side and outside.size):
         return group
     rule = Rule(part.measure, -part.side, part.side * float(outside.max()))
-    return replace(group, parts=[rule], margins=rule.margins(values), more_in_y=True)
+    return replace(group, parts=[rule], margins=rule.margins(values), more_in_y=not group.more_in_y)
 
 
 def _with_bump(points: Array, centre: Array, width: float) -> Array:

@@ -20,7 +20,8 @@ MOST_ROWS = 20_000
 _MMD_SHARE = 0.58
 """Of the level. The views share the rest."""
 _LINEAR_PENALTY = 0.5
-_RELABELLINGS_AT_ONCE = 128
+_RELABELLINGS_AT_ONCE, _FEW_RELABELLINGS = 128, 127
+_HOPELESS = 0.1
 _LEAST_UNITS = 400
 _TIE = 1e-4
 
@@ -64,7 +65,8 @@ class Scan:
 
     def least_group(self, level: float) -> tuple[int, int]:
         """Estimate the rows of x, or of y, from which a distinct group is found at this level; 0 if none would do."""
-        needed = np.quantile(self.statistics[1, 1:], 1 - level * _shares(len(self.views))[1])
+        # A mean of likelihood ratios exceeds t with a chance that falls as 1/t, which reaches past few relabellings.
+        needed = np.quantile(self.statistics[1, 1:], 0.95) + np.log(0.05 / (level * _shares(len(self.views))[1]))
         found = []
         for side, tested in zip((~self.in_y, self.in_y), self.outcome.rows_used, strict=True):
             share, sizes = np.clip(side.mean(), 1e-6, 1 - 1e-6), np.arange(1, side.sum() + 1)
@@ -76,24 +78,36 @@ class Scan:
         return found[0], found[1]
 
 
-def scan(run: Run, views: Sequence[View], numbers: Indices | None = None, most_rows: int = MOST_ROWS) -> Scan:
-    """Run the combined test. `numbers` are those that the views know the rows of x's array by, and then y's."""
+def scan(
+    run: Run, views: Sequence[View], numbers: Indices | None = None, most_rows: int = MOST_ROWS, *, hasty: bool = False
+) -> Scan:
+    """Run the combined test. `numbers` are those that the views know the rows of x's array by, and then y's.
+
+    If `hasty`, it stops after a few relabellings where these show that it will not reject. That only lowers the
+    chance of a false alarm.
+    """
     # The more relabellings there are, the fewer units each may move.
     units = int(np.clip(ROWS_PERMUTED * 999 // run.permutations, _LEAST_UNITS, ROWS_PERMUTED))
     binned = len(run.x.rows) + len(run.y.rows) > units
     samples = in_bins(run.x, run.y, run.rng, max(units * 2 // 5, _LEAST_UNITS), units) if binned else [run.x, run.y]
     pool, grams = grams_of(samples, run, binned=binned)
-    in_x = relabellings(pool.sample_of_unit == 0, run.permutations, run.rng)
-    mmd2 = unbiased_mmd2(sums(grams, in_x, run.progress), pool.unit_sizes, in_x)
     # In random order, so that ties between neighbours cannot favour a sample.
     chosen = run.rng.permutation(len(pool))[:most_rows]
     scanned, unit = pool.stacked[chosen] if numbers is None else numbers[pool.stacked[chosen]], pool.unit[chosen]
     looked_at = [found for view in views if (found := _look(view, scanned, run.rng)).windows.shape[0]]
-    broad = np.max([across_scales(mmd2), *_mean_shifts(looked_at[0], unit, in_x)], axis=0)
-    statistics = np.array([broad, *(_statistics(view, unit, in_x) for view in looked_at)])
-    rarities = np.array([np.searchsorted(np.sort(-row), -row, "right") for row in statistics]) / statistics.shape[1]
-    outcome = Outcome.of(-(rarities / _shares(len(looked_at))[:, None]).min(axis=0), mmd2[0, 0], pool)
-    return Scan(outcome, scanned, ~in_x[unit, 0], unit, looked_at, statistics)
+
+    def tested(permutations: int) -> Scan:
+        in_x = relabellings(pool.sample_of_unit == 0, permutations, run.rng)
+        mmd2 = unbiased_mmd2(sums(grams, in_x, run.progress), pool.unit_sizes, in_x)
+        broad = np.max([across_scales(mmd2), *_mean_shifts(looked_at[0], unit, in_x)], axis=0)
+        statistics = np.array([broad, *(_statistics(view, unit, in_x) for view in looked_at)])
+        rarities = np.array([np.searchsorted(np.sort(-row), -row, "right") for row in statistics]) / (1 + permutations)
+        outcome = Outcome.of(-(rarities / _shares(len(looked_at))[:, None]).min(axis=0), mmd2[0, 0], pool)
+        return Scan(outcome, scanned, ~in_x[unit, 0], unit, looked_at, statistics)
+
+    if hasty and (first := tested(_FEW_RELABELLINGS)).outcome.p_value > _HOPELESS:
+        return first
+    return tested(run.permutations)
 
 
 class Ratios:
@@ -134,7 +148,9 @@ def _look(view: View, numbers: Indices, rng: np.random.Generator) -> Scanned:
     if view.features:
         place = view.fit(numbers, rng)
         walk = random_walk(points := place(numbers))
-        windows.append(neighbourhoods(walk, rng))
+        # Equal rows have no neighbourhoods but the whole.
+        is_varied = np.ptp(points, axis=0).any()
+        windows.append(neighbourhoods(walk, rng) if is_varied else csr_array(np.ones((1, len(points)), np.float32)))
     if view.measures:
         columns = [measure.read(numbers) for measure in view.measures]
         by_value, described = tails(columns, [measure.categories is not None for measure in view.measures])
