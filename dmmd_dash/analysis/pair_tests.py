@@ -16,6 +16,7 @@ from dmmd_dash.analysis.survey import Survey
 from dmmd_dash.analysis.verdicts import LEAST_UNITS, ROWS_PER_SIDE, ContrastTest, can_reject, capped
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.kernels.means import unbiased_distances
+from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Array, Indices, locate
 from dmmd_dash.stats.two_sample.noise import distance, least_detectable, noise_per_unit
 from dmmd_dash.stats.two_sample.permutation import holm
@@ -60,11 +61,13 @@ class PairTests:
 
     def pairs(self, plan: Plan, progress: Progress) -> tuple[list[Pair], list[ContrastTest]]:
         """Measure every pair's distance, and test those in the plan. Also returns the tests."""
-        alpha, found, tests = self._settings.alpha * plan.pairs_share, {}, []
-        for done, contrast in enumerate(plan.pairs):
-            progress("Testing the differences", done, len(plan.pairs))
-            tests.append(ContrastTest(self._survey, contrast, alpha, len(plan.pairs), self._cache))
-            found[contrast.a[0], contrast.b[0]] = self._tested(tests[-1])
+        alpha, found = self._settings.alpha * plan.pairs_share, {}
+        tests = [ContrastTest(self._survey, contrast, alpha, len(plan.pairs), self._cache) for contrast in plan.pairs]
+        progress("Testing the differences", 0, len(tests))
+        # Parts of a test use one core only, so two run side by side.
+        for contrast, pair in zip(plan.pairs, in_parallel(self._tested, tests, most_threads=2), strict=True):
+            found[contrast.a[0], contrast.b[0]] = pair
+            progress("Testing the differences", len(found), len(tests))
         judged = [key for key, pair in found.items() if pair.problem is None]
         for key, adjusted in zip(judged, holm([found[key].p_value or 1 for key in judged]), strict=True):
             found[key] = self._concluded(found[key], *key, min(1, adjusted / plan.pairs_share))
@@ -82,7 +85,7 @@ class PairTests:
 
     def _distance(self, a: int, b: int, both: DisjointSamples) -> tuple[float, float]:
         """Return the MMD² between the rows that a test may use, and 1/m + 1/n for their units."""
-        plain = both.a.units == len(both.a.array) and both.b.units == len(both.b.array)
+        plain = all(self._sides[t].is_much_like(sample) for t, sample in ((a, both.a), (b, both.b)))
         if plain or min(both.a.units, both.b.units) < 2:
             distances, sizes = self._distances
             return float(distances[a, b]), 1 / sizes[a] + 1 / sizes[b]
@@ -103,7 +106,7 @@ class PairTests:
             )
         noise = max(self._noise[a], self._noise[b])
         detectable = least_detectable(noise * sum(1 / side.units for side in test.samples), test.level)
-        return replace(pair, noise=float(noise * rarity), detectable=detectable, **vars(test.verdict))
+        return replace(pair, noise=float(noise * rarity), detectable=detectable, **vars(test.run()))
 
     def _concluded(self, pair: Pair, a: int, b: int, adjusted: float) -> Pair:
         if adjusted > self._settings.alpha:

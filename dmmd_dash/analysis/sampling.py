@@ -11,6 +11,8 @@ from dmmd_dash.stats.near_copies import one_of_each
 from dmmd_dash.stats.rows import Array, Indices, sample
 from dmmd_dash.stats.two_sample.samples import Sample
 
+_FEW, _LARGE = 0.03, 500
+
 
 @dataclass(frozen=True)
 class EligibleRows:
@@ -41,6 +43,14 @@ class EligibleRows:
     @property
     def near_copies(self) -> int:
         return 0 if self.family is None else len(self.rows) - len(np.unique(self.family[self.rows]))
+
+    def is_much_like(self, sample: Sample) -> bool:
+        """Tell whether a sample of this side leaves out so little that all the rows have its MMD², to within noise."""
+        if sample.units == (count := len(self.vectors)):
+            return True
+        sizes = np.ones(1) if self.family is None else np.unique(self.family, return_counts=True)[1]
+        is_few = count - sample.units <= _FEW * count and sizes @ (sizes - 1) <= 4 * _FEW * count
+        return self.groups is None and count >= _LARGE and bool(is_few)
 
     def sample(self, seed: int = 0) -> Sample:
         """Return the rows as a sample, with a random one for each family."""

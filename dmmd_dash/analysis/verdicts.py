@@ -58,19 +58,23 @@ class ContrastTest:
         most = max(_ROW_BUDGET // (2 * self._family), ROWS_PER_SIDE)
         return [capped(side, most, self._settings.seed) for side in (self.both.a, self.both.b)]
 
-    @cached_property
-    def verdict(self) -> Verdict:
-        p_value, *counts = self._cache.remembered(self._key, self._run)
+    def run(self) -> Verdict:
+        """Test, and then let go of the samples, which for many large pairs would fill the memory."""
+        p_value, *counts = self._cache.remembered(self._key, self._outcome)
+        for name in ("samples", "_matched"):
+            vars(self).pop(name, None)
         permutations, used_a, used_b, *least = map(int, counts)
         return Verdict(p_value, permutations, (used_a, used_b), (least[0], least[1]) if least else None)
 
     def scan(self) -> Scan:
         """Return the combined test with its windows. It is run again unless it was kept, and comes out the same."""
+        if self._kept_scan:
+            return self._kept_scan
         run = Run(self.samples[0], self.samples[1], self.permutations, np.random.default_rng(self._settings.seed))
         rows = int(np.clip(_SCAN_BUDGET // self._family, _ROWS_PER_SCAN, MOST_ROWS))
-        return self._kept_scan or scan(run, self._survey.views, self._matched[1], rows, hasty=self.level < _HASTY_BELOW)
+        return scan(run, self._survey.views, self._matched[1], rows, hasty=self.level < _HASTY_BELOW)
 
-    def _run(self) -> list[float]:
+    def _outcome(self) -> list[float]:
         if self._settings.test != "scan":
             x, y = self.samples
             outcome = run_test(self._settings.test, x, y, self._settings.seed, self.permutations)

@@ -33,16 +33,19 @@ def single_threaded_blas() -> Iterator[None]:
         yield
 
 
-def in_parallel(work: Callable[[Argument], Value], tasks: Iterable[Argument], ahead: int = 0) -> Iterator[Value]:
+def in_parallel(
+    work: Callable[[Argument], Value], tasks: Iterable[Argument], ahead: int = 0, most_threads: int | None = None
+) -> Iterator[Value]:
     """Map `work` over `tasks` in threads, yielding the results in order.
 
     Only a few tasks (or `ahead`) run before their turn, so memory stays flat.
     """
     pending: deque[Future[Value]] = deque()
-    with single_threaded_blas(), ThreadPoolExecutor(cores()) as pool:
+    threads = min(cores(), most_threads or cores())
+    with single_threaded_blas(), ThreadPoolExecutor(threads) as pool:
         for task in tasks:
             pending.append(pool.submit(work, task))
-            if len(pending) > max(ahead, 2 * cores()):
+            if len(pending) > max(ahead, 2 * threads):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

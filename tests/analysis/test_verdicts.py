@@ -142,7 +142,7 @@ def test_too_little_data_says_so_and_never_passes_for_no_drift():
 
 def test_a_repeat_remembers_its_p_values(decades, monkeypatch):
     first = first_pair(decades)
-    monkeypatch.setattr(verdicts.ContrastTest, "_run", None)
+    monkeypatch.setattr(verdicts.ContrastTest, "_outcome", None)
     assert first_pair(decades) == first
 
 
