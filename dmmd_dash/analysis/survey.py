@@ -100,6 +100,7 @@ def _of_images(vectors: Read, images: ImageProperties) -> list[View]:
     measures = [
         Measure(name, values.take, kind if isinstance(kind, Sequence) else None)
         for (name, kind), values in zip(PROPERTIES.items(), np.ascontiguousarray(images.properties.T), strict=True)
+        if name != "file format"  # It may name a group, but the same pixels in another format are no change.
     ]
     return [View(CONTENT, content), View(QUALITY, [quality], measures)]
 

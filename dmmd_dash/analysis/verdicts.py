@@ -23,7 +23,7 @@ _MOST_PERMUTATIONS = 99_999
 _ROW_BUDGET, ROWS_PER_SIDE = 1_000_000, 3_000
 _SCAN_BUDGET, _ROWS_PER_SCAN = 200_000, 4_000
 _HASTY_BELOW = 0.01
-_TEST_VERSION = 3
+_TEST_VERSION = 4
 """Part of the key of remembered p-values: raise it when the verdict test changes."""
 
 

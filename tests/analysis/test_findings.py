@@ -302,3 +302,19 @@ def test_a_threshold_is_written_with_the_digits_that_make_its_counts_true(tmp_pa
     finding = dmmd.compare([tmp_path / "a.csv", tmp_path / "b.csv"], **QUICKLY).findings[0]
     least = float(re.search(r"latitude of (\S+) or more", finding.text)[1])
     assert list(finding.counts.values()) == (values >= least).sum(axis=1).tolist()
+
+
+def test_a_shift_in_one_column_is_told_once(tmp_path):
+    ages = np.random.default_rng(0).normal([[40], [64]], 8, (2, 300)).round(1)
+    for name, own in zip("ab", ages, strict=True):
+        (tmp_path / f"{name}.csv").write_text("\n".join(["age", *map(str, own)]))
+    (finding,) = dmmd.compare([tmp_path / "a.csv", tmp_path / "b.csv"], **QUICKLY).findings
+    assert re.match(r"Rows with age of \S+ or more, far more common in b.csv", finding.title)
+
+
+def test_the_same_pixels_in_another_format_are_no_change(tmp_path):
+    for file in write_discs(tmp_path / "a", {"red": 40}).iterdir():
+        (tmp_path / "b").mkdir(exist_ok=True)
+        with Image.open(file) as image:
+            image.save(tmp_path / "b" / f"{file.stem}.tif")
+    assert not dmmd.compare(tmp_path, encoder="pixels", **QUICKLY).drifted()

@@ -187,10 +187,10 @@ def _complement(group: Group, numbers: Indices) -> Group:
         region = replace(part, slopes=-part.slopes, threshold=-part.threshold)
         return replace(group, parts=[region], margins=-group.margins, more_in_y=not group.more_in_y)
     values = part.measure.read(numbers)
-    outside = part.side * values[(group.margins < 0) & ~np.isnan(values)]
-    if not (part.side and outside.size):
+    outside = np.unique(values[(group.margins < 0) & ~np.isnan(values)])
+    if not outside.size or (not part.side and outside.size > 1):
         return group
-    rule = Rule(part.measure, -part.side, part.side * float(outside.max()))
+    rule = Rule(part.measure, -part.side, float(outside[-1 if part.side > 0 else 0]))
     return replace(group, parts=[rule], margins=rule.margins(values), more_in_y=not group.more_in_y)
 
 
@@ -220,6 +220,8 @@ def _strength(group: Group, in_y: Array, left: Array) -> float:
 def _add(found: list[Group], group: Group) -> None:
     inside = np.flatnonzero(group.margins >= 0)
     for place, earlier in enumerate(found):
+        if _mirrors(group, earlier):
+            return
         walk = group.view.walk
         alike = earlier.view is group.view and earlier.more_in_y == group.more_in_y and not (earlier.rule or group.rule)
         if alike and walk is not None and (walk[inside] @ (earlier.margins >= 0)).mean() >= _TOUCHING:
@@ -227,3 +229,10 @@ def _add(found: list[Group], group: Group) -> None:
             found[place] = replace(earlier, parts=regions, margins=np.maximum(earlier.margins, group.margins))
             return
     found.append(group)
+
+
+def _mirrors(group: Group, earlier: Group) -> bool:
+    """Tell whether two rules are one shift told twice, as “more are old” and “fewer are young”."""
+    if not (group.rule and earlier.rule and group.rule.measure is earlier.rule.measure):
+        return False
+    return group.rule.side * earlier.rule.side < 0 and group.more_in_y != earlier.more_in_y
