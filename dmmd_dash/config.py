@@ -23,6 +23,8 @@ FILES = 2_000_000
 """A folder, archive or upload with more is refused."""
 FOLDER_DEPTH = 100
 """A folder, archive or upload that is nested deeper is refused."""
+ARCHIVE_DEPTH = 3
+"""An archive that lies within so many others is skipped."""
 TABLES_BESIDE_IMAGES = 30
 """Any more are taken for annotations, and skipped."""
 COLUMNS = 20_000

@@ -1,6 +1,7 @@
 """Datasets, as every later stage sees them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -8,12 +9,17 @@ import numpy as np
 import pyarrow as pa
 
 from dmmd_dash.data.dates import Period, dataset_period, item_periods
+from dmmd_dash.data.files import File
 from dmmd_dash.data.images import picture_key
 from dmmd_dash.data.items import Item, item_rows, period_of_record
 from dmmd_dash.data.paths import named_like_image, natural_order
 from dmmd_dash.data.tables.columns import Column, from_arrow, stack_columns
 from dmmd_dash.data.tables.table import column_key
+from dmmd_dash.errors import UnreadableError
 from dmmd_dash.stats.rows import Array, Indices
+
+_NO_LABELS = {"images", "imgs", "jpegimages"}
+_SPLITS = {"train", "test", "val", "valid", "validation"}
 
 Read = Callable[[str], bytes]
 """Returns a file's content, by its digest."""
@@ -77,6 +83,13 @@ class Dataset:
         if not self.has_images:
             return []
         return list(map(picture_key, self.items["digest"].to_pylist(), self.items["region"].to_pylist()))
+
+    def files(self, but: Container[str | None] = ()) -> Iterator[File]:
+        """Yield each distinct file under its digest, `but` some. One that can no longer be read is passed over."""
+        for digest in self.items["digest"].unique().to_pylist():
+            with suppress(UnreadableError):
+                if digest not in but:
+                    yield File.of_bytes(digest, self.read(digest))
 
     def dates(self) -> list[Period | None]:
         return [period_of_record(record) for record in self.items["date"].to_pylist()]
@@ -157,8 +170,9 @@ def stacked_columns(datasets: Sequence[Dataset]) -> dict[str, Column]:
 
 
 def _labels(paths: Sequence[str]) -> list[str | None]:
-    """Label each image by its first folder, not counting folders that only wrap the labelled ones."""
-    folders = [path.split("/")[:-1] for path in paths]
+    """Label each image by its first folder, not counting folders that only wrap the labelled ones or split them."""
+    folders = [[name for name in path.split("/")[:-1] if name.lower() not in _NO_LABELS] for path in paths]
+    folders = [own[1:] if len(own) > 1 and own[0].lower() in _SPLITS else own for own in folders]
     pictured = [own for own, path in zip(folders, paths, strict=True) if named_like_image(path)] or folders
     depth = 0
     while pictured and all(len(own) > depth + 1 and own[depth] == pictured[0][depth] for own in pictured):

@@ -52,7 +52,10 @@ _SPAN = re.compile(_YEAR + "[-–]" + _YEAR + _END)
 _MONTH = re.compile(_YEAR + r"[-/](0[1-9]|1[0-2])" + _END)
 _DECADE = re.compile(_YEAR + r"(?<=0)['’]?s" + _END)
 _PLAIN_YEAR = re.compile(r"(?<![0-9]x)" + _YEAR + _END)
-_COUNTER = re.compile(r"(img|image|dsc[nf]?|frame|pic|photo|scan)?[-_ ]?[0-9]{4}", re.IGNORECASE)
+_COUNTER = re.compile(r"(img|image|dsc[nf]?|frame|pic|photo|scan)?[-_ ]?[0-9]{4}(_[a-z]+\.rf\..*)?", re.IGNORECASE)
+"""Roboflow adds a hash to each name."""
+_UNIX_TIME = re.compile(r"([1-9][0-9]{8,9})(\.[0-9]+|[0-9]{3}|[0-9]{6}|[0-9]{9})?")
+"""In seconds or thousandths, millionths or billionths of them, from 1973 on."""
 
 
 def parse_period(text: str) -> Period | None:
@@ -118,6 +121,9 @@ def period_of_value(text: str) -> Period | None:
         return Period(int(text), int(text) + 1, text)
     if (iso := day(text, day_first=True)) and "1000" < iso < "9990":
         return days(date.fromisoformat(iso), 1, iso)
+    if unix := _UNIX_TIME.fullmatch(text):
+        at = date(1970, 1, 1) + timedelta(seconds=int(unix[1]))
+        return days(at, 1, at.isoformat()) if at.year < 2100 else None
     return parse_period(text)
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from dmmd_dash import config
+from dmmd_dash.data.accounting import check_mostly_read, unread_data
+from dmmd_dash.data.containers import opened
 from dmmd_dash.data.datasets import Dataset, Skipped, image_dataset, in_path_order
 from dmmd_dash.data.files import File
 from dmmd_dash.data.formats import named_like_table, read_table
@@ -20,13 +22,15 @@ from dmmd_dash.data.paths import (
     printable,
     table_names,
 )
+from dmmd_dash.data.side_files import side_files
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError, UnreadableError
+from dmmd_dash.phrases import listed
 from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import slices
 
-_BATCH = 64
+_BATCH, _STRAYS = 64, 3
 
 
 def discover(
@@ -53,7 +57,7 @@ def discover(
     skip_bad_tables
         Leave out a table that cannot be read, with a note, as long as another can. Among images that is always so.
     """
-    paths = DistinctPaths()
+    paths, files = DistinctPaths(), opened(list(files), progress)
     by_path = {paths.add(printable(file.path)): file for file in sorted(files, key=lambda file: file.path)}
     others = _inspected({path: file for path, file in by_path.items() if not _may_be_table(path)}, decode_all, progress)
 
@@ -66,6 +70,10 @@ def discover(
         raise InputError(next(iter(unread.values())))
     if tables and not has_images:
         notes = [f"A table was left out: {reason}" for reason in unread.values()]
+        skipped = [Skipped(path, str(file.problem)) for path, file in others.items() if path not in tables]
+        if lost := unread_data(skipped, tables):
+            check_mostly_read(lost[0].path.partition("/")[0], lost, len(tables), "table")
+            notes.append(f"Only the tables were compared, and not: {listed([file.path for file in lost])}.")
         first, *later = tables.values()
         return [replace(first, notes=[*first.notes, *notes]), *later]
     sidecars = set(map(names_file_of, tables))
@@ -76,8 +84,14 @@ def discover(
         if path not in tables and path not in sidecars
     }
     folders = _one_folder(rest) if whole else dataset_folders(rest, is_image)
+    # A picture or two beside the datasets' folders, such as one for a README, are no dataset.
+    outer = next((name for name in folders if any(other.startswith(f"{name}/") for other in folders)), None)
+    loose = [f"{outer}/{path}" for path in folders.get(outer or "", []) if is_image(f"{outer}/{path}")]
+    if outer and len(folders) > 2 and len(loose) <= _STRAYS and len(rest) > 10 * len(loose):
+        del folders[outer]
+        unread |= dict.fromkeys(loose, "it lies beside the datasets’ folders, and in none of them")
     datasets = [_dataset(folder, own, rest, parent) for folder, own in folders.items()]
-    # An unreadable table beside the datasets' folders belongs to none of them, but must still be reported.
+    # A file beside the datasets' folders belongs to none of them, but must still be reported.
     placed = {posixpath.join(folder, path) for folder, own in folders.items() for path in own}
     if strays := unread.keys() - placed:
         skipped = [Skipped(posixpath.relpath(f"/{path}", f"/{next(iter(folders))}"), unread[path]) for path in strays]
@@ -142,6 +156,8 @@ def _one_folder(paths: Iterable[str]) -> dict[str, list[str]]:
 
 def _dataset(folder: str, paths: Sequence[str], files: Mapping[str, File], parent: str) -> Dataset:
     own = {path: files[posixpath.join(folder, path)] for path in paths}
+    images = [path for path, file in own.items() if file.problem is None]
+    own |= {path: File.unreadable(path, why) for path, why in side_files(images, own.keys() - {*images}).items()}
     by_digest = {file.digest: file for file in own.values()}
     return image_dataset(
         posixpath.basename(folder) or "images",

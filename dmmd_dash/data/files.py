@@ -1,8 +1,11 @@
 """A file as every source offers it, and as every format reads it."""
 
 import io
+import tempfile
+import threading
+import weakref
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -69,3 +72,25 @@ def check_totals(name: str, files: int, size: int = 0) -> None:
         raise InputError(f"{name} holds more than the limit of {config.FILES:,} files. Take it in parts.")
     if size > config.BYTES_PER_ARCHIVE:
         raise InputError(f"{name} unpacks to more than the limit of {config.BYTES_PER_ARCHIVE // 10**9} GB.")
+
+
+class Spool:
+    """An archive's members, end to end in a nameless file, since a compressed tar cannot be read out of order."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115  It lives as long as any dataset reads from it.
+        self._lock = threading.Lock()
+        weakref.finalize(self, self._file.close)
+
+    def keep(self, member: File) -> File:
+        if member.problem:
+            return member
+        content = member.head(-1)
+        with self._lock:  # An archive that lies in here may be read meanwhile.
+            start = self._file.seek(0, io.SEEK_END)
+            return replace(member, open=partial(self._open, start, self._file.write(content)))
+
+    def _open(self, start: int, size: int) -> io.BytesIO:
+        with self._lock:
+            self._file.seek(start)
+            return io.BytesIO(self._file.read(size))

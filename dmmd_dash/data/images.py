@@ -116,7 +116,9 @@ def _what_it_is(content: bytes) -> str:
         if re.match(signature, content, re.DOTALL):
             return f"{kind} file that the decoder refuses: it is damaged, or of an unusual kind"
     if content.startswith((b"PK\x03\x04", b"\x1f\x8b")):
-        return "not an image; an archive is only opened when it is given by itself"
+        return "not an image; an archive is only opened if it is named like one, such as .zip or .tar.gz"
+    if content[128:132] == b"DICM":
+        return "DICOM is not read; export it as PNG or TIFF"
     return "not an image"
 
 

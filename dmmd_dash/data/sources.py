@@ -2,20 +2,16 @@
 
 import os
 import posixpath
-import tempfile
-import threading
-import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from dmmd_dash.data.files import File, check_totals
+from dmmd_dash.data.files import File, Spool, check_totals
 from dmmd_dash.data.formats import archive_stem, named_like_archive, read_table, unpack
 from dmmd_dash.data.paths import check_depth, is_clutter, names_file_of, printable
 from dmmd_dash.data.tables.table import Table
@@ -76,7 +72,7 @@ class Source:
         if not self.is_archive:
             return list(self.stream())
         progress(f"Unpacking {posixpath.basename(self.path)}", 0, 1)
-        return list(map(_Spool().keep, self.stream()))
+        return list(map(Spool().keep, self.stream()))
 
     def __str__(self) -> str:
         return self._location
@@ -121,22 +117,3 @@ class Source:
 
     def _real(self, path: str) -> str:
         return Path(os.path.realpath(path)).as_posix() if isinstance(self._fs, LocalFileSystem) else path
-
-
-class _Spool:
-    """An archive's members, end to end in a nameless file, since a compressed tar cannot be read out of order."""
-
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115  It lives as long as any dataset reads from it.
-        self._lock = threading.Lock()
-        weakref.finalize(self, self._file.close)
-
-    def keep(self, member: File) -> File:
-        if member.problem:
-            return member
-        return replace(member, open=partial(self._open, self._file.tell(), self._file.write(member.read())))
-
-    def _open(self, start: int, size: int) -> BytesIO:
-        with self._lock:
-            self._file.seek(start)
-            return BytesIO(self._file.read(size))

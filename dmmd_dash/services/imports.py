@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from dmmd_dash import config
+from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.discovery import discover
 from dmmd_dash.data.files import File
 from dmmd_dash.data.formats import archive_stem, named_like_archive, unpack
@@ -96,6 +97,9 @@ class ImportService:
         if not parts:
             raise InputError("There are no files in that folder. Choose a folder that holds images.")
         progress("Storing the datasets", 0, 1)
+        for dataset in (part for part in parts if isinstance(part, Dataset)):
+            for count in self._uploads.adding_images(upload, dataset):
+                progress(f"Storing {dataset.name}", count, dataset.size)
         return self._uploads.finish(upload, parts)
 
 

@@ -50,8 +50,8 @@ def compare(
     Parameters
     ----------
     datasets
-        Folders, archives, tables or (rows, features) arrays, by name; a list of paths or URLs; or one folder whose
-        sub-folders are the datasets.
+        By name: folders, archives, tables, data frames, (rows, features) arrays or sequences of images. Or a list
+        of paths or URLs; or one folder whose sub-folders are the datasets.
     metadata
         One or more tables whose rows describe the items.
     vectors

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.discovery import discover
 from dmmd_dash.data.formats import archive_stem
+from dmmd_dash.data.image_tables import holds_images
+from dmmd_dash.data.in_memory import of_object
 from dmmd_dash.data.items import item_rows
 from dmmd_dash.data.paths import checked_name, distinct_names, named_like_image
 from dmmd_dash.data.sources import Location, Source
@@ -18,10 +20,9 @@ from dmmd_dash.data.tables.table import Table
 from dmmd_dash.data.tables.vector_columns import with_vector_columns
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.rows import checked_rows
 
 Locations = Location | Sequence[Location]
-Data = Location | ArrayLike
+Data = Location | ArrayLike | Sequence[object]
 
 
 def read_datasets(
@@ -45,7 +46,7 @@ def read_datasets(
 def read_dataset(name: str, data: Data, progress: Progress) -> list[Dataset | Table]:
     """Read one dataset, followed by any tables that lie in it. A folder of nothing but tables gives those."""
     if not isinstance(data, str | os.PathLike):
-        return [Table.of_vectors(name, checked_rows(data, f"dataset {name!r}"))]
+        return [of_object(name, data)]
     first, *others = _discovered(Source(data), True, progress)
     if isinstance(first, Dataset) or not others:
         return [replace(first, name=name), *others]
@@ -87,7 +88,8 @@ def _discovered(source: Source, whole: bool, progress: Progress) -> list[Dataset
     if source.is_single_file:
         if named_like_image(source.name):
             raise InputError(f"{source} is not a folder.")
-        return [source.table()]
+        if not holds_images(next(source.stream())):
+            return [source.table()]
     parts = discover(source.files(progress), parent=source.parent, whole=whole, progress=progress)
     return parts or [Dataset(source.name, item_rows(source.name, []))]
 

@@ -1,6 +1,6 @@
 """Putting a comparison into the store."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,7 +8,6 @@ from dmmd_dash.analysis.pipeline import Analysis
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.comparison import Comparison
 from dmmd_dash.data.datasets import Dataset
-from dmmd_dash.data.files import File
 from dmmd_dash.data.paths import checked_name
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import UnreadableError
@@ -39,7 +38,7 @@ class SavingService:
         for part in parts if pool is None else [*parts, pool]:
             upload = store.uploads.begin()
             if isinstance(part, Dataset):
-                for done in store.uploads.adding(upload, _contents(part)):
+                for done in store.uploads.adding_images(upload, part):
                     progress(f"Saving {part.name}", done, part.size)
             (dataset,) = store.datasets.get(store.uploads.finish(upload, [part]))
             inputs.append(ComparisonInput.of(dataset, part.name, is_pool=part is pool))
@@ -80,10 +79,3 @@ class SavingService:
         for done, _ in enumerate(in_parallel(prepare, pictures)):
             progress("Preparing the pictures", done, len(pictures))
         self._store.results.save(id_, analysis)
-
-
-def _contents(dataset: Dataset) -> Iterator[File]:
-    """Yield each distinct file. One that can no longer be read is left for `Uploads.finish` to name."""
-    for digest in dataset.items["digest"].unique().to_pylist():
-        with suppress(UnreadableError):
-            yield File.of_bytes(digest, dataset.read(digest))

@@ -30,7 +30,7 @@ from dmmd_dash.store.schema import dataset_files, datasets
 
 _BATCH_FILES, _BATCH_BYTES = 200, 16_000_000
 _CONVERTED = ".tables/"
-"""Where an upload holds its tables once they are Arrow. No path that is sent starts with a dot."""
+"""Where an upload holds its tables once they are Arrow, and unpacked images. No path that is sent starts with a dot."""
 
 
 class Uploads:
@@ -65,13 +65,20 @@ class Uploads:
 
     def adding(self, upload: str, files: Iterable[File]) -> Iterator[int]:
         """Keep files, yielding their number so far. A path is only ever a name, and sending it again does no harm."""
+        return self._adding(upload, (replace(file, path=path) for file in files if (path := clean_path(file.path))))
+
+    def adding_images(self, upload: str, dataset: Dataset) -> Iterator[int]:
+        """Keep those of a dataset's images that the upload lacks, as it does any that lay in an archive or a table."""
+        files = dataset.files(but={row.digest for row in self._datasets.file_rows(upload)})
+        return self._adding(upload, (replace(file, path=_CONVERTED + file.path) for file in files))
+
+    def _adding(self, upload: str, files: Iterable[File]) -> Iterator[int]:
         self.origin(upload)
         batch, size = list[File](), 0
         for count, file in enumerate(files, 1):
             check_totals("This upload", count)
-            if path := clean_path(file.path):
-                batch.append(_in_memory(replace(file, path=path)))
-                size += batch[-1].size
+            batch.append(_in_memory(file))
+            size += batch[-1].size
             if len(batch) == _BATCH_FILES or size > _BATCH_BYTES:
                 self._keep(upload, batch)
                 batch, size = [], 0

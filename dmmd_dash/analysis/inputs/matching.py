@@ -15,6 +15,7 @@ from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Indices
 
 NAMES_A_FILE = re.compile(r"((image|img|file|photo|picture)(id|name|path)?|name|path|id)")
+_SAYS_WHAT_IT_HOLDS = re.compile(r"[-_. ]?(labels?|meta(data)?|annotations?|classes)[-_. ]?", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"^(~|[A-Za-z]:)?[\\/].*[\\/]")
 
 
@@ -44,9 +45,13 @@ def match(table: Table, columns: Columns, datasets: Sequence[Dataset]) -> Match:
 
 def _match_paths(table: Table, columns: Columns, datasets: Sequence[Dataset]) -> tuple[Column, dict[int, int]]:
     """Return the column that names the most items, and their rows by their stacked positions."""
-    index = PathIndex([f"{dataset.folder or dataset.name}/{path}" for dataset in datasets for path in dataset.paths()])
-    options = _key_columns(columns)
+    paths = [f"{dataset.folder or dataset.name}/{path}" for dataset in datasets for path in dataset.paths()]
+    index, options = PathIndex(paths), _key_columns(columns)
     matches = [(column, index.match(column.texts, table.folder)) for column in options]
+    # train_labels.csv speaks of the folder train, whose names test may repeat.
+    named = f"{table.folder}/{_SAYS_WHAT_IT_HOLDS.sub('', table.stem)}"
+    if any(path.startswith(f"{named}/") for path in paths):
+        matches += [(column, index.match(column.texts, named)) for column in options]
     if not any(rows for _, rows in matches):
         holds = f" (“{options[0].name}” holds {examples(options[0].texts)})" if options else ""
         example = next(path for dataset in datasets for path in dataset.paths())
@@ -63,7 +68,8 @@ def examples(values: Sequence[str]) -> str:
 def _belongs(table: Table, dataset: Dataset) -> bool:
     """Tell whether a table describes this dataset alone: it lies in its folder, or is named after it."""
     inside = bool(dataset.folder) and f"{table.folder}/".startswith(f"{dataset.folder}/")
-    return inside or table.stem in (dataset.name, dataset.name.rpartition(".")[0])
+    stem = _SAYS_WHAT_IT_HOLDS.sub("", table.stem)
+    return inside or bool({table.stem, stem} & {dataset.name, dataset.name.rpartition(".")[0]} - {""})
 
 
 def _names_its_items(dataset: Dataset) -> bool:

@@ -1,5 +1,6 @@
 """The rows of tables as items, or as what is known about items."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -19,7 +20,9 @@ from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Array, Indices
 
 LABEL_COLUMNS = ("label", "class", "target")
+NO_VECTOR = "has no vector in the tables"
 _MOST_CLASSES = 200
+_SUBMISSION = re.compile("sample.?submission|submission.?(format|example)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,9 @@ def join_metadata(datasets: Sequence[Dataset], tables: Sequence[MetadataTable], 
     """Add each table's cells to the items that its rows name. Vectors in a table take the encoder's place."""
     joined, matches = list(datasets), list[tuple[Table, Match]]()
     for metadata in tables:
+        if not metadata.asked_for and _SUBMISSION.search(metadata.table.stem):
+            notes.append(f"{metadata.table.name} looks like a template for answers, so it was not used.")
+            continue
         try:
             matched = match(metadata.table, metadata.columns, datasets)
         except InputError as error:
@@ -139,8 +145,6 @@ def _with_own_vectors(dataset: Dataset, tables: Sequence[tuple[Array, Indices]])
     stacked = np.empty((len(kept), arrays[0].shape[1]), np.result_type(*arrays))
     for vectors, rows in tables:
         stacked[rows[kept] >= 0] = vectors[rows[rows >= 0]]
-    lacking = [
-        Skipped(path, "has no vector in the tables") for path in dataset.take(np.flatnonzero(~has_vector)).paths()
-    ]
+    lacking = [Skipped(path, NO_VECTOR) for path in dataset.take(np.flatnonzero(~has_vector)).paths()]
     dataset = replace(dataset.take(kept), vectors=stacked, skipped=[*dataset.skipped, *lacking])
     return replace(dataset, period=dataset_period(dataset.name, dataset.dates()))

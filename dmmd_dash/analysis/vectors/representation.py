@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.inputs.assembly import Inputs, check_names
+from dmmd_dash.analysis.inputs.metadata import NO_VECTOR
 from dmmd_dash.analysis.result import Feature, Representation
 from dmmd_dash.analysis.sampling import groups_of
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
 from dmmd_dash.analysis.vectors.features import categories_of, choose_features, encode_rows
+from dmmd_dash.data.accounting import check_mostly_read, unread_data
 from dmmd_dash.data.datasets import Dataset, stacked_columns
 from dmmd_dash.encoders import find_encoder
 from dmmd_dash.encoders.base import Encoding
@@ -44,6 +46,7 @@ def embed_inputs(
         embedded, features = _encoded_tables(given, settings, like)
     else:
         embedded, encoding = _embedded_images(given, settings, like, cache, progress)
+    _check_mostly_read(embedded, settings)
     datasets, pool = embedded[: len(inputs.datasets)], embedded[-1] if inputs.pool else None
     representation = Representation(
         encoding=encoding,
@@ -52,6 +55,17 @@ def embed_inputs(
         categories=categories_of(datasets, settings),
     )
     return EmbeddedInputs(datasets, pool, inputs.notes, representation=representation)
+
+
+def _check_mostly_read(datasets: Sequence[Dataset], settings: Settings) -> None:
+    """After a split, the skipped files belong to no one group."""
+    is_split = settings.group_by not in (None, "none")
+    for own in [datasets] if is_split else [[dataset] for dataset in datasets]:
+        # Images that the user's own vectors leave out are a choice, and are noted.
+        skipped = [file for dataset in own for file in dataset.skipped if file.reason != NO_VECTOR]
+        unread = unread_data(skipped, (path for dataset in own for path in dataset.paths()))
+        name = "the data" if is_split else own[0].name
+        check_mostly_read(name, unread, sum(dataset.size for dataset in own), "image")
 
 
 def _checked_vectors(datasets: Sequence[Dataset], like: Representation | None) -> list[Dataset]:

@@ -1,5 +1,6 @@
 """The registry of file formats. To add one, write a module here that defines `FORMAT`."""
 
+import gzip
 import lzma
 import pkgutil
 import tarfile
@@ -9,7 +10,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
 
-from dmmd_dash.data.files import File
+from dmmd_dash import config
+from dmmd_dash.data.files import TOO_LARGE, File
 from dmmd_dash.data.formats.base import ArchiveFormat, TableFormat
 from dmmd_dash.data.formats.delimited import FORMAT as DELIMITED
 from dmmd_dash.data.formats.tar import FORMAT as TAR
@@ -31,7 +33,7 @@ _HEAD = 4096
 
 
 def named_like_table(path: str) -> bool:
-    return path.lower().endswith(TABLE_SUFFIXES)
+    return path.lower().removesuffix(".gz").endswith(TABLE_SUFFIXES)
 
 
 def named_like_archive(path: str) -> bool:
@@ -46,6 +48,8 @@ def archive_stem(name: str) -> str:
 def read_table(file: File) -> Table:
     """Parse a table of any format, told by its content or else by its name. Nothing is ever unpickled."""
     try:
+        if file.head(2) == b"\x1f\x8b":
+            file = _gunzipped(file)
         return _table_format(file).read(file)
     except InputError:
         raise
@@ -70,10 +74,16 @@ def unpack(archive: File, folder: str) -> Iterator[File]:
         raise InputError(f"{archive.name} is not a whole archive; it may be cut short. Make it again.") from error
 
 
+def _gunzipped(file: File) -> File:
+    with file.open() as stream, gzip.open(stream) as unpacked:
+        content = unpacked.read(config.BYTES_PER_FILE + 1)
+    if len(content) > config.BYTES_PER_FILE:
+        raise UnreadableError(f"unpacked, it is {TOO_LARGE}")
+    return replace(File.of_bytes(file.path.removesuffix(".gz"), content), names_file=file.names_file)
+
+
 def _table_format(file: File) -> TableFormat:
     head = file.head(_HEAD)
-    if head.startswith(b"\x1f\x8b"):
-        raise InputError(f"{file.name} is compressed with gzip. Unpack it first.")
     by_content = (format_ for format_ in TABLE_FORMATS if format_.recognises and format_.recognises(head))
     unsigned = (format_ for format_ in TABLE_FORMATS if not format_.recognises)
     by_name = (format_ for format_ in unsigned if file.name.lower().endswith(format_.suffixes))

@@ -1,6 +1,7 @@
 """Deciding each column's type. A format's own types are kept; text is read as people write it."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -51,11 +52,16 @@ def typed_alike(tables: Sequence[Table], types: Mapping[str, ColumnType]) -> lis
     typed = [typed_columns(table, types) for table in tables]
     numeric = {key for columns in typed for key, column in columns.items() if column.type in NUMBERS}
     worded = set()
-    for columns in typed:
+    for table, columns in zip(tables, typed, strict=True):
         for key, column in [(key, columns[key]) for key in numeric & columns.keys() if columns[key].type == "category"]:
             if set(column.texts) <= _TRUTH.keys():
                 values = pa.array([_TRUTH[text] for text in column.texts], pa.int64())
                 columns[key] = replace(column, type="number", values=values)
+            elif not column.chosen and _is_mostly_numbers(column.values):
+                mark = table.decimal_mark
+                kind: ColumnType = next(own[key].type for own in typed if key in own and own[key].type in NUMBERS)
+                read = _typed(table, column.name, table.values(column.name), kind, mark)
+                columns[key] = replace(read, chosen=False)
             else:
                 worded.add(key)
     for table, columns in zip(tables, typed, strict=True):
@@ -63,7 +69,38 @@ def typed_alike(tables: Sequence[Table], types: Mapping[str, ColumnType]) -> lis
             name = columns[key].name
             note = f"“{name}” holds numbers in {table.name} but not everywhere, so it counts as a category."
             columns[key] = Column(name, "category", map_distinct(text_array(table.texts(name)), _words), note=note)
+    _spell_alike(typed)
     return typed
+
+
+def _is_mostly_numbers(values: pa.Array) -> bool:
+    """Tell whether text is measurements with remarks among them, such as “<5”, and no codes."""
+    sample = _sample(values)
+    numbers = [text for text in sample if cells.looks_numeric(text) and not _CODE.fullmatch(text)]
+    return len(set(numbers)) > _FEW / 2 and 2 * len(numbers) > len(sample)
+
+
+def _spell_alike(typed: Sequence[dict[str, Column]]) -> None:
+    """Give a category the spelling of the first table, where another writes it in other case or with a full stop.
+
+    Values that one table holds side by side are meant to differ, and stay.
+    """
+    for key in dict.fromkeys(key for columns in typed for key in columns):
+        worded = [own for own in typed if key in own and own[key].type == "category" and own[key].values.type == TEXT]
+        distinct = [own[key].values.drop_null().unique() for own in worded]
+        if len(worded) < 2 or max(map(len, distinct)) > _SAMPLE:
+            continue
+        spellings = [[(text.casefold().rstrip("."), text) for text in values.to_pylist()] for values in distinct]
+        twofold = {
+            plain for own in spellings for plain, count in Counter(plain for plain, _ in own).items() if count > 1
+        }
+        usual = {plain: text for own in reversed(spellings) for plain, text in own if plain not in twofold}
+        for columns, own in zip(worded, spellings, strict=True):
+            if changes := {text: usual[plain] for plain, text in own if usual.get(plain, text) != text}:
+                (written, taken), column = next(iter(changes.items())), columns[key]
+                values = text_array([changes.get(text, text) for text in column.texts])
+                note = f"In “{column.name}”, spellings such as “{written}” and “{taken}” were taken for one value."
+                columns[key] = replace(column, values=values, note=note)
 
 
 def _typed(table: Table, name: str, values: pa.Array, given: ColumnType | None, mark: str | None) -> Column:

@@ -46,7 +46,7 @@ class Table:
         titles, arrays = table.column_names, [column.combine_chunks() for column in table.columns]
         for title, values in zip(titles, arrays, strict=True):
             if pa.types.is_struct(values.type) and "bytes" in [field.name for field in values.type]:
-                raise InputError(f"{name} holds images in its column “{title}”. Save them as files in a folder first.")
+                raise InputError(f"{name} holds files in its column “{title}” that are no images, or cannot be read.")
         vectors, notes, lengths = None, [], [_vector_length(values) for values in arrays]
         if any(lengths):
             title, lists = (parts.pop(lengths.index(max(lengths))) for parts in (titles, arrays))

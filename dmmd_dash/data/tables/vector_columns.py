@@ -17,7 +17,11 @@ from dmmd_dash.stats.rows import Array, checked_rows
 
 # No survey or sensor log has this many numbered columns; an embedding usually has more.
 _SURELY = 64
-_LIST = re.compile(r"\[[-+0-9eE.,\s]+\]")
+_FIRST_ROWS = 20
+_LIST = re.compile(r"\[+[-+0-9eE.,\s]+\]+")
+_SCALAR = re.compile(r"np\.float\d\d\(|\)")
+"""NumPy writes each number in a list as np.float32(…)."""
+_VECTOR_NAME = re.compile("emb|vec|feat|latent", re.IGNORECASE)
 
 
 def with_vector_columns(table: Table, named: Collection[str] = (), *, insist: bool = False) -> Table:
@@ -29,9 +33,11 @@ def with_vector_columns(table: Table, named: Collection[str] = (), *, insist: bo
         return table
     runs = defaultdict(list)
     for name in table.column_names:
-        (first,) = as_texts(table.columns[name][:1])
-        if name not in named and _LIST.fullmatch(first) and (insist or len(_split(first)) >= LEAST_VECTOR_LENGTH):
-            return _taken(table, [name], _parsed_lists(table.texts(name)))
+        first = _SCALAR.sub("", next(filter(None, as_texts(table.columns[name][:_FIRST_ROWS])), ""))
+        least = 0 if insist else 2 if _VECTOR_NAME.search(name) else LEAST_VECTOR_LENGTH
+        if name not in named and _LIST.fullmatch(first) and len(_split(first)) >= least:
+            table = _without_empty(table, name)
+            return _taken(table, [name], _parsed_lists([_SCALAR.sub("", text) for text in table.texts(name)]))
         if numbered := re.fullmatch(r"(\D*)\d+\D?", name):
             runs[numbered[1]].append(name)
     longest: list[str] = max(runs.values(), key=len, default=[])
@@ -55,6 +61,15 @@ def _is_embedding(block: list[Column], run: list[str], numbers: Collection[str])
     complete = len(block) >= LEAST_VECTOR_LENGTH and not any(column.values.null_count for column in block)
     beside_text = len(block) < len(run) and run[0].startswith("column ")
     return complete and not others and not beside_text and bool((block[0].numbers() % 1).any())
+
+
+def _without_empty(table: Table, name: str) -> Table:
+    """Leave out the rows that have no vector, with a note, as long as they are few."""
+    values = table.values(name)
+    if not 0 < values.null_count <= len(table) / 10:
+        return table
+    note = f"{table.name}: the rows whose “{name}” is empty were left out ({values.null_count:,})."
+    return replace(table, columns=table.columns.filter(values.is_valid()), notes=[*table.notes, note])
 
 
 def _split(text: str) -> list[str]:

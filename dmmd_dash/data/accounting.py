@@ -1,0 +1,37 @@
+"""Nothing is compared in the place of data that was not read."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from dmmd_dash.data.datasets import Skipped
+from dmmd_dash.data.side_files import MASK
+from dmmd_dash.errors import InputError
+from dmmd_dash.phrases import counted
+
+_PAPERWORK = re.compile(
+    r"(\.(txt|md|rst|json|xml|ya?ml|cls|names|py|ipynb|sh|log|toml|ini|cfg|cache|html?|cff|bib|csv|tsv|pdf|docx?)"
+    r"|(^|/)(readme|licen[cs]e|copying|notice|index|makefile)[^/]*)$",
+    re.IGNORECASE,
+)
+"""Documents, code and annotations: they come with data, and are none themselves."""
+
+
+def unread_data(skipped: Sequence[Skipped], read: Iterable[str]) -> list[Skipped]:
+    """Select the files that may be data. One that is named like a file that was read, as a raw photo is, is not."""
+    unread = [file for file in skipped if file.reason != MASK and not _PAPERWORK.search(file.path)]
+    stems = {posixpath.splitext(path)[0] for path in read} if unread else set()
+    return [file for file in unread if posixpath.splitext(file.path)[0] not in stems]
+
+
+def check_mostly_read(name: str, unread: Sequence[Skipped], read: int, noun: str) -> None:
+    """Refuse a source in which more files of data were left out than were read."""
+    if len(unread) > read:
+        reason, count = Counter(file.reason for file in unread).most_common(1)[0]
+        example = next(file.path for file in unread if file.reason == reason)
+        raise InputError(
+            f"Most of “{name}” cannot be read, so nothing was compared: {counted(len(unread), 'file')}, against "
+            f"{counted(read, noun)} that can. For {count:,}, such as {example}, the reason is: {reason}. "
+            "Convert them, or move them away."
+        )
