@@ -14,6 +14,8 @@ _SKETCH, _TYPICAL_ROWS = 48, 300
 _RADII = 0.24 / 2 ** np.arange(7)
 """In units of the typical distance between two rows of a dataset."""
 _CLEAR_GAP, _LEAST_LINKS = 4, 5
+_BY_CHANCE = 0.01
+"""Where a row has an equal this often by chance, as among ages and jobs, equal rows are real frequencies."""
 _FAR_OUT, _MOST_OF_A_DATASET = 1.2, 0.4
 _KIND, _LEAST_FAMILIES, _MOST_REPEATS = 3, 10, 10
 
@@ -54,6 +56,8 @@ def families_of_rows(datasets: Sequence[Array], rng: np.random.Generator, larges
     links are between half of it and all of it, beside those that are shorter and those that are longer.
     """
     owners = np.repeat(np.arange(len(datasets)), [len(rows) for rows in datasets])
+    if _chance_of_equal_rows(take(datasets, sample(len(owners), _TYPICAL_ROWS, rng))) * len(owners) > _BY_CHANCE:
+        return np.arange(len(owners))
     links, lengths = close_pairs(datasets, rng)
     for radius in _RADII:
         short, long = lengths <= radius / 2, lengths > radius
@@ -65,6 +69,12 @@ def families_of_rows(datasets: Sequence[Array], rng: np.random.Generator, larges
             facts = (sizes > _MOST_REPEATS) & (exact & (sizes > len(owners) / 50) | _far_out(datasets, family, rng))
             return bursts(family, owners, ~facts & (sizes <= largest))
     return np.arange(len(owners))
+
+
+def _chance_of_equal_rows(rows: Array) -> float:
+    """Estimate how often two rows are equal, were their columns independent."""
+    counts = (np.unique(column, return_counts=True)[1] for column in rows.T)
+    return float(np.prod([own @ (own - 1) / max(len(rows) * (len(rows) - 1), 1) for own in counts]))
 
 
 def _far_out(datasets: Sequence[Array], family: Indices, rng: np.random.Generator) -> Array:

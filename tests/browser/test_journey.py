@@ -112,7 +112,7 @@ def test_back_forward_and_reload_restore_the_view(finished, page, home):
     expect(page.locator(".curve").first).to_contain_text("on average")
     page.go_back()
     expect(page.get_by_role("radio", name="Peak")).to_be_checked()
-    expect(page.locator(".curve").first).to_contain_text(re.compile("% in 19"))
+    expect(page.locator(".curve").first).to_contain_text(re.compile(r"of \d+ there"))
     page.go_back()
     expect(page.locator(".tabs [aria-current]")).not_to_have_text("Timeline")
     page.go_forward()

@@ -125,3 +125,9 @@ def test_bursts_are_families_but_kinds_and_common_values_are_not():
     zeros = [embeddings(rng, 200), np.vstack([embeddings(rng, 150), np.zeros((50, 64))])]
     for datasets in (kinds, zeros, [embeddings(rng, 200), 100 + embeddings(rng, 200)]):
         assert len(np.unique(families_of_rows(datasets, rng))) == sum(map(len, datasets))
+
+
+def test_rows_that_are_equal_by_chance_are_no_family():
+    rng = np.random.default_rng(0)
+    datasets = [np.column_stack([rng.integers(50, size=150) / 15, np.eye(3)[rng.integers(3, size=150)]]) for _ in "ab"]
+    assert len(np.unique(families_of_rows(datasets, rng))) == 300

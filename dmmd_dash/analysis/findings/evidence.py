@@ -62,7 +62,8 @@ def featured_pair(result: Result) -> tuple[int, int]:
 
     pair = max(result.pairs, key=interest)
     a, b = result.names.index(pair.a), result.names.index(pair.b)
-    return (b, a) if b == result.reference else (a, b)
+    # Links to a comparison of the quick test may name no pair, and must go on showing the one that they did.
+    return (b, a) if b == result.reference and result.settings.test == "scan" else (a, b)
 
 
 def replaced_share(result: Result, pair: Pair) -> float:

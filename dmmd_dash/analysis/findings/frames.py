@@ -9,7 +9,7 @@ from dmmd_dash.stats.near_copies import bursts, close_pairs, linked, ties
 from dmmd_dash.stats.rows import Array, Indices, slices, take
 
 _LINKS_AT_ONCE = 8192
-_PIXELS_FACTOR = 3.3
+_PIXELS_FACTOR = 5.5
 
 
 def frames(
