@@ -18,6 +18,7 @@ from dmmd_dash.analysis.contrasts import plan_tests
 from dmmd_dash.analysis.findings.collect import content_claims, findings_of, rejections_of
 from dmmd_dash.analysis.findings.columns import attributes_of
 from dmmd_dash.analysis.findings.diagnostics import profiles_of, shifts_in
+from dmmd_dash.analysis.findings.profiles import Profile
 from dmmd_dash.analysis.inputs.assembly import Inputs
 from dmmd_dash.analysis.item_table import ItemTable, coded_labels
 from dmmd_dash.analysis.mean_embeddings import MeanEmbeddings, choose_kernel, mean_embeddings
@@ -33,7 +34,7 @@ from dmmd_dash.analysis.summary import (
     stop_warnings,
     with_criticisms,
 )
-from dmmd_dash.analysis.survey import survey
+from dmmd_dash.analysis.survey import Survey, survey
 from dmmd_dash.analysis.vectors.representation import EmbeddedInputs
 from dmmd_dash.progress import Progress
 from dmmd_dash.serialisation import InMemory
@@ -81,7 +82,7 @@ def fit_reference(data: Inputs, settings: Settings) -> Reference:
 def score(
     reference: Reference, data: EmbeddedInputs, cache: Cache, progress: Progress, means: KernelMeans | None = None
 ) -> Analysis:
-    """Weigh the reference's exemplars in each dataset, adding any that are needed, and test the differences.
+    """Weigh the reference's exemplars in each dataset, adding any that are needed, test the differences and tell them.
 
     `means` are those of the same data under the same kernel, if they are known.
     """
@@ -116,8 +117,20 @@ def score(
         duplicates=surveyed.duplicates,
         warnings=[*data.notes, *stop_warnings(coreset, summaries, settings), *near_copy_warnings(summaries)],
     )
+    items = _item_table(data, surveyed, tests, profiles)
+
+    claims = content_claims(result, items, surveyed, rejections_of(result, surveyed, plan, pair_tests, cache), progress)
+    findings, members = findings_of(claims, surveyed, attributes, plan)
+    result, items = replace(result, findings=findings), replace(items, members=members)
+    progress("Finding the unusual items", 0, 1)
+    scores = scored_novelty(result, items, surveyed.views)
+    summaries = with_criticisms(summaries, embeddings, coreset, scores, settings, progress)
+    return Analysis(replace(result, datasets=summaries), replace(items, novelty=scores), InMemory(embeddings.means))
+
+
+def _item_table(data: EmbeddedInputs, surveyed: Survey, tests: PairTests, profiles: list[Profile]) -> ItemTable:
     (classes, labels), (nearest, similarity) = coded_labels(data.with_pool), tests.nearest_exemplars()
-    items = ItemTable(
+    return ItemTable(
         datasets=data.with_pool,
         notes=list(data.notes),
         classes=classes,
@@ -129,14 +142,6 @@ def score(
         properties=surveyed.images.properties if surveyed.images else None,
         profiles=profiles,
     )
-
-    claims = content_claims(result, items, surveyed, rejections_of(result, surveyed, plan, pair_tests, cache), progress)
-    findings, members = findings_of(claims, surveyed, attributes, plan)
-    result, items = replace(result, findings=findings), replace(items, members=members)
-    progress("Finding the unusual items", 0, 1)
-    scores = scored_novelty(result, items, surveyed.views)
-    summaries = with_criticisms(summaries, embeddings, coreset, scores, settings, progress)
-    return Analysis(replace(result, datasets=summaries), replace(items, novelty=scores), InMemory(embeddings.means))
 
 
 def _grow_coreset(

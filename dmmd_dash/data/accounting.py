@@ -25,9 +25,9 @@ def unread_data(skipped: Sequence[Skipped], read: Iterable[str]) -> list[Skipped
     return [file for file in unread if posixpath.splitext(file.path)[0] not in stems]
 
 
-def check_mostly_read(name: str, unread: Sequence[Skipped], read: int, noun: str) -> None:
-    """Refuse a source in which more files of data were left out than were read."""
-    if len(unread) > read:
+def check_mostly_read(name: str, unread: Sequence[Skipped], read: int, noun: str, *, is_bulk: bool = False) -> None:
+    """Refuse a source in which more files of data were left out than were read, or the bulk of its bytes."""
+    if is_bulk or len(unread) > read:
         reason, count = Counter(file.reason for file in unread).most_common(1)[0]
         example = next(file.path for file in unread if file.reason == reason)
         raise InputError(

@@ -2,14 +2,14 @@
 
 import hashlib
 import posixpath
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from dmmd_dash import config
 from dmmd_dash.data.accounting import check_mostly_read, unread_data
 from dmmd_dash.data.containers import opened
 from dmmd_dash.data.datasets import Dataset, Skipped, image_dataset, in_path_order
-from dmmd_dash.data.files import File
+from dmmd_dash.data.files import TOO_LARGE, File
 from dmmd_dash.data.formats import named_like_table, read_table
 from dmmd_dash.data.images import decode
 from dmmd_dash.data.items import Item
@@ -31,6 +31,7 @@ from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import slices
 
 _BATCH, _STRAYS = 64, 3
+_BULK_BYTES, _BULK_RATIO = 100_000, 10
 
 
 def discover(
@@ -70,10 +71,7 @@ def discover(
         raise InputError(next(iter(unread.values())))
     if tables and not has_images:
         notes = [f"A table was left out: {reason}" for reason in unread.values()]
-        skipped = [Skipped(path, str(file.problem)) for path, file in others.items() if path not in tables]
-        if lost := unread_data(skipped, tables):
-            check_mostly_read(lost[0].path.partition("/")[0], lost, len(tables), "table")
-            notes.append(f"Only the tables were compared, and not: {listed([file.path for file in lost])}.")
+        notes += _beside_tables(by_path, others, tables)
         first, *later = tables.values()
         return [replace(first, notes=[*first.notes, *notes]), *later]
     sidecars = set(map(names_file_of, tables))
@@ -97,6 +95,17 @@ def discover(
         skipped = [Skipped(posixpath.relpath(f"/{path}", f"/{next(iter(folders))}"), unread[path]) for path in strays]
         datasets[0] = replace(datasets[0], skipped=in_path_order([*datasets[0].skipped, *skipped]))
     return [*datasets, *tables.values()]
+
+
+def _beside_tables(files: Mapping[str, File], others: Mapping[str, File], tables: Collection[str]) -> list[str]:
+    """Name the data that is passed over where only tables are read, or refuse if there is more of it than of them."""
+    skipped = [Skipped(path, str(file.problem)) for path, file in others.items() if path not in tables]
+    if not (lost := unread_data(skipped, ())):
+        return []
+    size = sum(config.BYTES_PER_FILE if file.reason == TOO_LARGE else files[file.path].size for file in lost)
+    is_bulk = size > max(_BULK_BYTES, _BULK_RATIO * sum(files[path].size for path in tables))
+    check_mostly_read(lost[0].path.partition("/")[0], lost, len(tables), "table", is_bulk=is_bulk)
+    return [f"Only the tables were compared, and not: {listed([file.path for file in lost])}."]
 
 
 def _may_be_table(path: str) -> bool:

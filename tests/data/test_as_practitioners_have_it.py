@@ -119,6 +119,9 @@ def test_tables_are_not_compared_in_the_place_of_files_that_cannot_be_read(tmp_p
     (tmp_path / "train" / "1.dcm").write_bytes(scan)
     with pytest.raises(dmmd.InputError, match=r"Most of “train” cannot be read.*DICOM is not read"):
         dmmd.compare(paths)
+    (tmp_path / "test" / "images.h5").write_bytes(bytes(200_000))
+    with pytest.raises(dmmd.InputError, match=r"Most of “test” cannot be read.*images\.h5"):
+        dmmd.compare(paths[::-1])
 
 
 def test_a_few_previews_are_not_compared_in_the_place_of_the_rest(tmp_path):

@@ -10,7 +10,7 @@ from dmmd_dash.analysis.findings.finding import Claim
 from dmmd_dash.analysis.findings.properties import PROPERTIES
 from dmmd_dash.analysis.findings.sentences import spread_of
 from dmmd_dash.analysis.survey import Survey
-from dmmd_dash.stats.rows import Array, sample, take
+from dmmd_dash.stats.rows import Array, Indices, sample, take
 from dmmd_dash.stats.two_sample.scan.views import damped, unit_length
 
 _CAST = "A colour cast", ""
@@ -55,14 +55,10 @@ def named_by_quality(claim: Claim, survey: Survey) -> Claim:
     Grapes are darker than apples, but “dark images” would be the wrong name for them.
     """
     assert survey.images is not None
-    rng, compared = np.random.default_rng(survey.settings.seed), np.isin(survey.owners, claim.contrast.datasets)
-    inside, vectors = np.isin(np.arange(len(compared)), claim.members), [dataset.rows for dataset in survey.datasets]
-    in_b = np.isin(survey.owners, claim.contrast.b)
-    has_more = in_b == (spread_of(claim, survey.datasets).evidence(claim.contrast) > 0)
-    own, rest, across = (np.flatnonzero(compared & side) for side in (inside & has_more, ~inside, ~has_more))
-    own, rest, across = (numbers[sample(len(numbers), _MOST_ROWS, rng)] for numbers in (own, rest, across))
+    own, rest, across = _samples(claim, survey)
     if min(len(own), len(rest)) < 2:
         return claim
+    vectors = [dataset.rows for dataset in survey.datasets]
     columns = dict(zip(PROPERTIES, survey.images.properties.T, strict=True))
     values = {name: (column[own], column[rest]) for name, column in columns.items()}
     likeness = _likeness(take(vectors, own), take(vectors, rest))
@@ -76,13 +72,10 @@ def named_by_quality(claim: Claim, survey: Survey) -> Claim:
         if scores[name, side]
     }
     if likeness < _ORDINARY_SUBJECTS:
-        scores = {
-            key: score
-            for key, score in scores.items()
-            if score and (score >= _APART or gaps[key[0]] >= _GROSS.get(key, np.inf)) and key in _GROSS
-        }
+        damage = ((key, scores[key]) for key in _GROSS if scores[key])
+        scores = {key: score for key, score in damage if score >= _APART or gaps[key[0]] >= _GROSS[key]}
     least = max(_SEPARATED, max(scores.values(), default=0) - _NEARLY_AS_WELL)
-    if (key := next((key for key, score in scores.items() if score >= least), None)) is None:
+    if (key := next((key for key in _NAMES if scores.get(key, 0) >= least), None)) is None:
         return claim
     (name, side), (topic, predicate) = key, _NAMES[key]
     if key == ("sharpness", -1) and gaps[name] < _GROSS[key]:  # It may be a painter's manner.
@@ -90,6 +83,15 @@ def named_by_quality(claim: Claim, survey: Survey) -> Claim:
     # The sentence must be true of each member, so those that lie with the rest are let go.
     kept = claim.members[side * (columns[name][claim.members] - np.nanmedian(values[name][1])) >= gaps[name] / 3]
     return replace(claim, kind="quality", members=kept, topic=topic, predicate=predicate or _cast(values), by=name)
+
+
+def _samples(claim: Claim, survey: Survey) -> list[Indices]:
+    """Draw the members on the side that has more of them, the images that are no members, and the other side."""
+    rng, compared = np.random.default_rng(survey.settings.seed), np.isin(survey.owners, claim.contrast.datasets)
+    inside, in_b = np.isin(np.arange(len(compared)), claim.members), np.isin(survey.owners, claim.contrast.b)
+    has_more = in_b == (spread_of(claim, survey.datasets).evidence(claim.contrast) > 0)
+    sets = (np.flatnonzero(compared & side) for side in (inside & has_more, ~inside, ~has_more))
+    return [numbers[sample(len(numbers), _MOST_ROWS, rng)] for numbers in sets]
 
 
 def _by_category(claim: Claim, values: dict[str, tuple[Array, Array]]) -> Claim | None:
