@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+import dmmd_dash as dmmd
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.render import differences
 from dmmd_dash.services.workspace import Workspace
@@ -10,7 +11,7 @@ from dmmd_dash.stats.two_sample.interface import METHODS
 from dmmd_dash.store import schema
 from dmmd_dash.web import urls
 from dmmd_dash.web.views import VIEWS
-from tests.helpers import upload
+from tests.helpers import upload, write_discs
 
 
 def test_a_view_is_drawn_once_per_address(owner, call, store, finished, monkeypatch):
@@ -51,11 +52,15 @@ def test_a_missing_worker_is_only_reported_once_a_job_has_waited(owner, call, st
     assert "Waiting for its turn" in call(owner, "page", location=location)
 
 
-def test_the_first_view_shows_each_finding_over_its_pictures_and_their_counterparts(owner, call, finished):
-    card = call(owner, "view", path=urls.comparison(finished), query="").split("finding-1")[1].split("tallies")[0]
-    own, others = (set(re.findall(r"alt=.{7}([a-z]+)", strip)) for strip in card.split("<figure>")[1:])
-    assert own in ({"red"}, {"blue"})
-    assert not own & others
+def test_the_first_view_shows_each_finding_over_its_pictures_and_their_counterparts(owner, call, tmp_path):
+    train = write_discs(tmp_path / "train", {"red": 40, "green": 20})
+    live = write_discs(tmp_path / "live", {"red": 25, "green": 15, "blue": 20}, seed=1)
+    path = dmmd.compare([train, live], encoder="pixels").save()
+    card = call(owner, "view", path=path, query="").split("finding-1")[1].split("tallies")[0]
+    own, others = (set(re.findall(r"alt=.{2}([a-z]+)", strip)) for strip in card.split("<figure>")[1:])
+    assert own == {"blue"}
+    assert others
+    assert others <= {"red", "green"}
 
 
 def test_a_pair_too_large_for_the_usual_test_is_offered_one_that_fits(owner, call, finished, monkeypatch):
