@@ -43,6 +43,11 @@ class Settings:
     """To be tested too, where there are too many datasets to test every pair."""
     seed: Annotated[int, Field(ge=0)] = 0
 
+    @property
+    def is_split(self) -> bool:
+        """Whether the items are split anew, so that a dataset is a group and no folder."""
+        return self.group_by not in (None, "none")
+
 
 SETTINGS_KEYS: Keys = {
     Settings: "group_by column_types columns encoder fast eps2 exemplars noise_aware algorithm kernel candidates "

@@ -1,4 +1,4 @@
-"""Checks that a pipeline can fail on. None passes where a test could not be made."""
+"""Checks that a pipeline can fail on. None passes where there was too little data to test."""
 
 from collections.abc import Sequence
 

@@ -45,7 +45,7 @@ def ranked_findings(
 class _Wording:
     def __init__(self, datasets: Sequence[Dataset], settings: Settings) -> None:
         self._datasets, self._names = datasets, [dataset.name for dataset in datasets]
-        self._are_versions = bool(settings.reference) or settings.group_by in (None, "none")
+        self._are_versions = bool(settings.reference) or not settings.is_split
         """The groups of a split, such as cameras, do not follow one another as training and production do."""
         self._order = in_time_order(datasets)
         self._reference = baseline(datasets, settings) if settings.reference or len(datasets) == 2 else None

@@ -57,7 +57,7 @@ def assemble(
         if column_key(name) not in known:
             raise InputError(f"There is no column “{name}”. The columns are: {', '.join(known.values()) or 'none'}.")
     candidates = datasets.pop() if pool is not None and _richness(given[-1]) == top else None
-    if settings.group_by not in (None, "none"):
+    if settings.is_split:
         datasets = regrouped(datasets, str(settings.group_by), notes)
     return Inputs(datasets, candidates, notes)
 

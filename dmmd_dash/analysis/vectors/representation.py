@@ -59,7 +59,7 @@ def embed_inputs(
 
 def _check_mostly_read(datasets: Sequence[Dataset], settings: Settings) -> None:
     """After a split, the skipped files belong to no one group."""
-    is_split = settings.group_by not in (None, "none")
+    is_split = settings.is_split
     for own in [datasets] if is_split else [[dataset] for dataset in datasets]:
         # Images that the user's own vectors leave out are a choice, and are noted.
         skipped = [file for dataset in own for file in dataset.skipped if file.reason != NO_VECTOR]

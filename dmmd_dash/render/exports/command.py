@@ -18,7 +18,7 @@ def drift_check(result: Result, a: int, b: int) -> str:
         *(f"--column={name}" for name in settings.columns),
         *(f"--column-type={name}={kind}" for name, kind in settings.column_types.items()),
     ]
-    if settings.reference and settings.group_by not in (None, "none"):
+    if settings.reference and settings.is_split:
         flags.append(f"--reference={settings.reference}")
     if settings.fast:
         flags.append("--fast")
@@ -28,5 +28,5 @@ def drift_check(result: Result, a: int, b: int) -> str:
         flags.append("--metadata=path/to/table")
     if result.has_images and result.method.encoding is None:
         flags.append("--vectors=path/to/vectors")
-    places = [result.names[a], result.names[b]] if settings.group_by in (None, "none") else ["data"]
+    places = [result.names[a], result.names[b]] if not settings.is_split else ["data"]
     return shlex.join(["dmmd", "compare", *(f"path/to/{place}" for place in places), *flags, "--fail-on-drift"])

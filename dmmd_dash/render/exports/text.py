@@ -108,7 +108,7 @@ def _typical(result: Result) -> Iterator[str]:
 def _located(result: Result, dataset: str, item: Item) -> str:
     """Say where an item is. After a split, its dataset is no folder, and its path starts where it was read from."""
     place = item.path if item.digest else description(result, item)
-    return place if result.settings.group_by not in (None, "none") else f"{dataset}/{place}"
+    return place if result.settings.is_split else f"{dataset}/{place}"
 
 
 def _duplicates(result: Result) -> Iterator[str]:
@@ -121,7 +121,7 @@ def _duplicates(result: Result) -> Iterator[str]:
 
 
 def _skipped(result: Result) -> Iterator[str]:
-    is_split = result.settings.group_by not in (None, "none")
+    is_split = result.settings.is_split
     files = [("" if is_split else f"{each.name}/", file) for each in result.datasets for file in each.skipped]
     yield from (f"Skipped {folder}{file.path}: {file.reason}" for folder, file in files[:_SHOWN])
     if files[_SHOWN:]:
