@@ -27,7 +27,7 @@ benchmark: .venv/installed-for-tests
 lock: setup
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv lock
-	$(BIN)/uv export --quiet --no-hashes --no-annotate --no-emit-project --no-dev -o requirements.txt
+	$(BIN)/uv export --quiet --no-hashes --no-annotate --no-emit-project --no-dev --extra s3 -o requirements.txt
 	$(BIN)/uv export --quiet --no-hashes --no-annotate --no-emit-project --only-dev -o tests/requirements.txt
 
 .venv/installed: requirements.txt pyproject.toml

@@ -1,7 +1,7 @@
 // Small things that the page does by itself: controls, copying links, and light or dark.
 (() => {
   dmmd.on("change", "[data-submit-on-change]", (input) => input.form.isConnected && input.form.requestSubmit());
-  dmmd.on("change", "[data-parameter]", (input) => input.isConnected && dmmd.setParameter(input.dataset.parameter, input.value || null));
+  dmmd.on("change", "[data-parameter]", (input) => input.isConnected && dmmd.setParameter(input.dataset.parameter, (input.checked !== false && input.value) || null));
   dmmd.on("click", "[data-scroll-to]", ({ dataset }) => {
     const target = document.getElementById(dataset.scrollTo);
     target.focus({ preventScroll: true });

@@ -99,7 +99,7 @@
     const filled = fields.filter(({ value }) => (value ?? "") !== "").map(({ id, value }) => [id.setting, value]);
     const { pool, candidates, reference, ...settings } = Object.fromEntries(filled);
     const types = [...query].filter(([name, type]) => name.startsWith("type.") && type).map(([name, type]) => [name.slice(5), type]);
-    Object.assign(settings, { group_by: query.get("group") || null, column_types: Object.fromEntries(types) });
+    Object.assign(settings, { group_by: query.get("group") || null, boxes: Boolean(query.get("boxes")), column_types: Object.fromEntries(types) });
     const url = dmmd.at("/api/v1/comparisons");
     const request = query.has("extends")
       ? { url: `${url}/${encodeURIComponent(query.get("extends"))}/extend`, body: { datasets } }

@@ -120,7 +120,7 @@
     return [found.length, ...sums].join("-");
   }
 
-  async function sendFiles(source, { largestFile, archives: suffixes }, signal, report) {
+  async function sendFiles(source, { largestFile, archives: archiveSuffixes, containers }, signal, report) {
     const found = [];
     for await (const { path, file } of source) {
       signal.throwIfAborted();
@@ -131,8 +131,10 @@
 
     const { id, received } = await post(`${uploads()}?fingerprint=${fingerprint(found)}`, signal);
     const there = new Set(received);
-    const isArchive = (path) => !path.includes("/") && suffixes.split(" ").some((suffix) => path.toLowerCase().endsWith(suffix));
-    const archives = new Set(found.filter(({ path, file }) => file && isArchive(path)));
+    const endsIn = (path, suffixes) => suffixes.split(" ").some((suffix) => path.toLowerCase().endsWith(suffix));
+    const goesInPieces = ({ path, file, unsent }) =>
+      (file && !path.includes("/") && endsIn(path, archiveSuffixes)) || (unsent === "large" && endsIn(path, containers));
+    const archives = new Set(found.filter(goesInPieces));
     const missing = found.filter((each) => !archives.has(each) && !there.has(each.path.normalize()));
     const waiting = batches(missing);
     let done = found.length - missing.length;

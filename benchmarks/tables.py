@@ -14,7 +14,7 @@ from dmmd_dash.analysis.inputs.assembly import assemble
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors.representation import embed_inputs
 from dmmd_dash.progress import silent
-from dmmd_dash.services.reading import read_datasets
+from dmmd_dash.services.reading import Reader
 
 ROWS = 50_000
 
@@ -27,7 +27,7 @@ def mixed_table():
 
 
 def read(path):
-    inputs = assemble(read_datasets(path, True, silent)[0], Settings())
+    inputs = assemble(Reader().datasets(path, True)[0], Settings())
     assert len(embed_inputs(inputs, Settings(), NoCache(), silent).datasets[0].rows) == ROWS
 
 

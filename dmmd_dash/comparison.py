@@ -26,7 +26,7 @@ from dmmd_dash.analysis.tasks import classifiers, find_task, pair_verdict, two_s
 from dmmd_dash.analysis.tasks.base import Artifact, Context, Parameters, Task
 from dmmd_dash.analysis.tasks.two_sample import PairTest, p_values
 from dmmd_dash.data.datasets import Read, reader_of
-from dmmd_dash.data.images import split_picture_key
+from dmmd_dash.data.pictures import Picture
 from dmmd_dash.data.sources import Location, Source
 from dmmd_dash.data.thumbnails import data_url, thumbnail
 from dmmd_dash.errors import InputError, UnreadableError
@@ -320,11 +320,11 @@ class Comparison:
         }
 
     def _inline_picture(self, picture: str, side: int) -> str:
-        digest, region = split_picture_key(picture)
+        digest, region, levels = Picture.of_key(picture)
         try:
             if self._read_thumbnail:
                 return data_url(thumbnail(self._read_thumbnail(picture), side))
-            return data_url(thumbnail(self._read(digest), side, region))
+            return data_url(thumbnail(self._read(digest), side, region, levels))
         except (UnreadableError, OSError):
             return "data:,"  # Its name still shows.
 

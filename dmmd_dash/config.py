@@ -12,7 +12,7 @@ from dmmd_dash.errors import InputError
 PIXELS_PER_IMAGE = 150_000_000
 """A larger image is skipped, before it is decoded."""
 BYTES_PER_FILE = 256_000_000
-"""A larger file is skipped, and never sent. Archives are exempt, and outside the dashboard so are binary tables."""
+"""A larger file is skipped, and never sent. Exempt: archives, Parquet, Arrow; and `.npy` outside the dashboard."""
 BYTES_PER_REQUEST = 300_000_000
 """A larger request is refused. The uploader stays below it."""
 BYTES_PER_TABLE = 8_000_000_000
@@ -51,6 +51,8 @@ LOGIN_WINDOW_SECONDS = 600
 """A wrong password counts for this long."""
 UNFINISHED_UPLOAD_DAYS = 7
 """An older unfinished upload is deleted."""
+UNUSED_DOWNLOAD_DAYS = 30
+"""The copy of a bucket's object is deleted once it has not been used for this long."""
 
 Value = TypeVar("Value")
 
@@ -88,8 +90,9 @@ def _site(text: str) -> str:
     return text.rstrip("/")
 
 
-def _folders(text: str) -> tuple[Path, ...]:
-    return tuple(Path(folder).expanduser().resolve() for folder in text.split(os.pathsep) if folder)
+def _roots(text: str) -> tuple[str, ...]:
+    places = filter(None, re.split(f"{os.pathsep}(?!//)", text))
+    return tuple(place.rstrip("/") if "://" in place else str(Path(place).expanduser().resolve()) for place in places)
 
 
 data_dir = Variable(
@@ -112,12 +115,12 @@ public_url = Variable(
 proxies = Variable(
     "DMMD_PROXIES", _whole_number(0), 0, "How many proxies stand in front and add to `X-Forwarded-For`. Default: 0"
 )
-import_roots = Variable[tuple[Path, ...]](
+import_roots = Variable[tuple[str, ...]](
     "DMMD_IMPORT_ROOTS",
-    _folders,
+    _roots,
     (),
-    "Folders on the server that the owner may import from, separated as in `PATH`. Links that lead outside are not "
-    "followed",
+    "Folders on the server, or prefixes such as `s3://bucket/photos`, that the owner may import from, separated as in "
+    "`PATH`. Links that lead outside are not followed",
 )
 weights_dir = Variable("DMMD_WEIGHTS_DIR", str, "", "Encoder weights for an offline machine")
 threads = Variable(

@@ -23,3 +23,8 @@ class CheckFailedError(Exception):
     def __init__(self, message: str, comparison: object = None) -> None:
         super().__init__(message)
         self.comparison = comparison
+
+
+def missing_extra(what: str, extra: str) -> str:
+    """Say that something needs an optional part of the package, and how to get that."""
+    return f"{what} needs the extra “{extra}”; install it with: pip install 'dmmd-dash[{extra}]'"

@@ -1,7 +1,19 @@
-"""Where the package's own files are."""
+"""Where the package's own files are, and the user's data."""
 
+import os
 from pathlib import Path
+
+from platformdirs import user_data_path
+
+from dmmd_dash import config
 
 _PACKAGE = Path(__file__).parent
 # The wheel carries the assets inside the package; a checkout has them beside it.
 ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
+DOWNLOADS = "cache/downloads"
+"""Within the data folder."""
+
+
+def data_folder(given: str | os.PathLike[str] | None) -> Path:
+    chosen = given or config.data_dir() or user_data_path("dmmd-dash", appauthor=False)
+    return Path(chosen).expanduser().resolve()

@@ -1,10 +1,21 @@
 """Counts, shares, numbers and lists, as every sentence says them."""
 
 from collections.abc import Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    return f"{count:,} {noun if count == 1 else plural or plural_of(noun)}"
+
+
+def plural_of(noun: str) -> str:
+    return noun + ("es" if noun.endswith("x") else "s")
+
+
+def understood(sizes: Sequence[int], noun: str, labels_from: Sequence[str]) -> str:
+    """Say in one line what was read."""
+    labels = f", labels from {listed(labels_from)}" if labels_from else ""
+    return f"{counted(sum(sizes), noun)} in {counted(len(sizes), 'dataset')}{labels}"
 
 
 def percent(share: float) -> str:
@@ -21,6 +32,7 @@ def listed(names: Sequence[str], most: int = 3) -> str:
 
 def threshold(inside: float, outside: float) -> str:
     """Write the last value `inside` a rule as briefly as will still leave the first one `outside` out."""
-    roundings = (float(f"{inside:.{digits}g}") for digits in range(3, 18))
+    outward = ROUND_CEILING if outside > inside else ROUND_FLOOR
+    roundings = (float(Context(digits, outward).create_decimal(repr(float(inside)))) for digits in range(3, 18))
     value = next(near for near in roundings if near == inside or min(inside, outside) < near < max(inside, outside))
     return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 and value.is_integer() else repr(value).removesuffix(".0")

@@ -22,8 +22,8 @@ def units(items: ItemTable, column: str | None, datasets: Sequence[int]) -> Indi
     if equal_means_copied(items.datasets[datasets[0]].rows):
         links.append(ties(np.concatenate([fingerprints(dataset.rows) for dataset in items.datasets])))
     links += [ties(family) for family in (items.family, items.near_copies) if family is not None]
-    if column:
-        groups = np.concatenate([groups_of(items.datasets[t], column) for t in datasets])
+    if named := [own for t in datasets if (own := groups_of(items.datasets[t], column)) is not None]:
+        groups = np.concatenate(named)
         links.append(np.concatenate([items.numbers(t) for t in datasets])[ties(groups)])
     return linked(np.hstack(links), len(items))
 

@@ -50,7 +50,7 @@ class Reference:
             exemplar.dataset
             for exemplar in self.exemplars
             if exemplar.row >= (dataset := by_name[exemplar.dataset]).size
-            or dataset.item(exemplar.row).picture != exemplar.picture
+            or ((item := dataset.item(exemplar.row)).digest, item.region) != (exemplar.digest, exemplar.region)
         ]
         if changed:
             raise InputError(f"“{changed[0]}” has changed since the earlier comparison. Start a new one instead.")

@@ -15,6 +15,7 @@ from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.datasets import Skipped
 from dmmd_dash.data.dates import Period
 from dmmd_dash.data.items import Item
+from dmmd_dash.data.pictures import Levels
 from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.stats.coresets.solve import Stop
 from dmmd_dash.stats.rows import Array
@@ -101,6 +102,8 @@ class Feature:
     name: str
     mean: float = 0
     deviation: float = 1
+    bounds: tuple[float, float] | None = None
+    """The limits that wild values are clipped to, if there were any."""
     shares: dict[str, float] | None = None
     left_out: str | None = None
     """Why it is not compared."""
@@ -111,11 +114,15 @@ class Representation:
     """How items became vectors: by an encoder, from the columns of plain tables, or with neither as they were given."""
 
     encoding: Encoding | None = None
+    levels: Levels | None = None
+    """The values that are black and white in all deep images."""
     features: list[Feature] | None = None
     columns: dict[str, str] = field(default_factory=dict)
     """The names, as they were written, of the keys in items' `fields`."""
     categories: list[Feature] = field(default_factory=list)
     """The columns of images' metadata in which shifts are looked for."""
+    labels_from: list[str] = field(default_factory=list)
+    """Such as "folders", "COCO" or the name of a table."""
     derivation: str | None = None
     """How the vectors were made from those of an earlier comparison, if they were."""
 
@@ -158,6 +165,11 @@ class Result:
     @property
     def has_images(self) -> bool:
         return self.exemplars[0].digest is not None
+
+    @property
+    def noun(self) -> str:
+        """What to call one item."""
+        return "box" if self.exemplars[0].region else "image" if self.has_images else "row"
 
     @cached_property
     def weights(self) -> Array:

@@ -15,13 +15,14 @@ from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.errors import InputError
 from dmmd_dash.serialisation import Schema
 
-_ITEM = "id path digest region label date fields"
+_ITEM = "id path digest region levels label date fields"
 RESULT_KEYS = {
     Result: "settings method datasets exemplars pairs findings shifts duplicates warnings",
     **SETTINGS_KEYS,
-    Provenance: "encoding features columns categories derivation kernel_scales candidates stop versions",
+    Provenance: "encoding levels features columns categories labels_from derivation kernel_scales candidates stop "
+    "versions",
     Encoding: "encoder revision input_size decoder_version",
-    Feature: "name mean deviation shares left_out",
+    Feature: "name mean deviation bounds shares left_out",
     DatasetSummary: "name size copies near_copies period mmd2 mmd2_error spread eps2 history skipped criticisms "
     "outliers new",
     Period: "start end label",

@@ -33,7 +33,7 @@ class EligibleRows:
         """Take a dataset whose first item has the number `start`. `family` goes by item number."""
         numbers = np.arange(start, start + dataset.size)
         pictures = np.array(dataset.pictures()) if dataset.has_images else None
-        groups, own = groups_of(dataset, column) if column else None, None if family is None else family[numbers]
+        groups, own = groups_of(dataset, column), None if family is None else family[numbers]
         return EligibleRows(dataset.rows, numbers, _distinct(pictures, dataset.size), pictures, groups, own)
 
     @property
@@ -117,7 +117,10 @@ def independent_items(sides: Sequence[EligibleRows], most_rows: int, seed: int) 
     return np.concatenate(chosen)
 
 
-def groups_of(dataset: Dataset, column: str) -> Array:
+def groups_of(dataset: Dataset, column: str | None) -> Array | None:
+    """Name each item's group of related ones: by a column, or else for boxes by their image."""
+    if not column:
+        return np.array(dataset.items["digest"].to_pylist()) if dataset.has_boxes else None
     values = dataset.values(column)
     if not any(values):
         raise InputError(f"“{dataset.name}” has no values in a column “{column}” by which to keep rows together.")

@@ -20,6 +20,8 @@ class Settings:
     column_types: dict[str, ColumnType] = field(default_factory=dict)
     columns: tuple[str, ...] = ()
     """Of plain tables, those to compare; by default all that are fit for it."""
+    boxes: bool = False
+    """Whether the items are the annotated boxes, and not the whole images."""
     encoder: str = "resnet18"
     fast: bool = False
     eps2: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.01
@@ -50,8 +52,8 @@ class Settings:
 
 
 SETTINGS_KEYS: Keys = {
-    Settings: "group_by column_types columns encoder fast eps2 exemplars noise_aware algorithm kernel candidates "
-    "criticisms test reference alpha test_groups pairs seed"
+    Settings: "group_by column_types columns boxes encoder fast eps2 exemplars noise_aware algorithm kernel "
+    "candidates criticisms test reference alpha test_groups pairs seed"
 }
 SETTINGS = Schema(Settings, SETTINGS_KEYS)
 """Its keys are also the keywords of `compare`."""

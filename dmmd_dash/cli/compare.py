@@ -32,6 +32,7 @@ def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> 
     add("--metadata", action="append", metavar="FILE", help="a table whose rows name the images")
     add("--vectors", action="append", metavar="FILE", help="your own vectors for the images, in place of an encoder")
     add("--group-by", metavar="COLUMN[:UNIT]", help=f"split by a column, by date ({', '.join(UNITS)}), or none")
+    add("--boxes", action="store_true", help="compare the annotated boxes, and not the whole images")
     add("--column", dest="columns", action="append", metavar="NAME", help="of plain tables, compare only these columns")
     add(
         "--column-type",

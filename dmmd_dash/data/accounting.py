@@ -5,22 +5,30 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from dmmd_dash.data.datasets import Skipped
-from dmmd_dash.data.side_files import MASK
+from dmmd_dash.data.datasets import Dataset, Skipped
+from dmmd_dash.data.masks import MASK
 from dmmd_dash.errors import InputError
 from dmmd_dash.phrases import counted
 
+NO_VECTOR, NO_BOXES, NO_AREA = "has no vector in the tables", "has no boxes", "a box with no area within its image"
+_ON_PURPOSE = (MASK, NO_VECTOR, NO_BOXES, NO_AREA)
+"""The reasons to leave out a file that was read."""
+_LIKE_A_DATASET = 10
 _PAPERWORK = re.compile(
-    r"(\.(txt|md|rst|json|xml|ya?ml|cls|names|py|ipynb|sh|log|toml|ini|cfg|cache|html?|cff|bib|csv|tsv|pdf|docx?)"
-    r"|(^|/)(readme|licen[cs]e|copying|notice|index|makefile)[^/]*)$",
+    r"(\.(txt|md|rst|json|xml|ya?ml|cls|names|labels|py|ipynb|sh|log|toml|ini|cfg|cache|html?|cff|bib|csv|tsv|pdf|docx?)"
+    r"|(^|/)(readme|licen[cs]e|copying|notice|index|makefile|_success|_(common_)?metadata)[^/]*)$",
     re.IGNORECASE,
 )
 """Documents, code and annotations: they come with data, and are none themselves."""
 
 
+def is_paperwork(path: str) -> bool:
+    return bool(_PAPERWORK.search(path))
+
+
 def unread_data(skipped: Sequence[Skipped], read: Iterable[str]) -> list[Skipped]:
     """Select the files that may be data. One that is named like a file that was read, as a raw photo is, is not."""
-    unread = [file for file in skipped if file.reason != MASK and not _PAPERWORK.search(file.path)]
+    unread = [file for file in skipped if file.reason not in _ON_PURPOSE and not is_paperwork(file.path)]
     stems = {posixpath.splitext(path)[0] for path in read} if unread else set()
     return [file for file in unread if posixpath.splitext(file.path)[0] not in stems]
 
@@ -35,3 +43,9 @@ def check_mostly_read(name: str, unread: Sequence[Skipped], read: int, noun: str
             f"{counted(read, noun)} that can. For {count:,}, such as {example}, the reason is: {reason}. "
             "Convert them, or move them away."
         )
+
+
+def check_holds_no_data(empty: Dataset) -> None:
+    """Refuse to leave out a folder without images, if it holds enough other data to be one of the datasets."""
+    if len(unread := unread_data(empty.skipped, ())) >= _LIKE_A_DATASET:
+        check_mostly_read(empty.name, unread, 0, "image")

@@ -10,18 +10,24 @@ import pyarrow as pa
 
 from dmmd_dash import config
 from dmmd_dash.data.files import File, Spool, check_totals
-from dmmd_dash.data.formats import archive_stem, named_like_archive, unpack
-from dmmd_dash.data.image_tables import holds_images, table_images
+from dmmd_dash.data.formats import ARCHIVE_SUFFIXES, archive_stem, named_like_archive, unpack
+from dmmd_dash.data.image_tables import TABLES_OF_IMAGES, arrow_file, holds_images, table_images
 from dmmd_dash.data.paths import DistinctPaths
+from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress
 
 _SHARD = re.compile(r"(.*?)[-_.]?(?:\d+-of-\d+(?:-[0-9a-f]{8,})?|(?<![0-9])0\d{2,})")
 """As in 00012.tar and train-00000-of-00004.parquet. A name such as 2024.zip is no shard's."""
+CONTAINER_SUFFIXES = ARCHIVE_SUFFIXES + TABLES_OF_IMAGES
+
+
+def may_be_container(path: str) -> bool:
+    return path.lower().endswith(CONTAINER_SUFFIXES)
 
 
 def opened(files: Sequence[File], progress: Progress) -> list[File]:
     """Replace each container by the files in it, which are kept in a temporary file."""
-    found, spool, size = list(files), None, 0
+    found, spool, size, total = list(files), None, 0, sum(file.size for file in files)
     for _ in range(config.ARCHIVE_DEPTH):
         is_container = [not file.problem and (named_like_archive(file.path) or holds_images(file)) for file in found]
         if not any(is_container):
@@ -29,12 +35,15 @@ def opened(files: Sequence[File], progress: Progress) -> list[File]:
         containers = [file for file, is_one in zip(found, is_container, strict=True) if is_one]
         found, spool = [file for file, is_one in zip(found, is_container, strict=True) if not is_one], spool or Spool()
         for folder, own in _by_folder(containers).items():
-            for member in _members(folder, own):
+            for member in _members(folder, own, total):
                 progress(f"Unpacking {posixpath.basename(folder)}", 0, 1)
                 check_totals(own[0].name, len(found) + 1, size := size + member.size)
                 found.append(spool.keep(member))
     too_deep = f"an archive that is nested deeper than the limit of {config.ARCHIVE_DEPTH}"
-    return [File.unreadable(file.path, too_deep) if named_like_archive(file.path) else file for file in found]
+    return [
+        File.unreadable(file.path, too_deep) if named_like_archive(file.path) and not file.problem else file
+        for file in found
+    ]
 
 
 def _by_folder(containers: Sequence[File]) -> dict[str, list[File]]:
@@ -53,17 +62,22 @@ def _by_folder(containers: Sequence[File]) -> dict[str, list[File]]:
     return folders
 
 
-def _members(folder: str, containers: Sequence[File]) -> Iterator[File]:
-    """Yield the files in a folder's containers, and then one table of what their rows say of the images."""
+def _members(folder: str, containers: Sequence[File], total: int) -> Iterator[File]:
+    """Yield the files in a folder's containers, and then one table of what their rows say of the images.
+
+    A damaged one is listed as such, unless it is more than a tenth of the `total` bytes.
+    """
     paths, described = DistinctPaths(), list[pa.Table]()
     for container in containers:
-        if named_like_archive(container.path):
-            yield from unpack(container, folder)
-        else:
-            yield from (
-                replace(file, path=f"{folder}/{file.path}") for file in table_images(container, paths, described)
-            )
+        try:
+            if named_like_archive(container.path):
+                yield from unpack(container, folder)
+            else:
+                images = table_images(container, paths, described)
+                yield from (replace(file, path=f"{folder}/{file.path}") for file in images)
+        except InputError as error:
+            if 10 * container.size > total:
+                raise
+            yield File.unreadable(container.path, str(error))
     if described and (table := pa.concat_tables(described, promote_options="permissive")).num_columns > 1:
-        with pa.ipc.new_file(written := pa.BufferOutputStream(), table.schema) as writer:
-            writer.write_table(table.unify_dictionaries().combine_chunks())
-        yield File.of_bytes(f"{folder}/{containers[0].name}", written.getvalue().to_pybytes())
+        yield arrow_file(f"{folder}/{containers[0].name}", table)

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from dmmd_dash.data.dates import Period, dataset_period, item_periods
 from dmmd_dash.data.files import File
-from dmmd_dash.data.images import picture_key
 from dmmd_dash.data.items import Item, item_rows, period_of_record
 from dmmd_dash.data.paths import named_like_image, natural_order
+from dmmd_dash.data.pictures import picture_key
 from dmmd_dash.data.tables.columns import Column, from_arrow, stack_columns
 from dmmd_dash.data.tables.table import column_key
 from dmmd_dash.errors import UnreadableError
@@ -62,6 +62,19 @@ class Dataset:
         return self.items["digest"].null_count < self.size
 
     @property
+    def has_boxes(self) -> bool:
+        return self.items["region"].null_count < self.size
+
+    @property
+    def noun(self) -> str:
+        """What to call one of its items."""
+        return "box" if self.has_boxes else "image" if self.has_images else "row"
+
+    def count_files(self) -> int:
+        """Count the items, with the boxes of one image as one."""
+        return len(self.items["digest"].unique()) if self.has_boxes else self.size
+
+    @property
     def is_plain_table(self) -> bool:
         return self.vectors is None and self.size > 0 and not self.has_images
 
@@ -82,7 +95,7 @@ class Dataset:
         """List each image's `picture_key`; or nothing, if the items are no images."""
         if not self.has_images:
             return []
-        return list(map(picture_key, self.items["digest"].to_pylist(), self.items["region"].to_pylist()))
+        return list(map(picture_key, *(self.items[name].to_pylist() for name in ("digest", "region", "levels"))))
 
     def files(self, but: Container[str | None] = ()) -> Iterator[File]:
         """Yield each distinct file under its digest, `but` some. One that can no longer be read is passed over."""

@@ -2,27 +2,23 @@
 
 import hashlib
 import posixpath
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from dmmd_dash import config
-from dmmd_dash.data.accounting import check_mostly_read, unread_data
+from dmmd_dash.data.accounting import check_mostly_read, is_paperwork, unread_data
+from dmmd_dash.data.annotations.reading import described_images, may_annotate, read_annotations
 from dmmd_dash.data.containers import opened
 from dmmd_dash.data.datasets import Dataset, Skipped, image_dataset, in_path_order
 from dmmd_dash.data.files import TOO_LARGE, File
-from dmmd_dash.data.formats import named_like_table, read_table
 from dmmd_dash.data.images import decode
 from dmmd_dash.data.items import Item
-from dmmd_dash.data.paths import (
-    DistinctPaths,
-    dataset_folders,
-    named_like_image,
-    names_file_of,
-    natural_order,
-    printable,
-    table_names,
-)
-from dmmd_dash.data.side_files import side_files
+from dmmd_dash.data.masks import MASK, masks_among
+from dmmd_dash.data.paths import DistinctPaths, dataset_folders, named_like_image, printable, split_in
+from dmmd_dash.data.splits import Splits, find_splits, listings_of_tables
+from dmmd_dash.data.table_files import TableFiles, may_be_table, read_tables
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError, UnreadableError
 from dmmd_dash.phrases import listed
@@ -32,6 +28,15 @@ from dmmd_dash.stats.rows import slices
 
 _BATCH, _STRAYS = 64, 3
 _BULK_BYTES, _BULK_RATIO = 100_000, 10
+
+
+class _Members(NamedTuple):
+    """The files of a dataset to be."""
+
+    name: str
+    folder: str
+    paths: list[str]
+    """Whole, and not from its folder."""
 
 
 def discover(
@@ -52,7 +57,7 @@ def discover(
     parent
         The folder in which those lay, if it is known.
     whole
-        Make one dataset of a folder, and not one of each of its sub-folders.
+        Make one dataset of a folder, and not one of each of its sub-folders or splits.
     decode_all
         Decode every image now, so that the counts are final. Otherwise the encoder finds the damaged ones.
     skip_bad_tables
@@ -60,57 +65,52 @@ def discover(
     """
     paths, files = DistinctPaths(), opened(list(files), progress)
     by_path = {paths.add(printable(file.path)): file for file in sorted(files, key=lambda file: file.path)}
-    others = _inspected({path: file for path, file in by_path.items() if not _may_be_table(path)}, decode_all, progress)
+    texts = {path: file for path, file in by_path.items() if may_annotate(path) and not may_be_table(path)}
+    rest = {path: file for path, file in by_path.items() if path not in texts and not may_be_table(path)}
+    rest = _inspected(rest, decode_all, progress)
+    images = [path for path, file in rest.items() if named_like_image(path) or file.problem is None]
+    masks = masks_among(images)
+    images = [path for path in images if path not in masks]
+    rest |= {path: File.unreadable(path, MASK) for path in masks}
 
-    def is_image(path: str) -> bool:
-        return named_like_image(path) or (path in others and others[path].problem is None)
+    tables = read_tables(by_path, bool(images), whole, parent, progress)
+    if not images and (tables.tables or tables.problems):
+        return [*_tables_alone(by_path, rest, tables, skip_bad_tables)]
+    annotations = read_annotations(texts, images, progress)
+    listings = [*annotations.listings]
+    if not all(split_in(posixpath.dirname(path)) for path in images):
+        listings += listings_of_tables(tables.tables)
+    splits = find_splits(listings, images)
+    used, problems = tables.used | annotations.used | splits.used, tables.problems | annotations.problems
+    rest |= _inspected({path: texts[path] for path in texts.keys() - used - problems.keys()}, decode_all, progress)
+    rest |= {path: File.unreadable(path, problem) for path, problem in problems.items()}
+    rest = {path: rest[path] for path in by_path if path in rest and path not in used}
 
-    has_images = any(map(is_image, others))
-    tables, unread = _tables(by_path, _table_paths(by_path, has_images), parent, progress)
-    if unread and not has_images and not (tables and skip_bad_tables):
-        raise InputError(next(iter(unread.values())))
-    if tables and not has_images:
-        notes = [f"A table was left out: {reason}" for reason in unread.values()]
-        notes += _beside_tables(by_path, others, tables)
-        first, *later = tables.values()
-        return [replace(first, notes=[*first.notes, *notes]), *later]
-    sidecars = set(map(names_file_of, tables))
-    annotation = f"one of more than {config.TABLES_BESIDE_IMAGES} tables among the images"
-    rest = {
-        path: others.get(path) or File.unreadable(path, unread.get(path, annotation))
-        for path in by_path
-        if path not in tables and path not in sidecars
-    }
-    folders = _one_folder(rest) if whole else dataset_folders(rest, is_image)
-    # A picture or two beside the datasets' folders, such as one for a README, are no dataset.
-    outer = next((name for name in folders if any(other.startswith(f"{name}/") for other in folders)), None)
-    loose = [f"{outer}/{path}" for path in folders.get(outer or "", []) if is_image(f"{outer}/{path}")]
-    if outer and len(folders) > 2 and len(loose) <= _STRAYS and len(rest) > 10 * len(loose):
-        del folders[outer]
-        unread |= dict.fromkeys(loose, "it lies beside the datasets’ folders, and in none of them")
-    datasets = [_dataset(folder, own, rest, parent) for folder, own in folders.items()]
-    # A file beside the datasets' folders belongs to none of them, but must still be reported.
-    placed = {posixpath.join(folder, path) for folder, own in folders.items() for path in own}
-    if strays := unread.keys() - placed:
-        skipped = [Skipped(posixpath.relpath(f"/{path}", f"/{next(iter(folders))}"), unread[path]) for path in strays]
-        datasets[0] = replace(datasets[0], skipped=in_path_order([*datasets[0].skipped, *skipped]))
-    return [*datasets, *tables.values()]
+    groups = _one_folder(rest) if whole else _by_folder(rest, {*images})
+    fields: dict[str, dict[str, str]] = defaultdict(dict, {path: {"label": own} for path, own in splits.labels.items()})
+    if len(splits.members) > 1 and len(groups) == 1 and not whole:
+        groups = _by_split(groups[0], splits, {*images})
+    elif len(splits.members) > 1 and (whole or not all(split_in(group.name) for group in groups)):
+        for name, own in splits.members.items():
+            for path in sorted(own):
+                fields[path].setdefault("split", name)
+    lists = [described_images("Split lists", fields, parent)] if fields else []
+    return [*_datasets(groups, rest, tables, parent), *annotations.tables(parent), *lists, *tables.tables.values()]
 
 
-def _beside_tables(files: Mapping[str, File], others: Mapping[str, File], tables: Collection[str]) -> list[str]:
+def _tables_alone(files: Mapping[str, File], rest: Mapping[str, File], found: TableFiles, lenient: bool) -> list[Table]:
     """Name the data that is passed over where only tables are read, or refuse if there is more of it than of them."""
-    skipped = [Skipped(path, str(file.problem)) for path, file in others.items() if path not in tables]
-    if not (lost := unread_data(skipped, ())):
-        return []
-    size = sum(config.BYTES_PER_FILE if file.reason == TOO_LARGE else files[file.path].size for file in lost)
-    is_bulk = size > max(_BULK_BYTES, _BULK_RATIO * sum(files[path].size for path in tables))
-    check_mostly_read(lost[0].path.partition("/")[0], lost, len(tables), "table", is_bulk=is_bulk)
-    return [f"Only the tables were compared, and not: {listed([file.path for file in lost])}."]
-
-
-def _may_be_table(path: str) -> bool:
-    # Inside a folder, .txt and .json files are mostly READMEs and annotations; given by themselves, they are meant.
-    return named_like_table(path) or ("/" not in path and path.lower().endswith((".txt", ".json")))
+    if found.problems and not (found.tables and lenient):
+        raise InputError(next(iter(found.problems.values())))
+    notes = [f"A table was left out: {reason}" for reason in dict.fromkeys(found.problems.values())]
+    skipped = [Skipped(path, str(file.problem)) for path, file in rest.items() if path not in found.used]
+    if lost := unread_data(skipped, ()):
+        size = sum(config.BYTES_PER_FILE if file.reason == TOO_LARGE else files[file.path].size for file in lost)
+        is_bulk = size > max(_BULK_BYTES, _BULK_RATIO * sum(files[path].size for path in found.used & files.keys()))
+        check_mostly_read(lost[0].path.partition("/")[0], lost, len(found.tables), "table", is_bulk=is_bulk)
+        notes.append(f"Only the tables were compared, and not: {listed([file.path for file in lost])}.")
+    first, *later = found.tables.values()
+    return [replace(first, notes=[*first.notes, *notes]), *later]
 
 
 def _inspected(files: Mapping[str, File], decode_all: bool, progress: Progress) -> dict[str, File]:
@@ -131,47 +131,53 @@ def _inspected(files: Mapping[str, File], decode_all: bool, progress: Progress) 
     return dict(zip(files, inspected, strict=True))
 
 
-def _table_paths(paths: Iterable[str], has_images: bool) -> list[str]:
-    tables = sorted(filter(_may_be_table, paths), key=natural_order)
-    if has_images:
-        return tables if len(tables) <= config.TABLES_BESIDE_IMAGES else []
-    if len(tables) > config.DATASETS_PER_COMPARISON:
-        raise InputError(f"There are {len(tables):,} tables, more than the limit of {config.DATASETS_PER_COMPARISON}.")
-    # With nothing else to go on, a lone file is a table whatever its name.
-    return tables or [path for path in paths if "/" not in path and path != names_file_of(path)]
+def _one_folder(paths: Collection[str]) -> list[_Members]:
+    return [_Members(folder := path.partition("/")[0], folder, list(paths)) for path in list(paths)[:1]]
 
 
-def _tables(
-    files: Mapping[str, File], paths: Sequence[str], parent: str, progress: Progress
-) -> tuple[dict[str, Table], dict[str, str]]:
-    """Return, by path, the tables that can be read, and why the others cannot."""
-    tables, unread = {}, {}
-    for done, (path, name) in enumerate(zip(paths, table_names(paths), strict=True)):
-        progress("Reading the tables", done, len(paths))
-        names_file = files[path].names_file or files.get(names_file_of(path))
-        try:
-            table = read_table(replace(files[path], path=path, names_file=names_file))
-        except InputError as error:
-            unread[path] = str(error)
-        else:
-            tables[path] = replace(table, name=name, folder=posixpath.dirname(posixpath.join(parent, path)))
-    return tables, unread
+def _by_folder(files: Mapping[str, File], images: Collection[str]) -> list[_Members]:
+    def is_image(path: str) -> bool:
+        return path in images or files[path].problem is None
+
+    groups = [
+        _Members(posixpath.basename(folder), folder, [posixpath.join(folder, path) for path in own])
+        for folder, own in dataset_folders(files, is_image).items()
+    ]
+    # A folder of nothing but masks is no dataset.
+    groups = [group for group in groups if any(files[path].problem != MASK for path in group.paths)]
+    # Nor are a picture or two beside the datasets' folders, such as one for a README.
+    for outer in groups if len(groups) > 2 else ():
+        if any(other.folder.startswith(f"{outer.folder}/") for other in groups):
+            count = sum(map(is_image, outer.paths))
+            return [group for group in groups if group is not outer or count > _STRAYS or len(files) <= 10 * count]
+    return groups
 
 
-def _one_folder(paths: Iterable[str]) -> dict[str, list[str]]:
-    parts = [path.partition("/") for path in paths]
-    return {parts[0][0]: [inner for _, _, inner in parts]} if parts else {}
+def _by_split(group: _Members, splits: Splits, images: Collection[str]) -> list[_Members]:
+    """Images that no list names are one more dataset, unless they are very few."""
+    groups = [group._replace(name=name, paths=sorted(own & {*group.paths})) for name, own in splits.members.items()]
+    unlisted = {*group.paths}.intersection(images).difference(*splits.members.values())
+    return [*groups, group._replace(name="unlisted", paths=sorted(unlisted))] if len(unlisted) > _STRAYS else groups
 
 
-def _dataset(folder: str, paths: Sequence[str], files: Mapping[str, File], parent: str) -> Dataset:
-    own = {path: files[posixpath.join(folder, path)] for path in paths}
-    images = [path for path, file in own.items() if file.problem is None]
-    own |= {path: File.unreadable(path, why) for path, why in side_files(images, own.keys() - {*images}).items()}
+def _datasets(groups: Sequence[_Members], files: Mapping[str, File], tables: TableFiles, parent: str) -> list[Dataset]:
+    """Build the datasets. Data that belongs to none is listed with the first, so that it is still accounted for."""
+    datasets = [_dataset(group, files, parent) for group in groups]
+    strays = [
+        Skipped(posixpath.relpath(f"/{path}", f"/{groups[0].folder}"), files[path].problem or "in none of the datasets")
+        for path in (files.keys() - {path for group in groups for path in group.paths} if groups else ())
+        if path in tables.problems or not is_paperwork(path) or "annotations" in str(files[path].problem)
+    ]
+    return [replace(own, skipped=in_path_order([*own.skipped, *strays])) for own in datasets[:1]] + datasets[1:]
+
+
+def _dataset(group: _Members, files: Mapping[str, File], parent: str) -> Dataset:
+    own = {path.removeprefix(f"{group.folder}/"): files[path] for path in group.paths}
     by_digest = {file.digest: file for file in own.values()}
     return image_dataset(
-        posixpath.basename(folder) or "images",
+        group.name or "images",
         [Item(path=path, digest=file.digest) for path, file in own.items() if file.problem is None],
         [Skipped(path, file.problem) for path, file in own.items() if file.problem is not None],
         lambda digest: by_digest[digest].read(),
-        posixpath.join(parent, folder),
+        posixpath.join(parent, group.folder),
     )

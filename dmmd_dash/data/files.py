@@ -17,6 +17,17 @@ TOO_LARGE = f"larger than the limit of {config.BYTES_PER_FILE // 10**6} MB"
 
 
 @dataclass(frozen=True)
+class Remote:
+    """An object that is not on this machine."""
+
+    url: str
+    version: str | None
+    """Changes with its content, as an ETag does."""
+    download: Callable[[str], None]
+    """Writes it to a path."""
+
+
+@dataclass(frozen=True)
 class File:
     """A file on disk, in a bucket, in an archive or in an upload."""
 
@@ -32,6 +43,7 @@ class File:
     """Where it lies on this machine, if it does, so that it can be memory-mapped."""
     names_file: "File | None" = None
     """The C4.5 `.names` file beside it."""
+    remote: Remote | None = None
 
     @staticmethod
     def of_bytes(path: str, content: bytes) -> "File":

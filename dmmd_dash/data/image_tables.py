@@ -14,13 +14,13 @@ from dmmd_dash.data.paths import DistinctPaths, clean_path, named_like_image
 from dmmd_dash.data.tables.arrays import text_array
 from dmmd_dash.errors import InputError, UnreadableError
 
-_SUFFIXES = (".parquet", ".arrow", ".feather")
+TABLES_OF_IMAGES = (".parquet", ".arrow", ".feather")
 _ROWS_AT_ONCE = 64
 
 
 def holds_images(file: File) -> bool:
     """Tell whether a file is a table whose first rows hold images. One that is damaged is left to the table readers."""
-    if file.problem or not file.path.lower().endswith(_SUFFIXES):
+    if file.problem or not file.path.lower().endswith(TABLES_OF_IMAGES):
         return False
     try:
         with closing(_batches(file, only_with_bytes=True)) as batches:
@@ -43,11 +43,17 @@ def table_images(file: File, paths: DistinctPaths, described: list[pa.Table]) ->
                 rows.append(row)
                 names.append(name)
             cells = _with_class_names(batch).take(pa.array(rows, pa.int64()))
-            kept = [field.name for field in cells.schema if not _holds_bytes(field.type) and field.name != "file"]
+            kept = [field.name for field in cells.schema if not holds_bytes(field.type) and field.name != "file"]
             described.append(cells.select(kept).add_column(0, "file", text_array(names)))
             first += len(batch)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{file.name} cannot be read past its row {first:,}: {error}") from error
+
+
+def arrow_file(path: str, table: pa.Table) -> File:
+    with pa.ipc.new_file(written := pa.BufferOutputStream(), table.schema) as writer:
+        writer.write_table(table.unify_dictionaries().combine_chunks())
+    return File.of_bytes(path, written.getvalue().to_pybytes())
 
 
 def _batches(file: File, only_with_bytes: bool = False) -> Generator[pa.RecordBatch, None, None]:
@@ -64,21 +70,21 @@ def _batches(file: File, only_with_bytes: bool = False) -> Generator[pa.RecordBa
             schema, batches = reader.schema, map(reader.get_batch, range(reader.num_record_batches))
         else:
             schema = (batches := pa.ipc.open_stream(stream)).schema
-        if only_with_bytes and not any(map(_holds_bytes, schema.types)):
+        if only_with_bytes and not any(map(holds_bytes, schema.types)):
             return
         for batch in batches:
             for start in range(0, len(batch), _ROWS_AT_ONCE):
                 yield batch.slice(start, _ROWS_AT_ONCE).replace_schema_metadata(schema.metadata)
 
 
-def _holds_bytes(type_: pa.DataType) -> bool:
+def holds_bytes(type_: pa.DataType) -> bool:
     parts = (type_.field(i).type for i in range(type_.num_fields))
-    return type_ in (pa.binary(), pa.large_binary(), pa.binary_view()) or any(map(_holds_bytes, parts))
+    return type_ in (pa.binary(), pa.large_binary(), pa.binary_view()) or any(map(holds_bytes, parts))
 
 
 def _pictures(batch: pa.RecordBatch) -> Iterator[tuple[int, bytes, str]]:
     """Yield the row, content and given name of each picture. A row that has none is yielded without content."""
-    columns = [field.name for field in batch.schema if _holds_bytes(field.type)]
+    columns = [field.name for field in batch.schema if holds_bytes(field.type)]
     # Beside the pictures there may be their masks, or depth maps.
     name = min(columns, key=lambda name: not any(word in name.lower() for word in ("image", "img", "jpg", "photo")))
     for row, cell in enumerate(batch[name].to_pylist()):

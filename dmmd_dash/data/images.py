@@ -3,20 +3,30 @@
 import io
 import re
 import warnings
-from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
 import pi_heif
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from dmmd_dash import config
+from dmmd_dash.data.pictures import Levels, Region
+from dmmd_dash.data.rasters import tiff
+from dmmd_dash.data.rasters.deep import open_deep
+from dmmd_dash.data.rasters.dicom import is_dicom, open_dicom
+from dmmd_dash.data.rasters.raster import Raster
 from dmmd_dash.errors import UnreadableError
 
 DECODER_VERSION = 1
 """Part of the key of every cached vector and thumbnail: raise it when any file would decode differently."""
 
-FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF")
+FORMATS = (
+    *("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIF", "DICOM", "JPEG2000", "PPM", "PSD", "QOI", "FITS"),
+    *("DDS", "ICO", "ICNS", "CUR", "DIB", "PCX", "DCX", "SGI", "SUN", "XBM", "XPM", "BLP", "FTEX", "GBR", "MCIDAS"),
+    *("MSP", "PIXAR", "XVTHUMB", "IM", "IMT", "PCD", "SPIDER", "TGA"),
+)
+"""New ones go last, since cached properties go by position. EPS and WMF are programs, and stay out."""
+_OF_PILLOW = tuple(name for name in FORMATS if name != "DICOM")
+_ON_ITS_SIDE = (5, 6, 7, 8)
 _SIGNATURES = {
     "a JPEG": rb"\xff\xd8\xff",
     "a PNG": rb"\x89PNG",
@@ -32,45 +42,34 @@ pi_heif.register_heif_opener()
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-Region = tuple[int, int, int, int]
-"""A box within an upright image, in pixels: left, top, right, bottom."""
-
-
-def picture_key(digest: str, region: Sequence[int] | None) -> str:
-    """Name a file's image, or a region of it, in one string. Vectors and thumbnails are kept under this key."""
-    return f"{digest}@{','.join(map(str, region))}" if region else digest
-
-
-def split_picture_key(key: str) -> tuple[str, Region | None]:
-    """Return the digest and the region in a `picture_key`. Raises `ValueError` if it is none."""
-    digest, _, box = key.partition("@")
-    if not box:
-        return digest, None
-    left, top, right, bottom = map(int, box.split(","))
-    return digest, (left, top, right, bottom)
-
-
-def decode(content: bytes, at_least: int, region: Region | None = None) -> Image.Image:
+def decode(content: bytes, at_least: int, region: Region | None = None, levels: Levels | None = None) -> Image.Image:
     """Decode the first frame, or a region of it, as upright 8-bit sRGB on white.
 
-    It may be scaled down, but not below `at_least` pixels a side.
+    It may be scaled down, but not below `at_least` pixels a side. `levels` are for a deep image.
     """
-    image = _open(content)
-    try:
-        if region is None:
-            image.draft(None, (at_least, at_least))
-        image.load()
-        profile = image.info.get("icc_profile")
-        _turn_upright(image)
-        decoded = _in_srgb(_in_eight_bits(image), profile)
-    except Exception as error:  # Decoders raise all sorts; none may end a run over thousands of files.
-        raise UnreadableError(f"the {image.format} data is damaged or cut short ({error})") from error
-    return decoded if region is None else _cropped(decoded, region)
+    if region is None:
+        return _decoded(content, at_least, levels)
+    image, (left, top, right, bottom) = _decoded_for_crops(content, None, levels), region
+    if not (0 <= left < right <= image.width and 0 <= top < bottom <= image.height):
+        raise UnreadableError("its region is empty, or not within the image")
+    return image.crop(region)
+
+
+def raster_of(content: bytes) -> Raster | None:
+    """Return None for an image of ordinary 8-bit colours."""
+    return opened if isinstance(opened := _open(content), Raster) else None
 
 
 def dimensions(content: bytes, region: Region | None = None) -> tuple[int, int]:
-    """Return the width and height of an image or a region, without decoding it."""
-    return (region[2] - region[0], region[3] - region[1]) if region else _open(content).size
+    """Return the width and height of an upright image or a region, without decoding it."""
+    if region:
+        return region[2] - region[0], region[3] - region[1]
+    opened, orientation = _open(content), 1
+    if isinstance(opened, Raster):
+        orientation = opened.orientation
+    elif "exif" in opened.info:  # Pillow turns the size of a TIFF itself.
+        orientation = _orientation(opened)
+    return opened.size[::-1] if orientation in _ON_ITS_SIDE else opened.size
 
 
 def file_format(content: bytes) -> str:
@@ -80,35 +79,65 @@ def file_format(content: bytes) -> str:
 
 def date_taken(content: bytes) -> str:
     """Return the date at which a photo was taken, as EXIF writes it, or an empty string."""
-    image = _open(content)
     try:
-        return str(image.getexif().get_ifd(_EXIF_DETAILS).get(_DATE_TAKEN, "")).strip("\0 ")
+        return str(_open_with_pillow(content).getexif().get_ifd(_EXIF_DETAILS).get(_DATE_TAKEN, "")).strip("\0 ")
     except Exception:  # A broken EXIF block holds no date.
         return ""
 
 
-def _cropped(image: Image.Image, region: Region) -> Image.Image:
-    left, top, right, bottom = region
-    if not (0 <= left < right <= image.width and 0 <= top < bottom <= image.height):
-        raise UnreadableError("its region is empty, or not within the image")
-    return image.crop(region)
+def _decoded(content: bytes, at_least: int | None, levels: Levels | None) -> Image.Image:
+    opened = _open(content)
+    try:
+        if isinstance(opened, Raster):
+            image, profile = opened.image(levels), opened.profile
+        else:
+            if at_least:
+                opened.draft(None, (at_least, at_least))
+            opened.load()
+            image, profile = opened, opened.info.get("icc_profile")
+        _turn_upright(image)
+        return _in_srgb(image, profile)
+    except UnreadableError:
+        raise
+    except Exception as error:  # Decoders raise all sorts; none may end a run over thousands of files.
+        raise UnreadableError(f"the {opened.format} data is damaged or cut short ({error})") from error
 
 
-def _open(content: bytes) -> Image.Image:
+_decoded_for_crops = lru_cache(4)(_decoded)
+"""The boxes of one image come one after another."""
+
+
+def _open(content: bytes) -> Image.Image | Raster:
     if not content:
         raise UnreadableError("the file is empty")
     too_large = f"larger than the limit of {config.PIXELS_PER_IMAGE // 10**6} megapixels"
     try:
-        image = Image.open(io.BytesIO(content), formats=FORMATS)
+        opened = _header(content)
+    except UnreadableError:
+        raise
     except UnidentifiedImageError as error:
         raise UnreadableError(_what_it_is(content)) from error
     except Image.DecompressionBombError as error:
         raise UnreadableError(too_large) from error
     except Exception as error:
         raise UnreadableError(f"the header is damaged or cut short ({error})") from error
-    if image.width * image.height > config.PIXELS_PER_IMAGE:
-        raise UnreadableError(too_large)
-    return image
+    weight = max(1, opened.samples * opened.bytes_per_sample / 4) if isinstance(opened, Raster) else 1
+    if opened.size[0] * opened.size[1] * weight > config.PIXELS_PER_IMAGE:
+        raise UnreadableError(too_large + ", counting each four bytes of its bands as a pixel" * (weight > 1))
+    return opened
+
+
+def _header(content: bytes) -> Image.Image | Raster:
+    if is_dicom(content):
+        return open_dicom(content)
+    if content.startswith(tiff.SIGNATURES) and (raster := tiff.open_tiff(content)):
+        return raster
+    image = _open_with_pillow(content)
+    return open_deep(image, content, _orientation(image) if "exif" in image.info else 1) or image
+
+
+def _open_with_pillow(content: bytes) -> Image.Image:
+    return Image.open(io.BytesIO(content), formats=_OF_PILLOW)
 
 
 def _what_it_is(content: bytes) -> str:
@@ -117,9 +146,14 @@ def _what_it_is(content: bytes) -> str:
             return f"{kind} file that the decoder refuses: it is damaged, or of an unusual kind"
     if content.startswith((b"PK\x03\x04", b"\x1f\x8b")):
         return "not an image; an archive is only opened if it is named like one, such as .zip or .tar.gz"
-    if content[128:132] == b"DICM":
-        return "DICOM is not read; export it as PNG or TIFF"
     return "not an image"
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # A broken EXIF block is no reason to lose good pixels.
+        return 1
 
 
 def _turn_upright(image: Image.Image) -> None:
@@ -127,24 +161,6 @@ def _turn_upright(image: Image.Image) -> None:
         ImageOps.exif_transpose(image, in_place=True)
     except Exception:  # A broken EXIF block is no reason to lose good pixels.
         return
-
-
-def _in_eight_bits(image: Image.Image) -> Image.Image:
-    """Scale a deep grey image to 8 bits.
-
-    White is the smallest of 1 (floats only), 2⁸−1, 2¹⁰−1, 2¹²−1, 2¹⁴−1 and 2¹⁶−1 that holds every value.
-    """
-    if image.mode != "F" and not image.mode.startswith("I"):
-        return image
-    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
-    black = min(float(values.min()), 0)
-    span = float(values.max()) - black
-    whites = ([1] if image.mode == "F" else []) + [2**bits - 1 for bits in (8, 10, 12, 14, 16)]
-    white = next((white for white in whites if span <= white), span)
-    grey = Image.fromarray(np.rint((values - black) * (255 / white)).astype(np.uint8))
-    if "transparency" in image.info:
-        grey.putalpha(Image.fromarray(values != image.info["transparency"]))
-    return grey
 
 
 def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:

@@ -3,54 +3,78 @@
 import hashlib
 import io
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from PIL import Image
+from PIL import Image, ImageOps
 
 from dmmd_dash.data.datasets import Dataset, Skipped, image_dataset
+from dmmd_dash.data.discovery import discover
 from dmmd_dash.data.files import File, Spool
+from dmmd_dash.data.image_tables import arrow_file, holds_bytes, holds_images
 from dmmd_dash.data.items import Item
 from dmmd_dash.data.paths import DistinctPaths, printable
 from dmmd_dash.data.tables.arrays import text_array
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError, UnreadableError
-from dmmd_dash.stats.rows import checked_rows
+from dmmd_dash.stats.rows import Array, checked_rows
+
+_LABELS = ("label", "labels", "fine_label", "class", "target")
 
 
-def of_object(name: str, data: Any) -> Dataset | Table:
+def of_object(name: str, data: Any) -> list[Dataset | Table]:
     """Read a data frame as its file would be, a sequence of pictures as images, and anything else as vectors."""
+    if hasattr(data, "to_list") and hasattr(data, "dtype"):  # A column of a frame.
+        data = data.to_list()
+    elif hasattr(data, "collect_schema") and hasattr(data, "collect"):  # A lazy frame.
+        data = data.collect()
     if hasattr(data, "__arrow_c_stream__"):
-        try:
-            return Table.of_arrow(name, pa.table(data))
-        except (pa.ArrowException, TypeError, ValueError) as error:
-            raise InputError(f"The table {name!r} cannot be read: {error}") from error
+        return _of_frame(name, data, pa.table)
     is_sequence = hasattr(data, "__len__") and hasattr(data, "__getitem__") and not isinstance(data, Mapping)
-    if is_sequence and getattr(data, "ndim", 1) in (1, 3, 4) and len(data) and _parts(next(iter(data)))[0] is not None:
-        return _of_pictures(name, data)
-    return Table.of_vectors(name, checked_rows(data, f"dataset {name!r}"))
+    if is_sequence and getattr(data, "ndim", 1) in (1, 3, 4) and len(data):
+        if _parts(first := next(iter(data)))[0] is not None:
+            return [_of_pictures(name, data)]
+        if isinstance(first, Mapping):
+            return _of_frame(name, list(data), pa.Table.from_pylist)
+    return [Table.of_vectors(name, checked_rows(data, f"dataset {name!r}"))]
+
+
+def _of_frame(name: str, data: Any, to_arrow: Callable[[Any], pa.Table]) -> list[Dataset | Table]:
+    try:
+        table = to_arrow(data)
+    except (pa.ArrowException, TypeError, ValueError) as error:
+        if not hasattr(data, "to_dict"):
+            raise InputError(f"The table {name!r} cannot be read: {error}") from error
+        # A column of pandas may mix numbers and words, as one of a CSV file may.
+        return [Table.of_values(name, {str(title): values for title, values in data.to_dict("list").items()})]
+    if any(map(holds_bytes, table.schema.types)) and holds_images(file := arrow_file("rows.arrow", table)):
+        return discover([file], parent=name, whole=True)
+    return [Table.of_arrow(name, table)]
 
 
 def _is_picture(value: Any) -> bool:
-    is_pixels = isinstance(value, np.ndarray) and value.dtype == np.uint8 and value.ndim in (2, 3)
+    is_pixels = hasattr(value, "__array__") and getattr(value, "ndim", 0) in (2, 3)
     return is_pixels or isinstance(value, Image.Image | str | os.PathLike)
 
 
 def _parts(entry: Any) -> tuple[Any, Any]:
     """Return an entry's picture, or None, and its label. It may be a picture, a pair, or a row by column names."""
     if isinstance(entry, Mapping):
-        return next((value for value in entry.values() if isinstance(value, Image.Image)), None), entry.get("label")
-    picture, label = entry if isinstance(entry, tuple) and len(entry) == 2 else (entry, None)
-    return picture if _is_picture(picture) else None, label
+        pictures = (value for value in entry.values() if _is_picture(value) and not isinstance(value, str))
+        entry = next(pictures, None), next((entry[key] for key in _LABELS if key in entry), None)
+    picture, label = entry if isinstance(entry, tuple | list) and len(entry) == 2 else (entry, None)
+    is_scalar = getattr(label, "ndim", None) == 0  # As a label from NumPy or PyTorch is.
+    return picture if _is_picture(picture) else None, np.asarray(label).item() if is_scalar else label
 
 
 def _of_pictures(name: str, data: Any) -> Dataset:
     """Pictures go by their position, and files by their path from the folder that holds them all."""
     files, labels, skipped, spool, paths = dict[str, File](), {}, [], Spool(), DistinctPaths()
-    class_names = getattr(getattr(data, "features", {}).get("label"), "names", None) or getattr(data, "classes", [])
+    features = [own for key in _LABELS if (own := (getattr(data, "features", None) or {}).get(key))]
+    class_names = getattr(features[0], "names", []) if features else list(getattr(data, "classes", []))
     for position in range(len(data)):
         picture, label = _parts(data[position])
         if isinstance(picture, str | os.PathLike):
@@ -80,10 +104,32 @@ def _encoded(stem: str, picture: Any) -> File:
     """Write a picture without loss."""
     if picture is None:
         return File.unreadable(stem, "not an image")
+    content = io.BytesIO()
     try:
-        image = picture if isinstance(picture, Image.Image) else Image.fromarray(np.squeeze(picture))
-        kind = "tiff" if image.mode in ("CMYK", "F", "I", "YCbCr", "LAB") else "png"
-        image.save(content := io.BytesIO(), kind, compress_level=1)
-    except (OSError, TypeError, ValueError) as error:
-        return File.unreadable(stem, f"not an image of shape (height, width) or (height, width, 3): {error}")
+        if not isinstance(picture, Image.Image):
+            values = _channels_last(np.asarray(picture))
+            if values.dtype not in (np.uint8, bool) or values.shape[2:] not in ((), (3,), (4,)):
+                return File.of_bytes(f"{stem}.tiff", _as_tiff(values))
+            picture = Image.fromarray(values)
+        kind = "tiff" if picture.mode in ("CMYK", "F", "I", "YCbCr", "LAB") else "png"
+        ImageOps.exif_transpose(picture).save(content, kind, compress_level=1)
+    except (OSError, KeyError, TypeError, ValueError) as error:
+        return File.unreadable(stem, f"not an image of shape (height, width) or (height, width, bands): {error}")
     return File.of_bytes(f"{stem}.{kind}", content.getvalue())
+
+
+def _channels_last(values: Array) -> Array:
+    """PyTorch puts the bands first. They are fewer than the pixels of a side."""
+    if values.ndim == 3 and values.shape[0] < min(values.shape[1:]) and values.shape[2] > 4:
+        values = np.moveaxis(values, 0, 2)
+    return values[..., 0] if values.shape[2:] == (1,) else values
+
+
+def _as_tiff(values: Array) -> bytes:
+    import tifffile
+
+    kind = "rgb" if values.shape[2:] == (3,) else "minisblack"
+    tifffile.imwrite(
+        content := io.BytesIO(), values, photometric=kind, planarconfig="contig" if values.ndim == 3 else None
+    )
+    return content.getvalue()

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dmmd_dash.data.dates import Period
-from dmmd_dash.data.images import Region, picture_key
+from dmmd_dash.data.pictures import Levels, Region, picture_key
 from dmmd_dash.data.tables.arrays import TEXT, text_array
 from dmmd_dash.data.tables.table import column_key
 
@@ -20,6 +20,7 @@ ITEM_SCHEMA = pa.schema(
         "path": TEXT,
         "digest": TEXT,
         "region": pa.list_(pa.int32()),
+        "levels": pa.list_(pa.float64()),
         "label": TEXT,
         "date": pa.struct({"start": pa.float64(), "end": pa.float64(), "label": TEXT}),
     }
@@ -39,6 +40,8 @@ class Item:
     """The SHA-256 of its image file."""
     region: Region | None = None
     """The part of that image that it is; None for the whole."""
+    levels: Levels | None = None
+    """The values that are black and white, if its image is deep."""
     label: str | None = None
     date: Period | None = None
     fields: dict[str, str] = field(default_factory=dict)
@@ -52,6 +55,7 @@ class Item:
             path=record["path"],
             digest=record["digest"],
             region=tuple(record["region"]) if record["region"] else None,
+            levels=tuple(record["levels"]) if record["levels"] else None,
             label=record["label"],
             date=period_of_record(record["date"]),
             fields=fields,
@@ -60,7 +64,7 @@ class Item:
     @property
     def picture(self) -> str | None:
         """The key of what it shows, which copies share; None if it is no image."""
-        return self.digest and picture_key(self.digest, self.region)
+        return self.digest and picture_key(self.digest, self.region, self.levels)
 
     def column(self, name: str) -> str | None:
         return self.label if (key := column_key(name)) == "label" else self.fields.get(key)
@@ -74,6 +78,7 @@ def item_rows(dataset: str, items: Sequence[Item]) -> pa.Table:
         "path": text_array([item.path for item in items]),
         "digest": text_array([item.digest for item in items]),
         "region": pa.array([item.region for item in items], ITEM_SCHEMA.field("region").type),
+        "levels": pa.nulls(len(items)),
         "label": text_array([item.label for item in items]),
         "date": date_array([item.date for item in items]),
     }

@@ -4,13 +4,18 @@ import posixpath
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from dmmd_dash import config
 from dmmd_dash.errors import InputError
 
 _CLUTTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "@eadir", "__pycache__", "$recycle.bin", "icon\r"}
-_IMAGE_NAME = re.compile(r"\.(jpe?g|jfif|mpo|png|gif|webp|bmp|tiff?|avif|hei[cf])$", re.IGNORECASE)
+_IMAGE_NAME = re.compile(
+    r"\.(jpe?g|jpe|jfif|mpo|a?png|gif|webp|bmp|tiff?|avif|hei[cf]|dcm|dicom|jp2|j2k|jpx|p[bgpnf]m|tga|pcx|psd|qoi|fits)$",
+    re.IGNORECASE,
+)
+SPLIT = r"(trainval|train(?:ing)?|val(?:id(?:ation)?)?|test(?:ing)?)"
+_SPLIT_WORD = re.compile(rf"(?<![a-z]){SPLIT}(?![a-z])", re.IGNORECASE)
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -21,6 +26,24 @@ def is_clutter(name: str) -> bool:
 
 def named_like_image(path: str) -> bool:
     return bool(_IMAGE_NAME.search(path))
+
+
+def path_in_url(text: str) -> str:
+    """Strip what follows an image's name in a URL, such as a signature. Label Studio has the name after “?d=”."""
+    before, _, query = text.partition("?")
+    return before if named_like_image(before) else query.partition("=")[2].partition("&")[0] or text
+
+
+def split_in(path: str) -> str | None:
+    """Return which of "train", "val", "test" and "trainval" a path speaks of last, if any."""
+    words = [word.lower().removesuffix("ing") for word in _SPLIT_WORD.findall(path)]
+    return next(("val" if word.startswith("val") else word for word in reversed(words)), None)
+
+
+def shared_folder(paths: Collection[str]) -> tuple[str, list[str]]:
+    """Return the deepest folder that holds all the paths, and the paths from there."""
+    folder = posixpath.commonpath({posixpath.dirname(path) for path in paths})
+    return folder, [path.removeprefix(f"{folder}/") for path in paths]
 
 
 def table_names(paths: Sequence[str]) -> list[str]:

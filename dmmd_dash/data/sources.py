@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,32 +11,32 @@ from typing import Any
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from dmmd_dash.data.files import File, Spool, check_totals
+from dmmd_dash.data.downloads import Downloads, concurrently
+from dmmd_dash.data.files import File, Remote, Spool, check_totals
 from dmmd_dash.data.formats import archive_stem, named_like_archive, read_table, unpack
 from dmmd_dash.data.paths import check_depth, is_clutter, names_file_of, printable
 from dmmd_dash.data.tables.table import Table
-from dmmd_dash.errors import InputError
+from dmmd_dash.errors import InputError, missing_extra
 from dmmd_dash.progress import Progress, silent
 
 Location = str | os.PathLike[str]
 """A path or a URL."""
+_BUCKETS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs", "az": "", "abfs": "", "memory": ""}
+"""By protocol, the extra that it needs."""
+_VERSIONS = ("ETag", "etag", "generation", "LastModified", "mtime", "created")
 
 
 class Source:
     """The files at one location. Links are followed only to real paths that `may_follow` accepts."""
 
-    def __init__(self, location: Location, may_follow: Callable[[str], bool] = bool) -> None:
-        self._location, self._may_follow = os.fspath(location), may_follow
-        if "://" in self._location:
-            try:
-                self._fs, path = fsspec.url_to_fs(self._location)
-            except (ImportError, OSError, ValueError) as error:
-                raise InputError(f"{self._location} cannot be opened: {error}") from error
-        else:
-            # Not through url_to_fs, which would take "::" in a folder's name for a chain of file systems.
-            self._fs, path = LocalFileSystem(), Path(os.path.abspath(Path(location).expanduser())).as_posix()  # noqa: PTH100
+    def __init__(
+        self, location: Location, may_follow: Callable[[str], bool] = bool, downloads: Downloads | None = None
+    ) -> None:
+        self._location, self._may_follow, self._downloads = os.fspath(location), may_follow, downloads or Downloads()
+        self._fs, path = _file_system(self._location)
+        self.protocol = "" if isinstance(self._fs, LocalFileSystem) else self._location.partition("://")[0] + "://"
         self.path: str = path.rstrip("/") or path
-        self._info = self._described(self.path)
+        self._info = _described(self._fs, self.path)
         self.is_folder = self._info["type"] == "directory"
         self.is_archive = self._info["type"] == "file" and named_like_archive(self.path)
         self.is_single_file = self._info["type"] == "file" and not self.is_archive
@@ -50,20 +50,21 @@ class Source:
     def _single_file(self) -> File:
         if self._info["type"] != "file":
             raise InputError(f"{self._location} is not a file." if self.is_folder else f"There is no file {self}.")
-        file, sidecar = self._file(self.name, self._info), self._described(names_file_of(self.path))
-        is_usable = sidecar["type"] == "file" and self._may_follow(self._real(sidecar["name"]))
-        return replace(file, names_file=self._file("", sidecar)) if is_usable else file
+        file, sidecar = _file(self._fs, self.name, self._info), _described(self._fs, names_file_of(self.path))
+        is_usable = sidecar["type"] == "file" and self._may_follow(self.protocol + self._real(sidecar["name"]))
+        return self._downloads.fetched([replace(file, names_file=_file(self._fs, "", sidecar)) if is_usable else file])[
+            0
+        ]
 
     def stream(self) -> Iterator[File]:
         """Yield every file, with a path that starts with this source's name. An archive is read once, in order."""
         if self.is_single_file:
             yield self._single_file()
         elif self.is_archive:
-            yield from unpack(self._file(posixpath.basename(self.path), self._info), self.name)
+            (archive,) = self._downloads.fetched([_file(self._fs, posixpath.basename(self.path), self._info)])
+            yield from unpack(archive, self.name)
         elif self.is_folder:
-            for count, file in enumerate(self._walk(self.path, f"{self.name}/", frozenset()), 1):
-                check_totals(self._location, count)
-                yield file
+            yield from self._downloads.fetched(list(self._listed())) if self.protocol else self._listed()
         else:
             raise InputError(f"There is no folder {self}.")
 
@@ -77,6 +78,11 @@ class Source:
     def __str__(self) -> str:
         return self._location
 
+    def _listed(self) -> Iterator[File]:
+        for count, file in enumerate(self._walk(self.path, f"{self.name}/", frozenset()), 1):
+            check_totals(self._location, count)
+            yield file
+
     def _walk(self, folder: str, prefix: str, ancestors: frozenset[str]) -> Iterator[File]:
         real = self._real(folder)
         if real in ancestors:
@@ -84,8 +90,10 @@ class Source:
         check_depth(prefix.partition("/")[2])
         try:
             entries = self._fs.ls(f"{folder}/" if real == folder else real, detail=True)
-        except OSError as error:
-            raise InputError(f"The folder {folder} cannot be read: {error.strerror or error}.") from error
+        except Exception as error:  # Each kind of bucket has errors of its own.
+            raise InputError(
+                f"The folder {folder} cannot be read: {getattr(error, 'strerror', 0) or error}."
+            ) from error
         for entry in entries:
             path = entry["name"].rstrip("/")
             name = posixpath.basename(path)
@@ -94,26 +102,60 @@ class Source:
             if entry.get("islink") and not self._may_follow(self._real(path)):
                 yield File.unreadable(prefix + name, "a link that leads outside the allowed folders")
                 continue
-            info = self._described(path) if entry.get("islink") else entry
+            info = _described(self._fs, path) if entry.get("islink") else entry
             if info["type"] == "directory":
                 yield from self._walk(path, f"{prefix}{name}/", ancestors | {real})
             else:
-                yield self._file(prefix + name, info)
-
-    def _file(self, path: str, info: dict[str, Any]) -> File:
-        if info["type"] != "file":
-            return File.unreadable(path, "a broken link, or not a regular file")
-        if isinstance(self._fs, LocalFileSystem):
-            return File.on_disk(path, Path(info["name"]), info["size"])
-        return File(path, partial(self._fs.open, info["name"], "rb"), info["size"] or 0)
-
-    def _described(self, path: str) -> dict[str, Any]:
-        try:
-            return dict(self._fs.info(path))
-        except (OSError, ValueError) as error:
-            if isinstance(error, FileNotFoundError) or isinstance(self._fs, LocalFileSystem):
-                return {"type": "absent"}
-            raise InputError(f"{self._location} cannot be read: {error}") from error
+                yield _file(self._fs, prefix + name, info)
 
     def _real(self, path: str) -> str:
         return Path(os.path.realpath(path)).as_posix() if isinstance(self._fs, LocalFileSystem) else path
+
+
+def files_at(places: Sequence[str], downloads: Downloads) -> list[File]:
+    """Return the file at each path or URL. Nothing is fetched from the web: a list of links is not the data."""
+
+    def file_at(place: str) -> File:
+        if "://" in place and place.partition("://")[0] not in _BUCKETS:
+            return File.unreadable(place, "a web address, and those are not downloaded")
+        fs, path = _file_system(place)
+        info = _described(fs, path)
+        return File.unreadable(place, "there is no such file") if info["type"] == "absent" else _file(fs, place, info)
+
+    is_remote = any("://" in place for place in places)
+    return downloads.fetched(list(concurrently(file_at, places) if is_remote else map(file_at, places)))
+
+
+def _file_system(location: str) -> tuple[fsspec.AbstractFileSystem, str]:
+    if "://" not in location:
+        # Not through url_to_fs, which would take "::" in a folder's name for a chain of file systems.
+        return LocalFileSystem(), Path(os.path.abspath(os.path.expanduser(location))).as_posix()  # noqa: PTH100, PTH111
+    try:
+        fs, path = fsspec.url_to_fs(location)
+    except (ImportError, OSError, ValueError) as error:
+        extra = isinstance(error, ImportError) and _BUCKETS.get(location.partition("://")[0])
+        raise InputError(
+            missing_extra(location, extra) if extra else f"{location} cannot be opened: {error}"
+        ) from error
+    fs.invalidate_cache()  # A notebook may run for days, and a bucket changes meanwhile.
+    return fs, path
+
+
+def _file(fs: fsspec.AbstractFileSystem, path: str, info: dict[str, Any]) -> File:
+    if info["type"] != "file":
+        return File.unreadable(path, "a broken link, or not a regular file")
+    if isinstance(fs, LocalFileSystem):
+        return File.on_disk(path, Path(info["name"]), info["size"])
+    version = next((str(info[key]) for key in _VERSIONS if info.get(key)), None)
+    remote = Remote(fs.unstrip_protocol(info["name"]), version, partial(fs.get_file, info["name"]))
+    return File(path, partial(fs.open, info["name"], "rb"), info["size"] or 0, remote=remote)
+
+
+def _described(fs: fsspec.AbstractFileSystem, path: str) -> dict[str, Any]:
+    try:
+        return dict(fs.info(path))
+    except Exception as error:  # Each kind of bucket has errors of its own.
+        if isinstance(error, FileNotFoundError) or isinstance(fs, LocalFileSystem):
+            return {"type": "absent"}
+        advice = " For a public bucket, set FSSPEC_S3_ANON=true." * (type(error).__name__ == "NoCredentialsError")
+        raise InputError(f"{fs.unstrip_protocol(path)} cannot be read: {error}.{advice}") from error

@@ -9,6 +9,7 @@ from dmmd_dash.analysis.findings.duplicates import Duplicates
 from dmmd_dash.analysis.findings.members import example_copies, example_shifted
 from dmmd_dash.analysis.findings.profiles import Profile, Shift
 from dmmd_dash.analysis.result import Result
+from dmmd_dash.phrases import plural_of
 from dmmd_dash.render.presenter import Presenter
 from dmmd_dash.stats.rows import Array
 
@@ -69,7 +70,7 @@ def kind_of_item(result: Result, shift: Shift) -> str:
     if is_column(result, shift):
         value = shift.value if isinstance(shift.value, str) else _number(shift.value)
         relation = "" if shift.relation == "is" else f"{shift.relation} "
-        return f"{'images' if result.has_images else 'rows'} where {shift.name} is {relation}{value}"
+        return f"{plural_of(result.noun)} where {shift.name} is {relation}{value}"
     if shift.name in _ADJECTIVES:
         return f"{_ADJECTIVES[shift.name][shift.relation != 'below']} images"
     return f"{shift.value} {'images' if shift.name == 'colour' else 'files'}"

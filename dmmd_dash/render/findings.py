@@ -9,7 +9,7 @@ from dmmd_dash.analysis.findings.trends import time_axis
 from dmmd_dash.analysis.models.predictions import Predictions, models_for
 from dmmd_dash.analysis.models.scores import Accuracy, accuracy_within
 from dmmd_dash.analysis.result import Pair, Result
-from dmmd_dash.phrases import counted, percent
+from dmmd_dash.phrases import counted, percent, plural_of
 from dmmd_dash.render.presenter import Presenter
 
 
@@ -50,12 +50,12 @@ def finding_cards(presenter: Presenter, models: Mapping[int, Predictions], pictu
 
 def could_be_missed(result: Result, pairs: Sequence[Pair]) -> str:
     """Say how small a group the tests of these pairs could have missed; nothing, if they looked for none."""
-    noun = "image" if result.has_images else "row"
+    noun = result.noun
     least = [(pair.least_group[1], pair.b) for pair in pairs if pair.least_group]
     if not least:
         return ""
     if not min(least)[0]:
-        return f"With so few {noun}s, even a large difference could have been missed."
+        return f"With so few {plural_of(noun)}, even a large difference could have been missed."
     count, name = max(least)
     share = percent(min(count / result.datasets[result.names.index(name)].size, 1))
     return (

@@ -12,6 +12,7 @@ from dmmd_dash.analysis.findings.members import exemplar_findings
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.data.items import Item
+from dmmd_dash.phrases import plural_of
 from dmmd_dash.render import cards
 from dmmd_dash.render.templating import TEMPLATES
 from dmmd_dash.stats.rows import Array
@@ -94,7 +95,13 @@ class Presenter:
         return item.path if item.digest else cards.description(self.result, item)
 
     def html(self, template: str, **values: Any) -> str:
-        """Render a template. Its `image` and `picture` are the nouns for an item, which for tables is "row"."""
-        image, picture = ("image", "picture") if self.result.has_images else ("row", "row")
-        shared = {"presenter": self, "result": self.result, "image": image, "picture": picture}
+        """Render a template. Its `image`, `images` and `picture` are the nouns for items, such as "row"."""
+        noun, picture = self.result.noun, "picture" if self.result.has_images else "row"
+        shared = {
+            "presenter": self,
+            "result": self.result,
+            "image": noun,
+            "images": plural_of(noun),
+            "picture": picture,
+        }
         return TEMPLATES.get_template(template).render(**shared, **values)

@@ -3,18 +3,22 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import IO
+from urllib.parse import unquote
 
 from dmmd_dash import config
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.discovery import discover
+from dmmd_dash.data.downloads import Downloads
 from dmmd_dash.data.files import File
 from dmmd_dash.data.formats import archive_stem, named_like_archive, unpack
 from dmmd_dash.data.paths import distinct_names
 from dmmd_dash.data.sources import Source
 from dmmd_dash.errors import InputError
 from dmmd_dash.jobs.queue import Queue
+from dmmd_dash.locations import DOWNLOADS
 from dmmd_dash.progress import Progress, silent
 from dmmd_dash.serialisation import Schema
 from dmmd_dash.store import Store
@@ -28,9 +32,9 @@ IMPORT = "import"
 class ImportParameters:
     upload: str
     archives: tuple[str, ...] = ()
-    """The upload's archives, which are yet to be unpacked."""
+    """The upload's archives and large tables, which came in pieces."""
     path: str | None = None
-    """A folder or file on the server to copy into it."""
+    """A folder, file or URL to copy into it."""
     roots: tuple[str, ...] = ()
     """The folders that links may lead to. They are the server's, which a worker need not have been told."""
 
@@ -55,8 +59,8 @@ class ImportService:
 
     def start(self, upload: str | None, archives: Sequence[str] = (), path: str | None = None) -> Job:
         """Start the job that makes datasets of an upload, of a path on the server, or of both."""
-        roots = tuple(map(str, config.import_roots())) if path is not None else ()
-        place = None if path is None else _server_source(path, roots).path
+        roots = config.import_roots() if path is not None else ()
+        place = None if path is None else _allowed(path, roots)
         self._uploads.origin(upload := upload or self._uploads.begin())
         parameters = ImportParameters(upload, tuple(archives), place, roots)
         return self._queue.request(IMPORT, _PARAMETERS.dump(parameters), None, "import")
@@ -69,9 +73,9 @@ class ImportService:
             for count in self.unpack(asked.upload, name):
                 progress(f"Unpacking {name}: {count:,} files", 0, 1)
         if asked.path is not None:
-            if not os.path.exists(asked.path):  # noqa: PTH110  It never raises.
+            if "://" not in asked.path and not os.path.exists(asked.path):  # noqa: PTH110  It never raises.
                 raise InputError(f"The worker cannot see {asked.path}. Give it the same import folders as the server.")
-            for count in self._uploads.adding(asked.upload, _server_source(asked.path, asked.roots).stream()):
+            for count in self._copy(asked.upload, asked.path, asked.roots, progress):
                 progress(f"Copying: {count:,} files", 0, 1)
         self.finish(asked.upload, progress)
 
@@ -82,13 +86,21 @@ class ImportService:
         return [dataset.id for dataset in self._store.datasets.of_origin(_PARAMETERS.load(job.parameters).upload)]
 
     def unpack(self, upload: str, archive: str) -> Iterator[int]:
-        """Add an archive's files to its upload, yielding their number so far."""
+        """Add an archive's files to its upload, yielding their number so far. One within a folder is added whole."""
+        if "/" in archive or not named_like_archive(archive):
+            return self._uploads.adding(upload, [self._uploads.archive(upload, archive)])
         # Under its whole name, so that data.zip and data.tar.gz stay apart.
         return self._uploads.adding(upload, unpack(self._uploads.archive(upload, archive), archive))
 
     def copy_from_server(self, upload: str, path: str) -> Iterator[int]:
         """Add the files at a path under `DMMD_IMPORT_ROOTS` to an upload, yielding their number so far."""
-        return self._uploads.adding(upload, _server_source(path, list(map(str, config.import_roots()))).stream())
+        return self._copy(upload, path, config.import_roots(), silent)
+
+    def _copy(self, upload: str, path: str, roots: Sequence[str], progress: Progress) -> Iterator[int]:
+        downloads = Downloads(self._store.folder / DOWNLOADS, progress)
+        return self._uploads.adding(
+            upload, Source(_allowed(path, roots), partial(_is_under, roots), downloads).stream()
+        )
 
     def finish(self, upload: str, progress: Progress = silent) -> list[str]:
         """Sort an upload's files into datasets and tables, and return their ids."""
@@ -103,15 +115,23 @@ class ImportService:
         return self._uploads.finish(upload, parts)
 
 
-def _server_source(path: str, roots: Sequence[str]) -> Source:
-    def is_allowed(real_path: str) -> bool:
-        return any(map(Path(real_path).is_relative_to, roots))
-
-    real = os.path.realpath(path.replace("\0", ""))
+def _allowed(path: str, roots: Sequence[str]) -> str:
+    """Return the real path or the URL, if it is under one of the roots."""
+    is_url = "://" in path
+    real = path.rstrip("/") if is_url else os.path.realpath(path.replace("\0", ""))
     # One answer for what is forbidden and what is absent, so that neither gives the other away.
-    if not is_allowed(real) or not os.path.exists(real):  # noqa: PTH110  It never raises.
+    if not _is_under(roots, real) or not (is_url or os.path.exists(real)):  # noqa: PTH110  It never raises.
         raise InputError(f"There is no such folder or file under {' or '.join(roots) or 'an allowed root'}.")
-    return Source(real, may_follow=is_allowed)
+    return real
+
+
+def _is_under(roots: Sequence[str], place: str) -> bool:
+    if "://" not in place:
+        return any(Path(place).is_relative_to(root) for root in roots if "://" not in root)
+    is_plain = "::" not in place and ".." not in unquote(place).replace("\\", "/").split(
+        "/"
+    )  # "::" chains file systems.
+    return is_plain and any(f"{place}/".startswith(f"{root}/") for root in roots)
 
 
 def _with_archives_as_folders(files: Sequence[File]) -> list[File]:

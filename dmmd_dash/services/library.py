@@ -20,14 +20,16 @@ from dmmd_dash.analysis.result_format import load_result
 from dmmd_dash.analysis.settings import SETTINGS, Settings, checked_settings
 from dmmd_dash.comparison import Comparison
 from dmmd_dash.data.datasets import Dataset
+from dmmd_dash.data.downloads import Downloads
 from dmmd_dash.data.paths import distinct_names
 from dmmd_dash.data.sources import Location
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import CheckFailedError, InputError
+from dmmd_dash.locations import DOWNLOADS, data_folder
 from dmmd_dash.progress_bar import progress_bar
 from dmmd_dash.render.exports.spreadsheets import check_table_name
 from dmmd_dash.services import recipes
-from dmmd_dash.services.reading import Data, Locations, read_attached, read_dataset, read_datasets, with_labels
+from dmmd_dash.services.reading import Data, Locations, Reader, with_labels
 
 
 def compare(
@@ -69,7 +71,7 @@ def compare(
     data_dir
         The data folder, for the cache and for `save`. By default `DMMD_DATA_DIR`, or the user's own.
     cache
-        Whether images' vectors and p-values are kept there for next time.
+        Whether images' vectors, p-values and downloads are kept there for next time.
     progress
         Whether to show a progress bar.
     **settings
@@ -101,13 +103,19 @@ def compare(
     earlier = None if extend is None else _earlier_result(extend)
     chosen = checked_settings(settings) if earlier is None else _continued(earlier, settings)
     with progress_bar(progress) as report:
-        attached = read_attached(metadata or (), vectors or ())
-        parts, notes = read_datasets(datasets, chosen.group_by is None, report)
+        downloads = Downloads(data_folder(data_dir) / DOWNLOADS if cache else None, report)
+        # Whoever picks columns, or extends a comparison of tables, means the tables and not the images they name.
+        reader = Reader(
+            report, downloads, follows_paths=earlier.has_images if earlier else not (chosen.columns or vectors)
+        )
+        attached = reader.attached(metadata or (), vectors or ())
+        parts, notes = reader.datasets(datasets, chosen.group_by is None)
         if attached and any(isinstance(part, Dataset) for part in parts):
-            parts = [part for part in parts if isinstance(part, Dataset)]  # The tables named replace those lying about.
+            # The tables named replace those lying about.
+            parts = [part for part in parts if isinstance(part, Dataset) or part.made_from]
         parts = with_labels(parts, labels or {})
         pool_name = distinct_names([*(part.name for part in parts), "pool"])[-1]
-        candidates = None if pool is None else read_dataset(pool_name, pool, report)[0]
+        candidates = None if pool is None else reader.dataset(pool_name, pool)[0]
         inputs = assemble(parts, chosen, candidates, attached)
         inputs = replace(inputs, notes=[*notes, *inputs.notes])
         with _cache(data_dir, cache and any(dataset.has_images for dataset in inputs.datasets)) as kept:

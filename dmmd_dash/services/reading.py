@@ -1,69 +1,125 @@
-"""Reading what a caller of `compare` names: paths, URLs and arrays."""
+"""Reading what a caller of `compare` names: paths, URLs and objects in memory."""
 
 import os
 import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
+from dmmd_dash.data.accounting import check_holds_no_data
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.discovery import discover
+from dmmd_dash.data.downloads import Downloads
 from dmmd_dash.data.formats import archive_stem
 from dmmd_dash.data.image_tables import holds_images
 from dmmd_dash.data.in_memory import of_object
 from dmmd_dash.data.items import item_rows
+from dmmd_dash.data.manifests import path_column, with_images
 from dmmd_dash.data.paths import checked_name, distinct_names, named_like_image
-from dmmd_dash.data.sources import Location, Source
+from dmmd_dash.data.sources import Location, Source, files_at
 from dmmd_dash.data.tables.arrays import text_array
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.data.tables.vector_columns import with_vector_columns
 from dmmd_dash.errors import InputError
-from dmmd_dash.progress import Progress
+from dmmd_dash.progress import Progress, silent
 
 Locations = Location | Sequence[Location]
 Data = Location | ArrayLike | Sequence[object]
+Parts = list[Dataset | Table]
 
 
-def read_datasets(
-    given: Mapping[str, Data] | Locations, split: bool, progress: Progress
-) -> tuple[list[Dataset | Table], list[str]]:
-    """Read the datasets, and say which were left out. With `split`, those of one unnamed folder are its sub-folders."""
-    if isinstance(given, Mapping):
-        named = [(checked_name(str(name)), data) for name, data in given.items()]
-    elif len(locations := _listed(given)) != 1 or Source(locations[0]).is_single_file:
-        named = list(zip(_names(locations), locations, strict=True))
-    else:
-        parts = _discovered(Source(locations[0]), not split, progress)
-        empty = [part for part in parts if isinstance(part, Dataset) and not part.size]
-        if len(empty) == sum(isinstance(part, Dataset) for part in parts):
-            return parts, []
-        notes = [f"“{dataset.name}” holds no images, and was left out." for dataset in empty]
-        return [part for part in parts if part not in empty], notes
-    return [part for name, data in named for part in read_dataset(name, data, progress)], []
+class _Found(NamedTuple):
+    part: Dataset | Table
+    base: str | None
+    """Where a table's paths may start from, unless it lay among images."""
 
 
-def read_dataset(name: str, data: Data, progress: Progress) -> list[Dataset | Table]:
-    """Read one dataset, followed by any tables that lie in it. A folder of nothing but tables gives those."""
-    if not isinstance(data, str | os.PathLike):
-        return [of_object(name, data)]
-    first, *others = _discovered(Source(data), True, progress)
-    if isinstance(first, Dataset) or not others:
-        return [replace(first, name=name), *others]
-    return [replace(table, name=f"{name}/{table.name}") for table in [first, *others]]
+class Reader:
+    """With `follows_paths`, a table that names images stands for them."""
+
+    def __init__(
+        self, progress: Progress = silent, downloads: Downloads | None = None, follows_paths: bool = True
+    ) -> None:
+        self._progress, self._downloads, self._follows_paths = progress, downloads or Downloads(), follows_paths
+
+    def datasets(self, given: Mapping[str, Data] | Locations, split: bool) -> tuple[Parts, list[str]]:
+        """Read the datasets, and say which were left out. With `split`, one unnamed folder gives its sub-folders."""
+        if isinstance(given, Mapping):
+            named = [(checked_name(str(name)), data) for name, data in given.items()]
+        elif len(locations := _listed(given)) != 1 or Source(locations[0]).is_single_file:
+            named = list(zip(_names(locations), locations, strict=True))
+        else:
+            return _without_empty(self._followed(self._discovered(locations[0], not split)))
+        return self._followed([part for name, data in named for part in self._named(name, data)]), []
+
+    def dataset(self, name: str, data: Data) -> Parts:
+        """Read one dataset, followed by any tables that lie in it. A folder of nothing but tables gives those."""
+        return self._followed(self._named(name, data))
+
+    def attached(self, metadata: Locations, vectors: Locations) -> list[Table]:
+        """Read the tables that describe the items. Only `vectors` may take the encoder's place."""
+        embedded = [with_vector_columns(self._source(place).table(), insist=True) for place in _listed(vectors)]
+        if lacking := [table.name for table in embedded if table.vectors is None]:
+            raise InputError(f"{lacking[0]} has no columns of numbers to take for vectors.")
+        described = [self._source(location).table() for location in _listed(metadata)]
+        if bare := [table.name for table in described if not table.column_names]:
+            raise InputError(f"{bare[0]} holds only vectors. Give it as vectors, not as metadata.")
+        plain = (table if table.vectors is None else replace(table, vectors=None, notes=()) for table in described)
+        return [*plain, *embedded]
+
+    def _source(self, location: Location) -> Source:
+        return Source(location, downloads=self._downloads)
+
+    def _named(self, name: str, data: Data) -> list[_Found]:
+        if isinstance(data, str | os.PathLike):
+            found = self._discovered(data, True)
+        else:
+            parts = of_object(name, data)
+            found = [_Found(part, Path.cwd().as_posix() if len(parts) == 1 else None) for part in parts]
+        if isinstance(found[0].part, Dataset) or len(found) == 1:
+            return [_Found(replace(found[0].part, name=name), found[0].base), *found[1:]]
+        return [_Found(replace(table, name=f"{name}/{table.name}"), base) for table, base in found]
+
+    def _discovered(self, location: Location, whole: bool) -> list[_Found]:
+        source = self._source(location)
+        if source.is_single_file and named_like_image(source.name):
+            raise InputError(f"{source} is not a folder.")
+        if source.is_single_file and not holds_images(next(source.stream())):
+            parts: Parts = [source.table()]
+        else:
+            parts = discover(source.files(self._progress), parent=source.parent, whole=whole, progress=self._progress)
+        parts = parts or [Dataset(source.name, item_rows(source.name, []))]
+        return [_Found(part, source.protocol + part.folder if isinstance(parts[0], Table) else None) for part in parts]
+
+    def _followed(self, found: Sequence[_Found]) -> Parts:
+        """Put the images that a manifest names in its place. A table about images that were given too is metadata."""
+        parts = [part for part, _ in found]
+        tables = {part: base for part, base in found if base is not None and isinstance(part, Table)}
+        manifests = [table for table in tables if path_column(table)] if self._follows_paths else []
+        if not manifests or any(with_vector_columns(table).vectors is not None for table in tables):
+            return parts
+        given = {
+            f"{part.folder}/{path}".lstrip("/") for part in parts if isinstance(part, Dataset) for path in part.paths()
+        }
+        find = partial(files_at, downloads=self._downloads)
+        followed = {table: with_images(table, tables[table], find, given, self._progress) for table in manifests}
+        if not given and any(followed.values()) and (lost := [table for table in manifests if not followed[table]]):
+            raise InputError(f"The images that {lost[0].name} names cannot be found. Start its paths from its folder.")
+        return [own for part in parts for own in (isinstance(part, Table) and followed.get(part)) or [part]]
 
 
-def read_attached(metadata: Locations, vectors: Locations) -> list[Table]:
-    """Read the tables that describe the items. Only `vectors` may take the encoder's place."""
-    embedded = [with_vector_columns(Source(location).table(), insist=True) for location in _listed(vectors)]
-    if lacking := [table.name for table in embedded if table.vectors is None]:
-        raise InputError(f"{lacking[0]} has no columns of numbers to take for vectors.")
-    described = [Source(location).table() for location in _listed(metadata)]
-    if bare := [table.name for table in described if not table.column_names]:
-        raise InputError(f"{bare[0]} holds only vectors. Give it as vectors, not as metadata.")
-    return [
-        table if table.vectors is None else replace(table, vectors=None, notes=()) for table in described
-    ] + embedded
+def _without_empty(parts: Parts) -> tuple[Parts, list[str]]:
+    empty = [part for part in parts if isinstance(part, Dataset) and not part.size]
+    if len(empty) == sum(isinstance(part, Dataset) for part in parts):
+        return parts, []
+    for dataset in empty:
+        check_holds_no_data(dataset)
+    notes = [f"“{dataset.name}” holds no images, and was left out." for dataset in empty]
+    return [part for part in parts if part not in empty], notes
 
 
 def with_labels(parts: Sequence[Dataset | Table], labels: Mapping[str, Sequence[object]]) -> list[Dataset | Table]:
@@ -82,16 +138,6 @@ def with_labels(parts: Sequence[Dataset | Table], labels: Mapping[str, Sequence[
 def check_table(location: Location) -> None:
     """Raise now what reading a table later would."""
     Source(location).table()
-
-
-def _discovered(source: Source, whole: bool, progress: Progress) -> list[Dataset | Table]:
-    if source.is_single_file:
-        if named_like_image(source.name):
-            raise InputError(f"{source} is not a folder.")
-        if not holds_images(next(source.stream())):
-            return [source.table()]
-    parts = discover(source.files(progress), parent=source.parent, whole=whole, progress=progress)
-    return parts or [Dataset(source.name, item_rows(source.name, []))]
 
 
 def _listed(given: Locations) -> Sequence[Location]:

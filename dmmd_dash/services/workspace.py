@@ -10,6 +10,7 @@ from dmmd_dash.comparison import Comparison, TaskRun
 from dmmd_dash.errors import InputError
 from dmmd_dash.jobs.queue import Queue
 from dmmd_dash.jobs.worker import Worker
+from dmmd_dash.locations import data_folder
 from dmmd_dash.services.comparisons import ComparisonService
 from dmmd_dash.services.datasets import DatasetService
 from dmmd_dash.services.imports import ImportService
@@ -17,7 +18,7 @@ from dmmd_dash.services.jobs import JobService
 from dmmd_dash.services.saving import SavingService
 from dmmd_dash.services.sharing import SharingService
 from dmmd_dash.services.tasks import TaskService
-from dmmd_dash.store import Store, backup, data_folder
+from dmmd_dash.store import Store, backup
 
 Folder = str | os.PathLike[str] | None
 

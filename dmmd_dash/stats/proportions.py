@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln, xlogy
 
-from dmmd_dash.stats.rows import Array
+from dmmd_dash.stats.rows import Array, Indices
 
 
 def evidence(inside: ArrayLike, size: ArrayLike, other_inside: ArrayLike, other_size: ArrayLike) -> Array:
@@ -45,3 +45,21 @@ def best_prefix(scores: Array, counted: Array, most: int, thrift: float = 0) -> 
 def _likelihood(inside: Array, size: Array) -> Array:
     share = inside / np.maximum(size, 1e-12)
     return xlogy(inside, share) + xlogy(size - inside, 1 - share)
+
+
+def design_effects(codes: Indices, clusters: Indices, samples: Indices, shape: tuple[int, int]) -> Array:
+    """Return, by sample and code, how many rows are worth one independent row (Rao and Scott, 1992).
+
+    It is the variance of a code's count over whole `clusters`, which lie within `samples`, over that of single rows:
+    in the sample itself or in all together, whichever is more, and at least 1.
+    """
+    sizes, shares = np.bincount(clusters).astype(float), np.bincount(codes, minlength=shape[1]) / len(codes)
+    owners = np.zeros(len(sizes), np.intp)
+    owners[clusters] = samples
+    pairs, counts = np.unique(clusters * shape[1] + codes, return_counts=True)
+    own, code = np.divmod(pairs, shape[1])
+    squares = np.outer(np.bincount(owners, sizes**2, shape[0]), shares**2)
+    np.add.at(squares, (owners[own], code), counts * (counts - 2 * shares[code] * sizes[own]))
+    table = np.bincount(samples * shape[1] + codes, minlength=shape[0] * shape[1]).reshape(shape)
+    unclustered = np.maximum(table * (1 - shares) ** 2 + (table.sum(axis=1, keepdims=True) - table) * shares**2, 1e-12)
+    return np.maximum(np.maximum(squares / unclustered, squares.sum(axis=0) / unclustered.sum(axis=0)), 1)

@@ -1,12 +1,10 @@
 """The data folder: a SQL catalogue, files by content hash, saved results and caches."""
 
 import os
-from pathlib import Path
-
-from platformdirs import user_data_path
 
 from dmmd_dash import config
 from dmmd_dash.analysis.tasks.base import Artifact, Parameters, Task
+from dmmd_dash.locations import data_folder
 from dmmd_dash.store.cache import StoredCache
 from dmmd_dash.store.catalogue import new_id
 from dmmd_dash.store.comparisons import Comparisons
@@ -20,11 +18,6 @@ from dmmd_dash.store.shards import Shards
 from dmmd_dash.store.shares import Shares
 from dmmd_dash.store.uploads import Uploads
 from dmmd_dash.store.workers import Workers
-
-
-def data_folder(given: str | os.PathLike[str] | None) -> Path:
-    chosen = given or config.data_dir() or user_data_path("dmmd-dash", appauthor=False)
-    return Path(chosen).expanduser().resolve()
 
 
 class Store:

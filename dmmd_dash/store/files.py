@@ -13,8 +13,9 @@ from sqlalchemy import delete, select, union
 
 from dmmd_dash.atomic import atomic_write
 from dmmd_dash.data.files import File
-from dmmd_dash.data.images import DECODER_VERSION, split_picture_key
-from dmmd_dash.data.thumbnails import SIDES, thumbnail
+from dmmd_dash.data.images import DECODER_VERSION
+from dmmd_dash.data.pictures import Picture, picture_key
+from dmmd_dash.data.thumbnails import SIDES, in_context, thumbnail
 from dmmd_dash.errors import UnreadableError
 from dmmd_dash.stats.rows import slices
 from dmmd_dash.store.catalogue import BATCH, Catalogue, new_id
@@ -101,21 +102,24 @@ class Files:
         return File.on_disk(row.path, path, path.stat().st_size, row.digest)
 
     def thumbnail(self, picture: str, size: str) -> bytes:
-        """Return a picture as WebP. Those of whole images are cached, while there is room."""
+        """Return a picture as WebP. It is cached, while there is room."""
         try:
-            digest, region = split_picture_key(picture)
+            digest, region, levels = Picture.of_key(picture)
         except ValueError as error:
-            raise UnreadableError("no such region") from error
+            raise UnreadableError("no such picture") from error
         path = self._thumbnail_path(digest, size)
-        if region is None:
-            with suppress(FileNotFoundError):
-                return path.read_bytes()
-        content = thumbnail(self.read(digest), SIDES[size], region)
-        if region is None:
-            with suppress(OSError):  # A full disk must not stop pictures from being shown.
-                self.check_room()
-                with atomic_write(path) as file:
-                    file.write(content)
+        if region or levels:
+            path = self._variants(digest) / path.name.replace(digest, picture_key("", region, levels))
+        with suppress(FileNotFoundError):
+            return path.read_bytes()
+        if region and size == "context":
+            content = in_context(self.read(digest), SIDES[size], region, levels)
+        else:
+            content = thumbnail(self.read(digest), SIDES[size], region, levels)
+        with suppress(OSError):  # A full disk must not stop pictures from being shown.
+            self.check_room()
+            with atomic_write(path) as file:
+                file.write(content)
         return content
 
     def free(self, digests: Collection[str | None]) -> None:
@@ -133,6 +137,7 @@ class Files:
                 for digest in unused:
                     for path in (self._path(digest), *(self._thumbnail_path(digest, size) for size in SIDES)):
                         path.unlink(missing_ok=True)
+                    shutil.rmtree(self._variants(digest), ignore_errors=True)
                 if unused:  # Last, since on a full disk this needs the room just made.
                     self._catalogue.change(delete(vectors).where(vectors.c.digest.in_(unused)))
 
@@ -141,3 +146,7 @@ class Files:
 
     def _thumbnail_path(self, digest: str, size: str) -> Path:
         return self._folder / "cache" / "thumbnails" / digest[:2] / f"{digest}-{size}-{DECODER_VERSION}.webp"
+
+    def _variants(self, digest: str) -> Path:
+        """The folder of the thumbnails of a file's regions and intensity ranges."""
+        return self._folder / "cache" / "thumbnails" / digest[:2] / digest

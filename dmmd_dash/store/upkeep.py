@@ -10,6 +10,8 @@ from sqlalchemy import select
 
 from dmmd_dash import config
 from dmmd_dash.atomic import atomic_write
+from dmmd_dash.data.downloads import Downloads
+from dmmd_dash.locations import DOWNLOADS
 from dmmd_dash.store import Store
 from dmmd_dash.store.catalogue import RESERVE_FILE
 from dmmd_dash.store.schema import comparisons, datasets
@@ -40,6 +42,7 @@ def prune_caches(store: Store) -> None:
     """Bring the caches down to `DMMD_CACHE_MB`, dropping what was used longest ago."""
     room = config.cache_megabytes() * 10**6 // 2
     store.cache.prune(room)
+    Downloads(store.folder / DOWNLOADS).forget_unused()
     cached = []
     for folder in ("thumbnails", "views"):  # Beside these may lie an encoder's weights.
         for path in (store.folder / "cache" / folder).rglob("*"):

@@ -17,6 +17,7 @@ from sqlalchemy import Connection, delete, insert, select
 from sqlalchemy.exc import IntegrityError
 
 from dmmd_dash import config
+from dmmd_dash.data.containers import may_be_container
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.files import File, check_totals
 from dmmd_dash.data.formats.arrow import write_table
@@ -77,6 +78,9 @@ class Uploads:
         batch, size = list[File](), 0
         for count, file in enumerate(files, 1):
             check_totals("This upload", count)
+            if file.size > config.BYTES_PER_FILE and may_be_container(file.path):
+                self._keep_large(upload, file)
+                continue
             batch.append(_in_memory(file))
             size += batch[-1].size
             if len(batch) == _BATCH_FILES or size > _BATCH_BYTES:
@@ -157,6 +161,11 @@ class Uploads:
                 return
         self._files.free([row.digest for row in rows])
         self.origin(upload)
+
+    def _keep_large(self, upload: str, file: File) -> None:
+        check_totals(file.name, 0, file.size)
+        with file.open() as stream, self._files.held():
+            self._record(upload, [FileRow(file.path, self._files.put_written(partial(shutil.copyfileobj, stream)))])
 
     def _record(self, upload: str, rows: Sequence[FileRow]) -> bool:
         """Returns False if the upload was finished or deleted while these were on their way."""

@@ -11,6 +11,7 @@ from jinja2 import ChoiceLoader, PackageLoader
 from markupsafe import Markup
 
 from dmmd_dash import config
+from dmmd_dash.data.containers import CONTAINER_SUFFIXES
 from dmmd_dash.data.formats import ARCHIVE_SUFFIXES
 from dmmd_dash.render.presenter import Block, Chart
 from dmmd_dash.render.templating import TEMPLATES
@@ -80,4 +81,4 @@ def _day(moment: float) -> str:
 
 
 _PAGES.globals = _PAGES.globals | {"urls": urls, "config": config, "day": _day, "sends": sends, "opens": opens}
-_PAGES.globals["archive_suffixes"] = ARCHIVE_SUFFIXES
+_PAGES.globals |= {"archive_suffixes": ARCHIVE_SUFFIXES, "container_suffixes": CONTAINER_SUFFIXES}

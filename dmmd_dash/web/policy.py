@@ -20,7 +20,7 @@ class Policy:
     """None only where nobody but the user of this machine can reach us."""
     public_url: str | None
     cookie_key: bytes
-    import_roots: tuple[Path, ...]
+    import_roots: tuple[str, ...]
     """The folders on this machine that the owner may import from."""
     proxies: int
     """How many proxies stand before us, whose word on the client's address is taken."""

@@ -34,7 +34,8 @@ def setup(datasets: Iterable[str], extends: str | None = None) -> str:
 def setup_like(earlier: ComparisonRecord, inputs: Iterable[ComparisonInput]) -> str:
     types = {f"type.{name}": kind for name, kind in earlier.settings.column_types.items()}
     datasets = ",".join(given.dataset_id for given in inputs if given.dataset_id)
-    return with_query(at(SETUP), datasets=datasets, like=earlier.id, group=earlier.settings.group_by, **types)
+    group, boxes = earlier.settings.group_by, "1" if earlier.settings.boxes else None
+    return with_query(at(SETUP), datasets=datasets, like=earlier.id, group=group, boxes=boxes, **types)
 
 
 def api(*parts: object) -> str:

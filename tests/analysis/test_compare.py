@@ -10,8 +10,7 @@ import dmmd_dash as dmmd
 from dmmd_dash.analysis.result_format import dump_result, load_result
 from dmmd_dash.analysis.vectors.embedding import choose_encoding
 from dmmd_dash.encoders import BUILT_IN
-from dmmd_dash.progress import silent
-from dmmd_dash.services.reading import read_dataset
+from dmmd_dash.services.reading import Reader
 from tests.helpers import as_stored, clusters, naive_mmd2, write_discs
 
 
@@ -118,7 +117,7 @@ def test_folders_of_one_name_are_told_apart(tmp_path):
 )
 def test_the_input_size_follows_the_images(tmp_path, side, fast, expected):
     Image.new("RGB", (side, side)).save(tmp_path / "x.png")
-    assert choose_encoding(read_dataset("a", tmp_path, silent), BUILT_IN["resnet18"], fast).input_size == expected
+    assert choose_encoding(Reader().dataset("a", tmp_path), BUILT_IN["resnet18"], fast).input_size == expected
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,7 @@ from dmmd_dash.analysis.inputs.assembly import assemble
 from dmmd_dash.analysis.result_format import dump_result, load_result
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.cli import main
-from dmmd_dash.progress import silent
-from dmmd_dash.services.reading import read_attached, read_datasets
+from dmmd_dash.services.reading import Reader
 from dmmd_dash.services.workspace import Workspace
 from tests.helpers import clusters, real_data, upload, work_off, write_discs, write_metadata, write_people
 
@@ -26,10 +25,10 @@ def sizes(found):
 
 def test_grouping_the_watercolours_by_decade_gives_the_decade_folders():
     folder = real_data("watercolours")
-    whole = read_datasets(folder, False, silent)[0][:1]
-    metadata = read_attached(folder / "metadata.csv", ())
+    whole = Reader().datasets(folder, False)[0][:1]
+    metadata = Reader().attached(folder / "metadata.csv", ())
     grouped = assemble(whole, Settings(group_by="year:decade"), metadata=metadata).datasets
-    *folders, _ = read_datasets(folder, True, silent)[0]
+    *folders, _ = Reader().datasets(folder, True)[0]
     assert [(each.name, each.period, each.pictures()) for each in grouped] == [
         (folder.name, folder.period, folder.pictures()) for folder in folders
     ]
@@ -160,7 +159,7 @@ def test_a_sub_folder_without_images_is_left_out_with_a_note(decades):
 
 
 def fields(*paths, **options):
-    sources, _ = read_datasets(list(paths), True, silent)
+    sources, _ = Reader().datasets(list(paths), True)
     assembly = assemble(sources, Settings(**options))
     return {
         f"{dataset.name}/{item.path}": item.fields

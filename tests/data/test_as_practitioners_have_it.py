@@ -114,10 +114,10 @@ def test_tables_are_not_compared_in_the_place_of_files_that_cannot_be_read(tmp_p
         )
     paths = [tmp_path / split for split in COLOURS]
     assert dmmd.compare(paths).to_dict()["warnings"] == []
-    (tmp_path / "train" / "0.dcm").write_bytes(scan := bytes(128) + b"DICM")
-    assert "Only the tables were compared, and not: train/0.dcm." in str(dmmd.compare(paths))
-    (tmp_path / "train" / "1.dcm").write_bytes(scan)
-    with pytest.raises(dmmd.InputError, match=r"Most of “train” cannot be read.*DICOM is not read"):
+    (tmp_path / "train" / "0.nii").write_bytes(scan := b"a volume")
+    assert "Only the tables were compared, and not: train/0.nii." in str(dmmd.compare(paths))
+    (tmp_path / "train" / "1.nii").write_bytes(scan)
+    with pytest.raises(dmmd.InputError, match=r"Most of “train” cannot be read.*not an image"):
         dmmd.compare(paths)
     (tmp_path / "test" / "images.h5").write_bytes(bytes(200_000))
     with pytest.raises(dmmd.InputError, match=r"Most of “test” cannot be read.*images\.h5"):
@@ -164,13 +164,13 @@ def test_archives_nested_past_the_limit_are_listed():
 @pytest.mark.parametrize(
     ("paths", "labels"),
     [
-        (["images/1.png", "masks/1.png", "labels/1.txt", "2.png", "2_mask.png"], {"images/1.png": "", "2.png": ""}),
+        (["images/1.png", "masks/1.png", "2.png", "2_mask.png"], {"images/1.png": "", "2.png": ""}),
         (["mask/1.png", "bare/1.png"], {"mask/1.png": "mask", "bare/1.png": "bare"}),
         (["train/cat/1.png", "test/dog/1.png"], {"train/cat/1.png": "cat", "test/dog/1.png": "dog"}),
     ],
 )
 def test_masks_are_no_photos_and_splits_no_labels(paths, labels):
-    files = [File.of_bytes(f"top/{path}", discs("train")[0] if "png" in path else b"0 1") for path in paths]
+    files = [File.of_bytes(f"top/{path}", discs("train")[0]) for path in paths]
     (dataset,) = discover(files, whole=True)
     assert dict(zip(dataset.paths(), dataset.values("label"), strict=True)) == labels
     assert len(dataset.skipped) == len(paths) - len(labels)

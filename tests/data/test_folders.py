@@ -5,8 +5,7 @@ from dmmd_dash import InputError
 from dmmd_dash.data.discovery import discover
 from dmmd_dash.data.paths import dataset_folders, distinct_names
 from dmmd_dash.data.sources import Source
-from dmmd_dash.progress import silent
-from dmmd_dash.services.reading import read_dataset
+from dmmd_dash.services.reading import Reader
 from tests.helpers import write_discs
 
 
@@ -36,7 +35,7 @@ def test_clutter_is_ignored_and_sub_folders_are_labels(tmp_path):
     write_discs(tmp_path / "pets" / "__MACOSX", {"red": 1})
     for name in (".DS_Store", "._red0.png", "Thumbs.db"):
         (tmp_path / "pets" / "cat" / name).write_text("x")
-    (dataset,) = read_dataset("pets", tmp_path / "pets", silent)
+    (dataset,) = Reader().dataset("pets", tmp_path / "pets")
     assert [(item.path, item.label) for item in dataset.items_at(np.arange(dataset.size))] == [("cat/red0.png", "cat")]
     assert not dataset.skipped
 

@@ -17,7 +17,7 @@ from dmmd_dash.data.tables.arrays import as_texts
 from dmmd_dash.data.tables.columns import NUMBERS, Column
 from dmmd_dash.data.tables.table import column_key
 from dmmd_dash.phrases import threshold
-from dmmd_dash.stats.proportions import evidence, fisher_p_value
+from dmmd_dash.stats.proportions import design_effects, evidence, fisher_p_value
 from dmmd_dash.stats.rows import Array, Indices
 
 LABEL = "label"
@@ -60,15 +60,14 @@ def column_claims(survey: Survey, attributes: Sequence[Attribute], plan: Plan) -
     """Test every value of every attribute in every contrast, with Bonferroni's correction."""
     if not attributes:
         return []
-    numbers, claims = independent_items(survey.sides, _MOST_ROWS, survey.settings.seed), list[Claim]()
+    (numbers, clusters), claims = _tested_items(survey), list[Claim]()
     contrasts = [*plan.pairs, *plan.cuts]
     for attribute in attributes:
         factor = len(attributes) * len(contrasts) * len(attribute.values) / plan.columns_share
         table = _table(attribute, survey.owners, numbers)
-        own = [
-            _claim(survey, attribute, code, contrast, p_value * factor)
-            for code, contrast, p_value in _uneven(table, contrasts, survey.settings.alpha / factor, attribute.ordered)
-        ]
+        effects = np.ones(table.shape) if clusters is None else _effects(attribute, survey.owners, numbers, clusters)
+        uneven = _uneven(table, effects, contrasts, survey.settings.alpha / factor, attribute.ordered)
+        own = [_claim(survey, attribute, code, contrast, p_value * factor) for code, contrast, p_value in uneven]
         if attribute.name != LABEL:
             own = _succession(survey, attribute, own) or own[:_MOST_OF_METADATA]
         claims += [claim for claim in own if not any(_same_items(claim, other) for other in claims)]
@@ -123,21 +122,44 @@ def _table(attribute: Attribute, owners: Indices, numbers: Indices) -> Array:
     return np.bincount(owners[numbers] * shape[1] + attribute.codes[numbers], minlength=np.prod(shape)).reshape(shape)
 
 
+def _tested_items(survey: Survey) -> tuple[Indices, Indices | None]:
+    """Pick items that are independent; or all boxes, with their images as clusters, since one of each says little."""
+    if not survey.datasets[0].has_boxes:
+        return independent_items(survey.sides, _MOST_ROWS, survey.settings.seed), None
+    samples = [side.sample(survey.settings.seed) for side in survey.sides]
+    numbers = [side.numbers[sample.rows] for side, sample in zip(survey.sides, samples, strict=True)]
+    return np.concatenate(numbers), np.concatenate([own.unit * len(samples) + t for t, own in enumerate(samples)])
+
+
+def _effects(attribute: Attribute, owners: Indices, numbers: Indices, clusters: Indices) -> Array:
+    known = attribute.codes[numbers] >= 0
+    codes, where, count = attribute.codes[numbers[known]], (clusters[known], owners[numbers[known]]), owners[-1] + 1
+    if not attribute.ordered:
+        return design_effects(codes, *where, (count, len(attribute.values)))
+    above = ((codes >= code).astype(np.intp) for code in range(len(attribute.values)))
+    return np.column_stack([design_effects(own, *where, (count, 2))[:, 1] for own in above])
+
+
 def _uneven(
-    table: Array, contrasts: Sequence[Contrast], level: float, ordered: bool
+    table: Array, effects: Array, contrasts: Sequence[Contrast], level: float, ordered: bool
 ) -> Iterator[tuple[int, Contrast, float]]:
-    """Yield the most uneven value, set its items aside, and repeat; or a new class would make all others rarer."""
+    """Yield the most uneven value, set its items aside, and repeat; or a new class would make all others rarer.
+
+    Counts are divided by their design `effects`.
+    """
+    of_a, of_b = (np.array([effects[list(getattr(each, side))].max(axis=0) for each in contrasts]) for side in "ab")
     a, b = (np.array([table[list(getattr(each, side))].sum(axis=0) for each in contrasts]) for side in "ab")
     m, n, p_value = a.sum(axis=1, keepdims=True), b.sum(axis=1, keepdims=True), 0.0
     if ordered:
         a, b = m - a.cumsum(axis=1) + a, n - b.cumsum(axis=1) + b
     direction = np.sign(evidence(b, n, a, m))
     for _ in range(1 if ordered else _MOST_VALUES):
-        found = evidence(b, n, a, m)
+        counts = b / of_b, n / of_b, a / of_a, m / of_a
+        found = evidence(*counts)
         # Of two values that mirror each other, the one that grew is the one to name.
         scores = found * direction * (1 + 1e-6 * direction)
         row, code = np.unravel_index(scores.argmax(), scores.shape)
-        p_value = max(p_value, fisher_p_value(*map(int, (b[row, code], n[row, 0], a[row, code], m[row, 0]))))
+        p_value = max(p_value, fisher_p_value(*(round(own[row, code]) for own in counts)))
         if p_value > level or scores[row, code] <= 0:
             return
         yield int(code), contrasts[row], p_value

@@ -10,7 +10,7 @@ from dmmd_dash.analysis.findings.sentences import spread_of
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.sampling import matched, pooled
-from dmmd_dash.phrases import listed
+from dmmd_dash.phrases import listed, plural_of
 from dmmd_dash.stats.rows import Indices
 from dmmd_dash.stats.two_sample.witness import most_typical
 
@@ -20,7 +20,7 @@ _EXAMPLES, _MOST_ROWS = 12, 4_000
 
 def overall_claim(result: Result, items: ItemTable, contrast: Contrast, p_adjusted: float) -> Claim:
     """Show a broad difference by the items of the confirmed exemplars, or else by those most typical of each side."""
-    noun, datasets = "images" if result.has_images else "rows", items.datasets[: len(result.datasets)]
+    noun, datasets = plural_of(result.noun), items.datasets[: len(result.datasets)]
     claim = Claim(
         kind="overall",
         members=_of_confirmed_exemplars(result, items, contrast),

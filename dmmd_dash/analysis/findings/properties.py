@@ -11,7 +11,8 @@ from scipy.fft import dctn
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.findings import texture
 from dmmd_dash.data.datasets import Dataset, distinct_pictures, reader_of
-from dmmd_dash.data.images import DECODER_VERSION, FORMATS, Region, decode, dimensions, file_format, split_picture_key
+from dmmd_dash.data.images import DECODER_VERSION, FORMATS, decode, dimensions, file_format
+from dmmd_dash.data.pictures import Levels, Picture, Region
 from dmmd_dash.errors import UnreadableError
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel
@@ -67,9 +68,9 @@ def image_properties(datasets: Sequence[Dataset], cache: Cache, progress: Progre
     def measure_batch(part: slice) -> dict[str, Array]:
         rows = {}
         for picture in missing[part]:
-            digest, region = split_picture_key(picture)
+            digest, region, levels = Picture.of_key(picture)
             with suppress(UnreadableError, OSError):  # It came with a vector of its own, and so was never decoded.
-                rows[picture] = _measure(read(digest), region)
+                rows[picture] = _measure(read(digest), region, levels)
         return rows
 
     for done, batch in enumerate(in_parallel(measure_batch, slices(len(missing), _BATCH))):
@@ -82,8 +83,8 @@ def image_properties(datasets: Sequence[Dataset], cache: Cache, progress: Progre
     return ImageProperties(properties.copy(), *others)
 
 
-def _measure(content: bytes, region: Region | None) -> Array:
-    image = decode(content, _SIDE, region)
+def _measure(content: bytes, region: Region | None, levels: Levels | None) -> Array:
+    image = decode(content, _SIDE, region, levels)
     aspect = image.width / image.height
     image.thumbnail((_SIDE, _SIDE), Image.Resampling.BOX)
     grey = image.convert("L")

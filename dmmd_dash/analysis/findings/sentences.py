@@ -9,7 +9,7 @@ from dmmd_dash.analysis.findings.finding import Change, Claim, Finding
 from dmmd_dash.analysis.findings.spread import Spread
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.datasets import Dataset
-from dmmd_dash.phrases import listed
+from dmmd_dash.phrases import listed, plural_of
 from dmmd_dash.stats.rows import Indices, locate
 
 _FAR = 4
@@ -60,16 +60,18 @@ class _Wording:
         return split if is_borne_out or self._reference is not None or not tested.is_pair else tested
 
     def finding(self, id_: str, claim: Claim, split: Contrast) -> Finding:
-        spread, names = spread_of(claim, self._datasets), self._names
+        spread, names, topic = spread_of(claim, self._datasets), self._names, claim.topic
+        if claim.kind == "quality":
+            topic = topic.replace("images", plural_of(self._datasets[0].noun))
         if claim.statement:
             a, b, change, more_in, title, detail = split.a[0], split.b[-1], None, None, claim.topic, claim.statement
         else:
             (a, b), (change, degree) = spread.clearest_pair(split), _change(spread, split)
             more_in = names[b if change in ("new", "more") else a]
             heading, detail = self._heading(change, degree, split), self._counts(claim, spread, split)
-            title = f"{claim.topic}, {heading}" if claim.topic else heading[0].upper() + heading[1:]
+            title = f"{topic}, {heading}" if topic else heading[0].upper() + heading[1:]
             if claim.kind == "overall":
-                title = f"{claim.topic} in {listed([names[t] for t in split.b])}"
+                title = f"{topic} in {listed([names[t] for t in split.b])}"
         return Finding(
             id=id_,
             kind=claim.kind,
@@ -110,7 +112,7 @@ class _Wording:
 
     def _counts(self, claim: Claim, spread: Spread, split: Contrast) -> str:
         (inside, size), (other, other_size) = spread.totals(split.b), spread.totals(split.a)
-        noun = "images" if self._datasets[0].has_images else "rows"
+        noun = plural_of(self._datasets[0].noun)
         if size + other_size < sum(self._datasets[t].size for t in (*split.a, *split.b)):
             noun = f"labelled {noun}" if claim.kind == "label" else f"{noun} with a known {claim.by}"
         verb, _, rest = claim.predicate.partition(" ")

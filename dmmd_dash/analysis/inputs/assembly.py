@@ -1,15 +1,16 @@
 """Turning what was discovered into the datasets to compare: tables are typed, metadata joined, and groups formed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from dmmd_dash import config
 from dmmd_dash.analysis.inputs.grouping import regrouped
-from dmmd_dash.analysis.inputs.metadata import MetadataTable, join_metadata, table_dataset
+from dmmd_dash.analysis.inputs.matching import examples
+from dmmd_dash.analysis.inputs.metadata import LABEL_COLUMNS, MetadataTable, join_metadata, table_dataset
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.tables.inference import typed_alike
-from dmmd_dash.data.tables.table import Table, column_key
+from dmmd_dash.data.tables.table import Table, column_key, named_like_id
 from dmmd_dash.data.tables.vector_columns import with_vector_columns
 from dmmd_dash.errors import InputError
 
@@ -23,6 +24,7 @@ class Inputs:
     """Candidates for exemplars that are not themselves compared."""
     notes: Sequence[str] = ()
     """Whatever was assumed or left out on the way."""
+    labels_from: Sequence[str] = ()
 
     @property
     def with_pool(self) -> list[Dataset]:
@@ -48,18 +50,22 @@ def assemble(
 
     remaining = iter(typed)
     datasets = [table_dataset(part, next(remaining)) if isinstance(part, Table) else part for part in compared]
-    if beside:
-        asked_for = {(table.folder, table.name) for table in metadata}
-        joining = [MetadataTable(table, next(remaining), (table.folder, table.name) in asked_for) for table in beside]
-        datasets = join_metadata(datasets, joining, notes)
+    asked_for = {(table.folder, table.name) for table in metadata}
+    joining = [MetadataTable(table, next(remaining), (table.folder, table.name) in asked_for) for table in beside]
+    by_folder = any(own.has_images and any(own.values("label")) for own in datasets)
+    datasets, labels_from = join_metadata(datasets, joining, notes, settings.boxes)
+    if top == 0 and not settings.columns:
+        notes += _images_left_behind(datasets)
     known = {key: column.name for columns in typed for key, column in columns.items()}
+    known |= {key: column.name for dataset in datasets for key, column in dataset.columns.items()}
     for name in [*settings.column_types, *settings.columns]:
         if column_key(name) not in known:
             raise InputError(f"There is no column “{name}”. The columns are: {', '.join(known.values()) or 'none'}.")
     candidates = datasets.pop() if pool is not None and _richness(given[-1]) == top else None
     if settings.is_split:
         datasets = regrouped(datasets, str(settings.group_by), notes)
-    return Inputs(datasets, candidates, notes)
+    labels_from = list(dict.fromkeys(labels_from)) or ["folders"] * by_folder
+    return Inputs(datasets, candidates, list(dict.fromkeys(notes)), labels_from)
 
 
 def with_vectors_found(table: Table, settings: Settings) -> Table:
@@ -85,6 +91,20 @@ def check_names(names: Sequence[str], settings: Settings, pool: str | None = Non
     for pair in settings.pairs:
         if len(set(pair) & set(names)) != 2:
             raise InputError(f"The pair “{pair[0]}” and “{pair[1]}” must name two of: {', '.join(names)}.")
+
+
+def _images_left_behind(tables: Sequence[Dataset]) -> Iterator[str]:
+    """Note the tables that name images which are not here. A mere list of images is not compared in their place."""
+    for table in tables:
+        if paths := next((column for column in table.columns.values() if column.type == "path"), None):
+            named = f"{table.name} names images, such as {examples(paths.first_texts(1))}, that were not found"
+            others = [key for key, own in table.columns.items() if own is not paths and not named_like_id(own.name)]
+            if all(key in LABEL_COLUMNS or key.startswith("column") for key in others) and len(others) < 3:
+                raise InputError(
+                    f"{named}, so nothing was compared. Give their folder with it, or make its paths start from its "
+                    f"own folder. To compare the table itself, name its columns with --column."
+                )
+            yield f"{named}. Only its columns were compared."
 
 
 def _richness(part: Dataset | Table) -> int:

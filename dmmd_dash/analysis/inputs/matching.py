@@ -7,15 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from dmmd_dash.data.datasets import Dataset
-from dmmd_dash.data.joining import PathIndex
+from dmmd_dash.data.joining import NAMES_A_FILE, PathIndex
 from dmmd_dash.data.paths import printable
 from dmmd_dash.data.tables.columns import NUMBERS, Column, Columns
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Indices
 
-NAMES_A_FILE = re.compile(r"((image|img|file|photo|picture)(id|name|path)?|name|path|id)")
-_SAYS_WHAT_IT_HOLDS = re.compile(r"[-_. ]?(labels?|meta(data)?|annotations?|classes)[-_. ]?", re.IGNORECASE)
+_SAYS_WHAT_IT_HOLDS = re.compile(r"[-_. ]?(labels?|meta(data)?|annotations?|classes|instances)[-_. ]?", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"^(~|[A-Za-z]:)?[\\/].*[\\/]")
 
 
@@ -30,6 +29,8 @@ class Match:
 def match(table: Table, columns: Columns, datasets: Sequence[Dataset]) -> Match:
     """Find each item's row in a table, by path or else by order."""
     scope = [dataset for dataset in datasets if _belongs(table, dataset)] or datasets
+    if folders := {dataset.folder for dataset in scope if dataset.has_images} - {""}:  # Splits of one folder.
+        scope = [dataset for dataset in datasets if dataset in scope or dataset.folder in folders]
     count, key = sum(dataset.size for dataset in scope), None
     if any(map(_names_its_items, scope)):
         key, by_item = _match_paths(table, columns, scope)
@@ -46,7 +47,8 @@ def match(table: Table, columns: Columns, datasets: Sequence[Dataset]) -> Match:
 def _match_paths(table: Table, columns: Columns, datasets: Sequence[Dataset]) -> tuple[Column, dict[int, int]]:
     """Return the column that names the most items, and their rows by their stacked positions."""
     paths = [f"{dataset.folder or dataset.name}/{path}" for dataset in datasets for path in dataset.paths()]
-    index, options = PathIndex(paths), _key_columns(columns)
+    distinct = {path: position for position, path in enumerate(dict.fromkeys(paths))}  # Splits may share an image.
+    index, options = PathIndex(list(distinct)), _key_columns(columns)
     matches = [(column, index.match(column.texts, table.folder)) for column in options]
     # train_labels.csv speaks of the folder train, whose names test may repeat.
     named = f"{table.folder}/{_SAYS_WHAT_IT_HOLDS.sub('', table.stem)}"
@@ -56,7 +58,8 @@ def _match_paths(table: Table, columns: Columns, datasets: Sequence[Dataset]) ->
         holds = f" (“{options[0].name}” holds {examples(options[0].texts)})" if options else ""
         example = next(path for dataset in datasets for path in dataset.paths())
         raise InputError(f"No row of {table.name} names exactly one item{holds}. It needs paths, such as {example}.")
-    return max(matches, key=lambda option: len(option[1]))
+    key, rows = max(matches, key=lambda option: len(option[1]))
+    return key, {position: rows[distinct[path]] for position, path in enumerate(paths) if distinct[path] in rows}
 
 
 def examples(values: Sequence[str]) -> str:

@@ -8,7 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dmmd_dash.analysis.inputs.boxes import BoxRows, box_items, box_measures
 from dmmd_dash.analysis.inputs.matching import Match, examples, match
+from dmmd_dash.analysis.inputs.repeated_rows import RowGroups
+from dmmd_dash.data.accounting import NO_VECTOR
 from dmmd_dash.data.datasets import Dataset, Skipped
 from dmmd_dash.data.dates import dataset_period, period_of_value
 from dmmd_dash.data.items import date_array, numbered_rows
@@ -17,10 +20,10 @@ from dmmd_dash.data.tables.arrays import TEXT, text_array
 from dmmd_dash.data.tables.columns import DATES, Column, Columns, as_arrow
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError
+from dmmd_dash.phrases import counted
 from dmmd_dash.stats.rows import Array, Indices
 
 LABEL_COLUMNS = ("label", "class", "target")
-NO_VECTOR = "has no vector in the tables"
 _MOST_CLASSES = 200
 _SUBMISSION = re.compile("sample.?submission|submission.?(format|example)", re.IGNORECASE)
 
@@ -42,27 +45,86 @@ def table_dataset(table: Table, columns: Columns) -> Dataset:
     return _described(dataset, columns, np.arange(len(table))) if columns else dataset
 
 
-def join_metadata(datasets: Sequence[Dataset], tables: Sequence[MetadataTable], notes: list[str]) -> list[Dataset]:
-    """Add each table's cells to the items that its rows name. Vectors in a table take the encoder's place."""
+def join_metadata(
+    datasets: Sequence[Dataset], tables: Sequence[MetadataTable], notes: list[str], by_boxes: bool = False
+) -> tuple[list[Dataset], list[str]]:
+    """Add each table's cells to the items that its rows name. Also returns where the labels came from.
+
+    Vectors in a table take the encoder's place. With `by_boxes`, the tables' boxes become the items.
+    """
     joined, matches = list(datasets), list[tuple[Table, Match]]()
+    boxes, labels_from = list[tuple[BoxRows, RowGroups, Match]](), list[str]()
     for metadata in tables:
-        if not metadata.asked_for and _SUBMISSION.search(metadata.table.stem):
-            notes.append(f"{metadata.table.name} looks like a template for answers, so it was not used.")
+        if not (matched := _matched(metadata, datasets, notes)):
             continue
-        try:
-            matched = match(metadata.table, metadata.columns, datasets)
-        except InputError as error:
-            if metadata.asked_for:
-                raise
-            notes.append(f"{error} So it was not used.")
-            continue
+        table, columns, used = metadata.table, metadata.columns, np.concatenate(matched.rows)
+        used = used[used >= 0]
+        if matched.key:
+            groups, box_rows = RowGroups.by(matched.key), BoxRows.of(columns)
+            columns = _per_image(metadata, groups, box_rows, used, by_boxes, notes)
+            boxes += [(box_rows, groups, matched)] if box_rows else []
+            used = np.flatnonzero(np.isin(groups.codes, groups.codes[used]))
         pairs = list(zip(joined, matched.rows, strict=True))
-        contradicted = sum(_count_contradicted(dataset, metadata.columns, rows) for dataset, rows in pairs)
-        joined = [_described(dataset, metadata.columns, rows) for dataset, rows in pairs]
-        matches.append((metadata.table, matched))
-        notes += _remarks(metadata.table, matched, contradicted)
-    if not matches:
-        return joined
+        contradicted = sum(_count_contradicted(dataset, columns, rows) for dataset, rows in pairs)
+        labelled = [_described(dataset, columns, rows) for dataset, rows in pairs]
+        has_box_labels = by_boxes and len(boxes) == 1 and boxes[0][2] is matched
+        if has_box_labels or any(
+            new.values("label") != old.values("label") for new, old in zip(labelled, joined, strict=True)
+        ):
+            labels_from.append(table.made_from or table.name)
+        joined = labelled
+        matches.append((table, matched))
+        notes += _remarks(table, matched, used, contradicted)
+    if by_boxes:
+        if any(table.vectors is not None for table, _ in matches) or not all(own.has_images for own in datasets):
+            raise InputError("Boxes are cut from images, so they cannot be compared with tables or your own vectors.")
+        return [_boxes_of(dataset, position, boxes) for position, dataset in enumerate(joined)], labels_from
+    return _completed(joined, matches, notes) if matches else joined, labels_from
+
+
+def _matched(metadata: MetadataTable, datasets: Sequence[Dataset], notes: list[str]) -> Match | None:
+    if not metadata.asked_for and _SUBMISSION.search(metadata.table.stem):
+        notes.append(f"{metadata.table.name} looks like a template for answers, so it was not used.")
+        return None
+    try:
+        return match(metadata.table, metadata.columns, datasets)
+    except InputError as error:
+        if metadata.asked_for:
+            raise
+        notes.append(f"{error} So it was not used.")
+        return None
+
+
+def _per_image(
+    metadata: MetadataTable, groups: RowGroups, boxes: BoxRows | None, used: Indices, by_boxes: bool, notes: list[str]
+) -> Columns:
+    """Make the rows of each image agree, so that any of them speaks for it."""
+    columns, repeated = metadata.columns, int((groups.total()[used] > 1).sum())
+    counts = {}
+    if boxes:
+        counts["boxesperimage"] = Column("boxes per image", "number", pa.array(groups.total(boxes.is_box)))
+        if by_boxes:
+            return counts
+        columns = boxes.columns
+    if not repeated:
+        return {**columns, **counts}
+    what = f"{counted(repeated, 'image')} {'has' if repeated == 1 else 'have'} several {'boxes' if boxes else 'rows'}"
+    notes.append(
+        f"In {metadata.table.name}, {what}. Each takes its commonest {'class' if boxes else 'value in every column'}."
+    )
+    return {key: groups.commonest(column, boxes.areas if boxes else None) for key, column in columns.items()} | counts
+
+
+def _boxes_of(dataset: Dataset, position: int, tables: Sequence[tuple[BoxRows, RowGroups, Match]]) -> Dataset:
+    boxes = [(table, groups.all_rows(matched.rows[position])) for table, groups, matched in tables]
+    dataset, rows = box_items(dataset, boxes)
+    for (table, _), own in zip(boxes, rows, strict=True):
+        dataset = _described(dataset, table.columns, own) if (own >= 0).any() else dataset
+    return _described(dataset, box_measures(dataset), np.arange(dataset.size))
+
+
+def _completed(datasets: Sequence[Dataset], matches: Sequence[tuple[Table, Match]], notes: list[str]) -> list[Dataset]:
+    """Note the items that no table describes, and give the others any vectors that the tables hold."""
     undescribed = [
         f"{dataset.name}/{path}"
         for position, dataset in enumerate(datasets)
@@ -75,10 +137,10 @@ def join_metadata(datasets: Sequence[Dataset], tables: Sequence[MetadataTable], 
     if len({vectors.shape[1] for vectors, _ in own_vectors}) > 1:
         raise InputError("The vectors in the tables differ in length. Give vectors from one model.")
     if not own_vectors:
-        return joined
+        return list(datasets)
     return [
         _with_own_vectors(dataset, [(vectors, rows[position]) for vectors, rows in own_vectors])
-        for position, dataset in enumerate(joined)
+        for position, dataset in enumerate(datasets)
     ]
 
 
@@ -122,13 +184,13 @@ def _count_contradicted(dataset: Dataset, columns: Columns, rows: Indices) -> in
     return int(differs.sum())
 
 
-def _remarks(table: Table, matched: Match, contradicted: int) -> Iterator[str]:
-    if matched.key and matched.key.type != "path":
+def _remarks(table: Table, matched: Match, used: Indices, contradicted: int) -> Iterator[str]:
+    if matched.key and matched.key.type != "path" and not table.made_from:
         yield f"The rows of {table.name} were matched to the items by its column “{matched.key.name}”."
-    if matched.key and len(unused := np.setdiff1d(np.arange(len(table)), np.concatenate(matched.rows))):
+    if matched.key and len(unused := np.setdiff1d(np.arange(len(table)), used)):
         yield (
-            f"{len(unused):,} of the {len(table):,} rows of {table.name} match no item, match several, or repeat "
-            f"another row: {examples(matched.key.take(unused[:4]).texts)}."
+            f"{len(unused):,} of the {len(table):,} rows of {table.name} match no item, or several: "
+            f"{examples(matched.key.take(unused[:4]).texts)}."
         )
     if contradicted:
         yield (

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from dmmd_dash.analysis.inputs.matching import NAMES_A_FILE
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.data.items import Item
-from dmmd_dash.data.joining import PathIndex
+from dmmd_dash.data.joining import NAMES_A_FILE, PathIndex
 from dmmd_dash.data.tables.columns import Column
 from dmmd_dash.data.tables.table import Table, column_key, named_like_id
 from dmmd_dash.errors import InputError

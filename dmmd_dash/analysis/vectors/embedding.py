@@ -10,7 +10,8 @@ from PIL import Image
 
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.data.datasets import Dataset, Read, Skipped, distinct_pictures, in_path_order, reader_of
-from dmmd_dash.data.images import DECODER_VERSION, decode, dimensions, split_picture_key
+from dmmd_dash.data.images import DECODER_VERSION, decode, dimensions
+from dmmd_dash.data.pictures import Picture
 from dmmd_dash.encoders import Encoder
 from dmmd_dash.encoders.base import Embed, Encoding
 from dmmd_dash.errors import InputError, UnreadableError
@@ -32,7 +33,7 @@ def choose_encoding(datasets: Sequence[Dataset], encoder: Encoder, fast: bool) -
     if not fast and len(encoder.sizes) > 1:
         read, sides = reader_of(datasets), []
         # Digests are as good as random, and do not depend on names or order.
-        for digest, region in map(split_picture_key, sorted(distinct_pictures(datasets))[:_SIZE_SAMPLE]):
+        for digest, region, _ in map(Picture.of_key, sorted(distinct_pictures(datasets))[:_SIZE_SAMPLE]):
             with suppress(UnreadableError, OSError):
                 sides.append(np.prod(dimensions(read(digest), region)) ** 0.5)
         typical = np.median(sides) if sides else 0
@@ -98,9 +99,9 @@ def _vectors_in(outcomes: Outcomes) -> dict[str, Array]:
 
 def _pixels(read: Read, picture: str, size: int) -> Array | str:
     """Squeeze the whole picture into a square, so that nothing is cropped unseen; or say what is wrong with it."""
-    digest, region = split_picture_key(picture)
+    digest, region, levels = Picture.of_key(picture)
     try:
-        return np.asarray(decode(read(digest), size, region).resize((size, size), Image.Resampling.BICUBIC))
+        return np.asarray(decode(read(digest), size, region, levels).resize((size, size), Image.Resampling.BICUBIC))
     except UnreadableError as error:
         return str(error)
     except OSError as error:

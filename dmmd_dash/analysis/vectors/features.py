@@ -15,6 +15,7 @@ from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Array
 
 _MOST_CATEGORIES = 50
+_WILD_SHARE, _WILD_WIDTHS = 0.01, 10
 
 
 def choose_features(datasets: Sequence[Dataset], settings: Settings) -> list[Feature]:
@@ -54,7 +55,8 @@ def encode_rows(dataset: Dataset, features: Sequence[Feature]) -> Array:
         if column is None:
             raise InputError(f"“{dataset.name}” lacks the column “{feature.name}”, which the comparison uses.")
         if feature.shares is None:
-            scores = (column.settled().numbers() - feature.mean) / feature.deviation
+            numbers = column.settled().numbers()
+            scores = ((numbers.clip(*feature.bounds) if feature.bounds else numbers) - feature.mean) / feature.deviation
             if np.isnan(scores).sum() > column.values.null_count:
                 raise InputError(
                     f"“{feature.name}” holds numbers elsewhere, but not in “{dataset.name}”. Set its type."
@@ -127,6 +129,30 @@ def _why_unfit(column: Column, insisted: bool) -> str | None:
 def _feature(column: Column) -> Feature:
     if column.type in NUMBERS:
         numbers = column.numbers()
-        return Feature(name=column.name, mean=float(np.nanmean(numbers)), deviation=float(np.nanstd(numbers)) or 1.0)
+        if bounds := _bounds(numbers[~np.isnan(numbers)]):
+            numbers = numbers.clip(*bounds)
+        mean, deviation = float(np.nanmean(numbers)), float(np.nanstd(numbers)) or 1.0
+        return Feature(name=column.name, mean=mean, deviation=deviation, bounds=bounds)
     commonest = sorted(Counter(column.texts).items(), key=lambda entry: (-entry[1], entry[0]))[:_MOST_CATEGORIES]
     return Feature(name=column.name, shares={value: count / len(column.texts) for value, count in commonest})
+
+
+def _bounds(numbers: Array) -> tuple[float, float] | None:
+    """Where a few values lie wildly far from the rest, and would set the scale, return the limits to clip them to."""
+    low, high = (
+        np.quantile(numbers, _WILD_SHARE, method="higher"),
+        np.quantile(numbers, 1 - _WILD_SHARE, method="lower"),
+    )
+    width = high - low
+    if width <= 0 or (low - _WILD_WIDTHS * width <= numbers.min() and numbers.max() <= high + _WILD_WIDTHS * width):
+        return None
+    return float(low - width), float(high + width)
+
+
+def wild_value_notes(features: Sequence[Feature]) -> list[str]:
+    return [
+        f"“{feature.name}” has values very far from the rest. Lest they hide other changes, those outside "
+        f"{feature.bounds[0]:,.6g} to {feature.bounds[1]:,.6g} count as lying at those limits."
+        for feature in features
+        if feature.bounds
+    ]

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.inputs.assembly import Inputs, check_names
-from dmmd_dash.analysis.inputs.metadata import NO_VECTOR
 from dmmd_dash.analysis.result import Feature, Representation
 from dmmd_dash.analysis.sampling import groups_of
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
-from dmmd_dash.analysis.vectors.features import categories_of, choose_features, encode_rows
+from dmmd_dash.analysis.vectors.features import categories_of, choose_features, encode_rows, wild_value_notes
+from dmmd_dash.analysis.vectors.intensity import with_levels
 from dmmd_dash.data.accounting import check_mostly_read, unread_data
 from dmmd_dash.data.datasets import Dataset, stacked_columns
 from dmmd_dash.encoders import find_encoder
@@ -39,33 +39,37 @@ def embed_inputs(
     if like and like.derivation:
         raise InputError("The earlier comparison was made from learned features, so no dataset can join it.")
 
-    given, encoding, features = inputs.with_pool, None, None
+    given, encoding, features, levels, notes = inputs.with_pool, None, None, None, list[str]()
+    if all(dataset.has_images for dataset in given):
+        given, levels, notes = with_levels(given, like.levels if like else None, cache, progress)
     if any(dataset.vectors is not None for dataset in given):
         embedded = _checked_vectors(given, like)
     elif all(dataset.is_plain_table for dataset in given):
         embedded, features = _encoded_tables(given, settings, like)
+        notes = wild_value_notes(features)
     else:
         embedded, encoding = _embedded_images(given, settings, like, cache, progress)
-    _check_mostly_read(embedded, settings)
+    check_all_mostly_read(embedded, settings)
     datasets, pool = embedded[: len(inputs.datasets)], embedded[-1] if inputs.pool else None
     representation = Representation(
         encoding=encoding,
+        levels=levels,
         features=features,
         columns={key: column.name for key, column in stacked_columns(datasets).items()},
         categories=categories_of(datasets, settings),
+        labels_from=list(inputs.labels_from),
     )
-    return EmbeddedInputs(datasets, pool, inputs.notes, representation=representation)
+    return EmbeddedInputs(datasets, pool, [*inputs.notes, *notes], representation=representation)
 
 
-def _check_mostly_read(datasets: Sequence[Dataset], settings: Settings) -> None:
-    """After a split, the skipped files belong to no one group."""
+def check_all_mostly_read(datasets: Sequence[Dataset], settings: Settings) -> None:
+    """Refuse a dataset of which most was not read. After a split, the skipped files belong to no one group."""
     is_split = settings.is_split
     for own in [datasets] if is_split else [[dataset] for dataset in datasets]:
-        # Images that the user's own vectors leave out are a choice, and are noted.
-        skipped = [file for dataset in own for file in dataset.skipped if file.reason != NO_VECTOR]
+        skipped = [file for dataset in own for file in dataset.skipped]
         unread = unread_data(skipped, (path for dataset in own for path in dataset.paths()))
         name = "the data" if is_split else own[0].name
-        check_mostly_read(name, unread, sum(dataset.size for dataset in own), "image")
+        check_mostly_read(name, unread, sum(dataset.count_files() for dataset in own), "image")
 
 
 def _checked_vectors(datasets: Sequence[Dataset], like: Representation | None) -> list[Dataset]:

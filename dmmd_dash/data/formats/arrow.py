@@ -11,6 +11,7 @@ from dmmd_dash.data.formats.base import TableFormat
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.stats.rows import checked_rows
 
+_STREAM = b"\xff" * 4
 _ABOUT = b"dmmd-dash table 1"
 """The key, in a stored table's schema, of what the columns alone do not say."""
 
@@ -26,6 +27,7 @@ def write_table(table: Table, stream: IO[bytes]) -> None:
         "decimal_mark": table.decimal_mark,
         "has_schema": table.has_schema,
         "notes": list(table.notes),
+        "made_from": table.made_from,
     }
     stored = pa.table(arrays, names=names, metadata={_ABOUT: json.dumps(about)}).combine_chunks()
     with pa.ipc.new_file(stream, stored.schema, options=pa.ipc.IpcWriteOptions(allow_64bit=True)) as writer:
@@ -34,7 +36,7 @@ def write_table(table: Table, stream: IO[bytes]) -> None:
 
 def _read(file: File) -> Table:
     with pa.memory_map(str(file.local_path)) if file.local_path else file.open() as stream:
-        stored = pa.ipc.open_file(stream).read_all()
+        stored = (pa.ipc.open_stream if file.head(4) == _STREAM else pa.ipc.open_file)(stream).read_all()
     if _ABOUT not in (stored.schema.metadata or {}):
         return Table.of_arrow(file.name, stored)
     about, vectors = json.loads(stored.schema.metadata[_ABOUT]), None
@@ -50,9 +52,10 @@ def _read(file: File) -> Table:
         decimal_mark=about["decimal_mark"],
         has_schema=about["has_schema"],
         notes=about["notes"],
+        made_from=about.get("made_from", ""),
     )
 
 
 FORMAT = TableFormat(
-    suffixes=(".arrow", ".feather"), recognises=lambda head: head.startswith(b"ARROW1\0\0"), read=_read
+    suffixes=(".arrow", ".feather"), recognises=lambda head: head.startswith((b"ARROW1\0\0", _STREAM)), read=_read
 )

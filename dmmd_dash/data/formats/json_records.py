@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from dmmd_dash.data.annotations.boxes import box_table
+from dmmd_dash.data.annotations.coco import coco_boxes, is_coco
 from dmmd_dash.data.files import File
 from dmmd_dash.data.formats.base import TableFormat
 from dmmd_dash.data.tables.table import Table, check_width
@@ -19,7 +21,11 @@ _FIRST_RECORD = re.compile(_BETWEEN_RECORDS.pattern + r'\{\s*"')
 
 def _read(file: File) -> Table:
     text, notes = read_text(file)
-    table = Table.of_values(file.name, _columns(file.name, list(_records(file.name, text))))
+    records = list(_records(file.name, text))
+    if len(records) == 1 and is_coco(records[0]):
+        table = box_table(file.name, "COCO", coco_boxes(records[0]))
+    else:
+        table = Table.of_values(file.name, _columns(file.name, records))
     return replace(table, notes=[*notes, *table.notes])
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dmmd_dash.data.paths import named_like_image, printable
+from dmmd_dash.data.paths import named_like_image, path_in_url, printable
 from dmmd_dash.data.tables import cells
 from dmmd_dash.data.tables.arrays import TEXT, as_texts, is_numeric, map_distinct, text_array
 from dmmd_dash.data.tables.columns import DATES, NUMBERS, Column, ColumnType
@@ -212,7 +212,7 @@ def _words(distinct: Collection[str]) -> pa.Array:
 def _guess(table: str, name: str, texts: pa.Array, mark: str | None) -> tuple[ColumnType, str | None]:
     """Return the type that text most likely has, and a question if it could be read in two ways."""
     sample = _sample(texts)
-    if sum(map(named_like_image, sample)) > len(sample) / 2:
+    if sum(named_like_image(path_in_url(text)) for text in sample) > len(sample) / 2:
         return "path", None
     too_long = sum(text.isdigit() and len(text) > _LONGEST_NUMBER for text in sample)
     if not sample or any(map(_CODE.fullmatch, sample)) or too_long > len(sample) / 2:

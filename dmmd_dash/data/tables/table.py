@@ -36,6 +36,8 @@ class Table:
     """Whether its writer chose a type for each column, so that digits stored as text are codes."""
     notes: Sequence[str] = ()
     """Sentences on what was assumed or left out."""
+    made_from: str = ""
+    """Such as "COCO", if it holds what annotations or a manifest say of images."""
 
     @staticmethod
     def of_arrow(name: str, table: pa.Table) -> "Table":

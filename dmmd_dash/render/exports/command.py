@@ -20,6 +20,8 @@ def drift_check(result: Result, a: int, b: int) -> str:
     ]
     if settings.reference and settings.is_split:
         flags.append(f"--reference={settings.reference}")
+    if settings.boxes:
+        flags.append("--boxes")
     if settings.fast:
         flags.append("--fast")
     if kernel != Settings.kernel:

@@ -1,5 +1,6 @@
 """A result in plain text, on one screen of a terminal."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,7 +12,7 @@ from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Pair, Result
 from dmmd_dash.analysis.tasks.two_sample import PairTest, p_values
 from dmmd_dash.data.items import Item
-from dmmd_dash.phrases import counted, listed, percent
+from dmmd_dash.phrases import counted, listed, percent, understood
 from dmmd_dash.render.cards import description
 from dmmd_dash.render.findings import could_be_missed
 from dmmd_dash.render.words import figure, tally
@@ -51,11 +52,11 @@ def verdicts(result: Result) -> Iterator[str]:
 
 
 def _heading(result: Result) -> Iterator[str]:
-    total = counted(sum(dataset.size for dataset in result.datasets), "image" if result.has_images else "row")
+    read = understood([dataset.size for dataset in result.datasets], result.noun, result.method.labels_from)
     added = sum(exemplar.new for exemplar in result.exemplars)
     new = f", {added} of them new" if any(dataset.new for dataset in result.datasets) else ""
     exemplars = counted(len(result.exemplars), "exemplar")
-    yield f"{total} in {counted(len(result.datasets), 'dataset')}, summed up by {exemplars}{new}."
+    yield f"{read}, summed up by {exemplars}{new}."
     yield listed([f"{dataset.name} ({dataset.size:,})" for dataset in result.datasets], _DATASETS)
 
 
@@ -123,7 +124,7 @@ def _duplicates(result: Result) -> Iterator[str]:
 def _skipped(result: Result) -> Iterator[str]:
     is_split = result.settings.is_split
     files = [("" if is_split else f"{each.name}/", file) for each in result.datasets for file in each.skipped]
-    yield from (f"Skipped {folder}{file.path}: {file.reason}" for folder, file in files[:_SHOWN])
+    yield from (f"Skipped {posixpath.normpath(folder + file.path)}: {file.reason}" for folder, file in files[:_SHOWN])
     if files[_SHOWN:]:
         yield f"Skipped {len(files[_SHOWN:]):,} more, listed in the JSON."
 

@@ -88,6 +88,8 @@ def write_items(folder: Path, datasets: Sequence[Dataset], facts: ItemFacts) -> 
 def _read_items(folder: Path, read: Read) -> ItemTable:
     index, vectors = read_document(folder / ITEMS_INDEX), np.load(folder / _VECTORS, mmap_mode="r")
     items, metadata, datasets, start = _mapped(folder / _ITEMS), _mapped(folder / _METADATA), [], 0
+    if "levels" not in items.column_names:
+        items = items.append_column("levels", pa.nulls(len(items)))
     for entry in index["datasets"]:
         own = slice(start, start := start + entry["size"])
         datasets.append(

@@ -21,14 +21,16 @@ _TYPE = "type."
 
 def groupings(preview: Preview) -> dict[str, str]:
     """Return what `group_by` can be, each in words."""
-    options = {"label": "sub-folder (label)"} if preview.has_images else {}
+    options = {"label": "label"} if preview.has_images else {}
     for key, column in preview.columns.items():
         if column.type in DATES or key in ("year", "date"):
             units = UNITS if column.type in DATES or key == "date" else UNITS[:2]
             options |= {f"{column.name}:{unit}": f"{unit} (from the column {column.name})" for unit in units}
         # Metadata may be a large catalogue, of which the images use few values.
-        elif column.type != "path" and (
-            preview.has_images or len(column.values.unique()) <= config.DATASETS_PER_COMPARISON
+        elif (
+            column.type != "path"
+            and key not in options
+            and (preview.has_images or len(column.values.unique()) <= config.DATASETS_PER_COMPARISON)
         ):
             options[column.name] = column.name
     if preview.has_images:
@@ -43,4 +45,5 @@ def settings_in_address(query: Query) -> Settings:
         for name, type_ in query.values.items()
         if name.startswith(_TYPE) and type_ in TYPE_TITLES
     }
-    return checked_settings({"group_by": query.values.get("group") or None, "column_types": types})
+    group_by, boxes = query.values.get("group") or None, bool(query.values.get("boxes"))
+    return checked_settings({"group_by": group_by, "boxes": boxes, "column_types": types})

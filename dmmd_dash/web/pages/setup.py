@@ -11,6 +11,7 @@ from dash.development.base_component import Component
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.datasets import Skipped
 from dmmd_dash.data.dates import parse_period
+from dmmd_dash.data.paths import split_in
 from dmmd_dash.errors import NotFoundError
 from dmmd_dash.render.presenter import dataset_colours
 from dmmd_dash.services.datasets import DatasetService, Preview
@@ -97,6 +98,7 @@ def list_datasets(query: str) -> tuple[Component, Component, Component, Componen
             types=TYPE_TITLES,
             groupings=groupings(seen),
             group_by=settings.group_by,
+            boxes=settings.boxes and not base,
             can_group=usable and not base,
         ),
         fragment("start_note.html", datasets=usable, base=base, preview=seen),
@@ -151,13 +153,21 @@ def _siblings(chosen: list[StoredDataset]) -> list[list[StoredDataset]]:
     groups: dict[tuple[str, str], list[StoredDataset]] = {}
     for dataset in (dataset for dataset in chosen if not dataset.is_table):
         groups.setdefault((dataset.origin, dataset.parent_folder), []).append(dataset)
-    return [group for (_, parent), group in groups.items() if parent and len(group) > 1 and not _dated(group)]
+    return [
+        group
+        for (_, parent), group in groups.items()
+        if parent and len(group) > 1 and not (_dated(group) or _are_splits(group))
+    ]
 
 
 def _share_their_names(groups: list[list[StoredDataset]]) -> bool:
     """Tell whether several folders have mostly the same sub-folders, as labelled datasets do."""
     names = [{dataset.name for dataset in group} for group in groups]
     return len(names) > 1 and 2 * len(set.intersection(*names)) >= len(set.union(*names))
+
+
+def _are_splits(group: list[StoredDataset]) -> bool:
+    return len({dataset.folder for dataset in group}) == 1 or all(split_in(dataset.name) for dataset in group)
 
 
 def _dated(group: list[StoredDataset]) -> bool:

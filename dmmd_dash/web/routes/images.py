@@ -8,7 +8,7 @@ from dmmd_dash.web import access, urls
 
 blueprint = Blueprint("images", __name__)
 
-_IMAGE = "/images/<digest>/<any(small,large,full):size>.webp"
+_IMAGE = "/images/<digest>/<any(small,large,full,context):size>.webp"
 
 
 @blueprint.get("/<any(c,s):kind>/<key>" + _IMAGE)

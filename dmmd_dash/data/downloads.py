@@ -1,0 +1,104 @@
+"""Copies of objects in buckets, kept so that none is downloaded twice."""
+
+import hashlib
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import IO, TypeVar
+
+from dmmd_dash import config
+from dmmd_dash.data.files import File, Remote
+from dmmd_dash.data.formats import named_like_archive, named_like_table
+from dmmd_dash.errors import InputError
+from dmmd_dash.progress import Progress, silent
+from dmmd_dash.stats.rows import slices
+
+_AT_ONCE, _QUEUED = 16, 1024
+_PAUSES = (0.2, 1, 3)
+"""Seconds before each further try."""
+
+Argument = TypeVar("Argument")
+Value = TypeVar("Value")
+
+
+class Downloads:
+    """They lie in `folder`; or with none, in a temporary one for as long as they are in use."""
+
+    def __init__(self, folder: Path | None = None, progress: Progress = silent) -> None:
+        self._kept, self._progress = folder, progress
+
+    def fetched(self, files: Sequence[File]) -> list[File]:
+        """Replace the files that are elsewhere by copies on this machine."""
+        if not any(file.remote for file in files):
+            return list(files)
+        folder, copies = self._folder, list[File]()
+        for copy in concurrently(lambda file: self._copy(file, folder), files):
+            self._progress("Downloading", len(copies), len(files))
+            copies.append(copy)
+        return copies
+
+    def forget_unused(self) -> None:
+        for path in self._folder.glob("*/*"):
+            with suppress(FileNotFoundError):
+                if path.stat().st_mtime < time.time() - config.UNUSED_DOWNLOAD_DAYS * 86_400:
+                    path.unlink()
+
+    @cached_property
+    def _folder(self) -> Path:
+        if self._kept:
+            return self._kept
+        self._temporary = tempfile.TemporaryDirectory(prefix="dmmd-")
+        return Path(self._temporary.name)
+
+    def _copy(self, file: File, folder: Path) -> File:
+        names_file = file.names_file and self._copy(file.names_file, folder)
+        is_readable = file.size <= config.BYTES_PER_FILE or named_like_archive(file.path) or named_like_table(file.path)
+        if not file.remote or not is_readable:
+            return file
+        key = hashlib.sha256(
+            repr((file.remote.url, file.remote.version or time.time(), file.size)).encode()
+        ).hexdigest()
+        path = folder / key[:2] / key
+        try:
+            os.utime(path)
+        except FileNotFoundError:
+            if problem := _download(file.remote, path):
+                return File.unreadable(file.path, problem)
+        copy = File.on_disk(file.path, path, path.stat().st_size)
+        return replace(copy, open=lambda: self._open(path), names_file=names_file)
+
+    def _open(self, path: Path) -> IO[bytes]:
+        """A method, so that a temporary folder lasts as long as any of its files."""
+        return path.open("rb")
+
+
+def concurrently(work: Callable[[Argument], Value], tasks: Sequence[Argument]) -> Iterator[Value]:
+    """Map work that waits for the network, in order."""
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        for part in slices(len(tasks), _QUEUED):
+            yield from pool.map(work, tasks[part])
+
+
+def _download(remote: Remote, path: Path) -> str | None:
+    """Return why an object cannot be had. A failing network is an error, lest a part pass for the whole."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft, pauses = path.with_suffix(f".{os.urandom(8).hex()}.part"), iter(_PAUSES)
+    while True:
+        try:
+            remote.download(str(draft))
+            draft.replace(path)
+            return None
+        except (FileNotFoundError, PermissionError) as error:
+            return "the bucket denies access to it" if isinstance(error, PermissionError) else "it is no longer there"
+        except Exception as error:  # Each kind of bucket has errors of its own.
+            if (pause := next(pauses, None)) is None:
+                raise InputError(f"{remote.url} could not be downloaded ({error}). Try again.") from error
+            time.sleep(pause)
+        finally:
+            draft.unlink(missing_ok=True)
