@@ -3,7 +3,7 @@
 import hashlib
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -95,7 +95,7 @@ def discover(
             for path in sorted(own):
                 fields[path].setdefault("split", name)
     lists = [described_images("Split lists", fields, parent)] if fields else []
-    return [*_datasets(groups, rest, tables, parent), *annotations.tables(parent), *lists, *tables.tables.values()]
+    return [*_datasets(groups, rest, problems, parent), *annotations.tables(parent), *lists, *tables.tables.values()]
 
 
 def _tables_alone(files: Mapping[str, File], rest: Mapping[str, File], found: TableFiles, lenient: bool) -> list[Table]:
@@ -160,13 +160,15 @@ def _by_split(group: _Members, splits: Splits, images: Collection[str]) -> list[
     return [*groups, group._replace(name="unlisted", paths=sorted(unlisted))] if len(unlisted) > _STRAYS else groups
 
 
-def _datasets(groups: Sequence[_Members], files: Mapping[str, File], tables: TableFiles, parent: str) -> list[Dataset]:
+def _datasets(
+    groups: Sequence[_Members], files: Mapping[str, File], faulty: Container[str], parent: str
+) -> list[Dataset]:
     """Build the datasets. Data that belongs to none is listed with the first, so that it is still accounted for."""
     datasets = [_dataset(group, files, parent) for group in groups]
     strays = [
         Skipped(posixpath.relpath(f"/{path}", f"/{groups[0].folder}"), files[path].problem or "in none of the datasets")
         for path in (files.keys() - {path for group in groups for path in group.paths} if groups else ())
-        if path in tables.problems or not is_paperwork(path) or "annotations" in str(files[path].problem)
+        if path in faulty or not is_paperwork(path)
     ]
     return [replace(own, skipped=in_path_order([*own.skipped, *strays])) for own in datasets[:1]] + datasets[1:]
 

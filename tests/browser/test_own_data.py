@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from dmmd_dash.store import schema
 from dmmd_dash.web.views import views_of
 from tests.browser.steps import compare_by_pixels, drop, expect_painted, open_view
+from tests.data.test_annotations import laid_out, written
 from tests.helpers import wait_for, write_discs, write_metadata, write_people
 
 
@@ -53,3 +54,21 @@ def test_an_interrupted_upload_goes_on_without_sending_anything_twice(page, stor
     drop(page, folder)
     expect(page.locator(".chosen")).to_contain_text("450 images, none skipped")
     assert sum(answer.json()["received"] for answer in answers) == 450 - first < 450
+
+
+def test_an_annotated_export_is_understood_and_its_boxes_open_in_their_image(page, tmp_path, home):
+    drop(page, written(tmp_path / "export", laid_out("VOC as published")[1]))
+    expect(page.locator("#start-note")).to_have_text("12 images in 2 datasets, labels from Pascal VOC")
+    page.get_by_role("switch", name="Compare the boxes").check()
+    expect(page.locator("#start-note")).to_have_text("24 boxes in 2 datasets, labels from Pascal VOC")
+    compare_by_pixels(page)
+    open_view(page, "Bubbles")
+    page.locator("#view [data-exemplar]").first.click()
+    expect_painted(page.get_by_alt_text("The box, outlined in its whole image"))
+
+
+def test_a_container_above_the_limit_for_files_is_sent_in_pieces(page, decades, tmp_path, home):
+    shutil.make_archive(tmp_path / "outer" / "packed", "zip", decades)
+    page.locator(".dropzone").evaluate("zone => zone.dataset.largestFile = 1000")
+    drop(page, tmp_path / "outer")
+    expect(page.locator(".chosen h2")).to_have_text(["1970s", "1980s", "1990s"])

@@ -5,6 +5,8 @@ import io
 import json
 import tarfile
 import zipfile
+from collections import Counter
+from posixpath import normpath
 
 import numpy as np
 import pyarrow as pa
@@ -258,3 +260,25 @@ def test_images_in_memory_give_what_their_files_do_and_can_be_saved(tmp_path, ho
     comparison = dmmd.compare({split: hold(sorted(folder.iterdir())) for split, folder in folders.items()}, **QUICKLY)
     assert comparison.to_dict()["pairs"] == dmmd.compare(folders, **QUICKLY).to_dict()["pairs"]
     assert dmmd.open(comparison.save()).items()["label"].to_pylist() == [label] * 18
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_file_of_any_layout_is_dropped_without_a_word(seed):
+    """Each file is an item, is in a table or is listed; or else it is a document that lies in no dataset."""
+    rng, picture, files = np.random.default_rng(seed), discs("train")[0], {}
+    kinds = {".png": picture, ".jpg": b"cut", ".nii": b"volume", ".csv": b"a,b\n1,2\n", ".xml": b"<annotation/>"}
+    folders = rng.choice(["", "a/", "a/x/", "b/", "images/", "masks/", "c/images/", "labels/"], rng.integers(1, 5))
+    for i in range(30):
+        suffix = rng.choice(list(kinds), p=[0.5, 0.1, 0.2, 0.1, 0.1]) if i else ".png"
+        files[f"top/{rng.choice(folders)}{rng.integers(12)}{suffix}"] = kinds[suffix]
+    parts = discover([File.of_bytes(*file) for file in files.items()], whole=seed % 4 == 0, decode_all=True)
+    named = Counter()
+    for part in parts:
+        if isinstance(part, Dataset):
+            named.update(normpath(f"{part.folder}/{path}") for path in [*part.paths(), *(f.path for f in part.skipped)])
+        elif not part.made_from:
+            named[f"{part.folder}/{part.name.rpartition('/')[2]}"] += 1
+    assert {path: named[path] for path in files if not path.endswith(".xml")} == {
+        path: 1 for path in files if not path.endswith(".xml")
+    }
+    assert named.keys() <= files.keys()

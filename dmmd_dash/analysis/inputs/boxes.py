@@ -47,7 +47,7 @@ class BoxRows:
 
     @property
     def is_box(self) -> Array:
-        return ~np.isnan(self.corners.sum(axis=1))
+        return np.isnan(self.corners).sum(axis=1) < 4
 
     @property
     def areas(self) -> Array:
@@ -79,7 +79,8 @@ def box_items(dataset: Dataset, boxes: Sequence[tuple[BoxRows, list[Indices]]]) 
             skipped.append(Skipped(path, str(error)))
             continue
         (table, rows), (corners, _, is_relative, _) = first, tables[first[0]]
-        regions = np.rint(corners[rows] * (size if is_relative else 1)).clip(0, size).astype(int).tolist()
+        pixels = np.rint(corners[rows] * (size if is_relative else 1)).clip(0, size)
+        regions = np.where(np.isnan(pixels).any(axis=1, keepdims=True), 0, pixels).astype(int).tolist()
         for number, (row, (left, top, right, bottom)) in enumerate(zip(rows, regions, strict=True), 1):
             if left < right and top < bottom:
                 items.append(Item(path=f"{path}#{number}", digest=digest, region=(left, top, right, bottom)))

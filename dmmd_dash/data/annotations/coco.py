@@ -1,5 +1,6 @@
 """COCO: one JSON file for many images."""
 
+import math
 from typing import Any
 
 from dmmd_dash.data.annotations.boxes import Box
@@ -35,5 +36,5 @@ def _box(entry: dict[str, Any], names: dict[str, str]) -> Box:
     label = names.get(code := str(entry["category_id"]), code)
     if not entry.get("bbox"):  # It labels the whole image.
         return Box(label, None, None, None, None)
-    x, y, width, height = map(float, entry["bbox"][:4])
+    x, y, width, height = (math.nan if number is None else float(number) for number in entry["bbox"][:4])
     return Box(label, x, y, x + width, y + height)
