@@ -1,5 +1,10 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+else
 PYTHON ?= python3
 BIN := .venv/bin
+endif
 # Every job is a new process, which without bytecode would take seconds longer to start.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -31,7 +36,7 @@ lock: setup
 	$(BIN)/uv export --quiet --no-hashes --no-annotate --no-emit-project --only-dev -o tests/requirements.txt
 
 .venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("Python 3.11 to 3.14 is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	@echo "Installing the packages. This takes a minute or two, once."
 	$(BIN)/pip install --quiet -r requirements.txt -e .

@@ -1,15 +1,25 @@
 // A redraw replaces the focused control. Its successor gets the focus, or failing that the part of the page that held it.
 (() => {
   const last = { dialog: null, page: null };
-  const IDENTITIES = [({ id }) => id, ({ ariaLabel }) => ariaLabel, ({ dataset }) => dataset.request ?? dataset.dialog];
+  const IDENTITIES = [
+    ({ id }) => id,
+    ({ ariaLabel }) => ariaLabel,
+    ({ dataset }) => dataset.request ?? dataset.dialog ?? dataset.parameter ?? dataset.select ?? dataset.exemplar,
+    ({ href, name }) => href ?? name,
+    ({ textContent }) => textContent,
+  ];
 
   function handOver({ control, holders }) {
     const holder = holders.map((id) => document.getElementById(id)).find(Boolean);
     if (!holder) return;
-    const controls = [...holder.querySelectorAll("a, button, input, select")];
+    const controls = [...holder.querySelectorAll(control.localName)];
     const successor = IDENTITIES.map((of) => of(control) && controls.find((each) => of(each) === of(control))).find(Boolean);
     if (!successor) holder.tabIndex = -1;
     (successor ?? holder).focus({ preventScroll: true });
+    if (successor && typeof control.selectionStart === "number") {
+      successor.value = control.value; // Typing may have gone on meanwhile.
+      successor.setSelectionRange(control.selectionStart, control.selectionEnd);
+    }
   }
 
   document.addEventListener("focusin", ({ target }) => {

@@ -1,6 +1,14 @@
 // Small things that the page does by itself: controls, copying links, and light or dark.
 (() => {
-  dmmd.on("change", "[data-submit-on-change]", (input) => input.form.isConnected && input.form.requestSubmit());
+  // Arrow keys change a closed menu at every step, so then it waits for Enter, or for the focus to leave.
+  const submit = (input) => input.form.isConnected && input.form.requestSubmit();
+  let [isStepping, stepped] = [false, null];
+  const settle = (menu) => menu === stepped && ((stepped = null), submit(menu));
+  dmmd.on("keydown", "select[data-submit-on-change]", (menu, { key }) => (isStepping = key !== "Enter") || settle(menu));
+  document.addEventListener("keyup", () => (isStepping = false));
+  document.addEventListener("pointerdown", () => (isStepping = false));
+  dmmd.on("focusout", "select[data-submit-on-change]", (menu) => ((isStepping = false), settle(menu)));
+  dmmd.on("change", "[data-submit-on-change]", (input) => (isStepping ? (stepped = input) : submit(input)));
   dmmd.on("change", "[data-parameter]", (input) => input.isConnected && dmmd.setParameter(input.dataset.parameter, (input.checked !== false && input.value) || null));
   dmmd.on("click", "[data-scroll-to]", ({ dataset }) => {
     const target = document.getElementById(dataset.scrollTo);

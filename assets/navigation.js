@@ -40,6 +40,8 @@
   dmmd.go = (address, options = {}) => {
     const url = new URL(address, location);
     const elsewhere = url.pathname !== location.pathname;
+    // A link may have been drawn before the setup page's settings were last changed.
+    for (const [name, value] of elsewhere ? [] : new URLSearchParams(location.search)) if (name.startsWith("set.")) url.searchParams.set(name, value);
     const otherView = viewIn(url) !== viewIn(location);
     if (url.href !== location.href) history[options.replace ? "replaceState" : "pushState"](null, "", url);
     if (elsewhere || otherView) scrollTo(0, 0);

@@ -85,25 +85,43 @@
     for (const field of form.querySelectorAll("[name]")) field.ariaInvalid = saved ? null : "true";
   });
 
+  // Ticks outlast the turn of a page.
+  const ticked = new Set();
+  dmmd.on("change", "[data-choose-datasets] [name=chosen]", ({ checked, value }) => (checked ? ticked.add(value) : ticked.delete(value)));
+  dmmd.on("drawn", "#kept-datasets", (list) => list.querySelectorAll("[name=chosen]").forEach((box) => (box.checked = ticked.has(box.value))));
   dmmd.on("submit", "form[data-choose-datasets]", (form, event) => {
     event.preventDefault();
-    const chosen = new FormData(form).getAll("chosen");
-    if (chosen.length) dmmd.go(`${dmmd.at("/new")}?datasets=${chosen}`);
-    else dmmd.notify("Tick the datasets to compare first.", true);
+    if (!ticked.size) return dmmd.notify("Tick the datasets to compare first.", true);
+    dmmd.go(`${dmmd.at("/new")}?datasets=${[...ticked]}`);
+    ticked.clear();
   });
 
+  // Into the address, for a reload; see web/pages/settings_form.py. Nothing need be drawn again.
+  dmmd.keepSettings = (changes) => {
+    const url = new URL(location);
+    if (url.pathname !== dmmd.at("/new") || changes.length > 1) return; // Several at once are the form arriving.
+    for (const { prop_id: id, value } of changes) url.searchParams.set(`set.${JSON.parse(id.replace(/\.value$/, "")).setting}`, JSON.stringify(value ?? null));
+    history.replaceState(null, "", url);
+  };
+
   // The setup page's Compare button. The address holds the datasets, the split and the types; `fields` the rest.
-  dmmd.compare = (fields) => {
+  dmmd.compare = (fields, menus) => {
+    if (dmmd.isUploading()) return dmmd.notify("An upload is still under way. Compare once it is listed, or cancel it.", true);
     const query = new URLSearchParams(location.search);
     const datasets = chosenDatasets().filter((id) => document.querySelector(`.chosen [data-usable="${CSS.escape(id)}"]`));
-    const filled = fields.filter(({ value }) => (value ?? "") !== "").map(({ id, value }) => [id.setting, value]);
-    const { pool, candidates, reference, ...settings } = Object.fromEntries(filled);
+    // What a menu no longer offers is not shown as chosen either.
+    const shown = fields.map(({ id, value }, i) => {
+      const isOffered = (each) => !menus[i].value || menus[i].value.some((option) => option.value === each);
+      return [id.setting, Array.isArray(value) ? value.filter(isOffered) : isOffered(value) ? value : null];
+    });
+    const { pool, candidates, reference, ...settings } = Object.fromEntries(shown.filter(([, value]) => (value ?? "") !== ""));
     const types = [...query].filter(([name, type]) => name.startsWith("type.") && type).map(([name, type]) => [name.slice(5), type]);
     Object.assign(settings, { group_by: query.get("group") || null, boxes: Boolean(query.get("boxes")), column_types: Object.fromEntries(types) });
     const url = dmmd.at("/api/v1/comparisons");
+    const chosen = settings.group_by ? { settings: { ...settings, candidates, reference } } : { settings, candidates, reference };
     const request = query.has("extends")
       ? { url: `${url}/${encodeURIComponent(query.get("extends"))}/extend`, body: { datasets } }
-      : { url, body: { datasets, settings, pool, candidates, reference: settings.group_by ? null : reference } };
+      : { url, body: { datasets, pool, ...chosen } };
     send(document.getElementById("start"), { ...request, method: "POST", then: "open" });
   };
 })();

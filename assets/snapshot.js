@@ -1,7 +1,7 @@
 // Saves the open view as a PNG, by letting the browser draw a copy of it inside an SVG.
 (() => {
   const WIDTH = 1440;
-  const CURVES = 16;
+  const MOST_PIXELS = 16e6; // Safari's limit for a canvas.
 
   async function embedded(address) {
     if (address.startsWith("data:")) return address;
@@ -10,12 +10,11 @@
     return new Promise((read) => (reader.onload = () => read(reader.result)));
   }
 
-  // What fits a slide: the heading, and the panels or the first curves.
+  // The heading, and all the panels or curves.
   async function slide() {
     const copy = Object.assign(document.createElement("div"), { className: "slide" });
-    for (const part of [".finding", ".panels, .curves:has(li)"]) copy.append(document.querySelector(`#view :is(${part})`)?.cloneNode(true) ?? "");
-    for (const heading of copy.querySelectorAll(".peak")) heading.remove();
-    for (const extra of copy.querySelectorAll(`.curves > :nth-child(n + ${CURVES + 1}), .readout, .hint`)) extra.remove();
+    for (const part of document.querySelectorAll("#view :is(.finding, .panels, .doubts, .curves:not(.doubts *))")) copy.append(part.cloneNode(true));
+    for (const extra of copy.querySelectorAll(".readout, .hint")) extra.remove();
     for (const marked of copy.querySelectorAll("*")) marked.classList.remove("is-lit", "is-selected", "has-lit");
     const sources = new Map();
     for (const image of copy.querySelectorAll("img")) {
@@ -40,8 +39,12 @@
     const drawing = `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}"><foreignObject width="100%" height="100%">${content}</foreignObject></svg>`;
     const image = Object.assign(new Image(), { src: `data:image/svg+xml,${encodeURIComponent(drawing)}` });
     await image.decode();
-    const canvas = Object.assign(document.createElement("canvas"), { width: 2 * WIDTH, height: 2 * height });
+    const scale = Math.min(2, (MOST_PIXELS / (WIDTH * height)) ** 0.5);
+    const canvas = Object.assign(document.createElement("canvas"), { width: scale * WIDTH, height: scale * height });
     const pen = canvas.getContext("2d");
+    // WebKit loads the pictures within an SVG only once it has been drawn.
+    pen.drawImage(image, 0, 0);
+    await new Promise((resume) => setTimeout(resume, 300));
     pen.fillStyle = getComputedStyle(document.body).backgroundColor;
     pen.fillRect(0, 0, canvas.width, canvas.height);
     pen.drawImage(image, 0, 0, canvas.width, canvas.height);
@@ -51,6 +54,7 @@
 
   dmmd.on("click", "[data-save-image]", async (button) => {
     button.disabled = true;
-    await save(button.dataset.saveImage).finally(() => (button.disabled = false));
+    await save(button.dataset.saveImage).catch((error) => dmmd.notify(`The image could not be made: ${error.message}`, true));
+    button.disabled = false;
   });
 })();

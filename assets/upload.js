@@ -10,6 +10,7 @@
   const uploads = () => dmmd.at("/uploads");
 
   const { Refusal } = dmmd;
+  dmmd.isUploading = () => running !== null;
 
   // The server ignores clutter too; this only saves sending a whole .git folder.
   const hidden = (path) => path.split("/").some((part) => part.startsWith("."));
@@ -153,7 +154,7 @@
 
   // `source` is some files, or a path on the server.
   async function upload(zone, source) {
-    if (running) return;
+    if (running) return dmmd.notify("That was not added, since another upload is under way. Add it once this one is done.", true);
     running = new AbortController();
     const [status, bar, problem] = ["[role=status]", "progress", ".problem"].map((part) => zone.querySelector(part));
     const report = (text, fraction) => {
@@ -169,7 +170,7 @@
       const asked = typeof source === "string" ? { path: source } : await sendFiles(source, zone.dataset, signal, report);
       const added = await importJob(asked, signal, report);
       const next = new URL(location.pathname === dmmd.at("/new") ? location : dmmd.at("/new"), location);
-      next.searchParams.set("datasets", [next.searchParams.get("datasets"), ...added].filter(Boolean));
+      for (const name of ["datasets", "added"]) next.searchParams.set(name, [next.searchParams.get(name), ...added].filter(Boolean));
       dmmd.go(next);
     } catch (error) {
       if (error instanceof Refusal) problem.textContent = error.message;
@@ -197,7 +198,8 @@
     const idle = label.textContent;
     [problem.textContent, label.textContent] = ["", "Reading…"];
     try {
-      const answer = await post(`${input.dataset.post}?name=${encodeURIComponent(file.name)}`, undefined, file);
+      const { notice, ...answer } = await post(`${input.dataset.post}?name=${encodeURIComponent(file.name)}`, undefined, file);
+      if (notice) dmmd.notify(notice);
       for (const [name, value] of Object.entries(answer)) dmmd.setParameter(name, value);
       dmmd.obey({ redraw: true });
       scrollTo(0, 0);

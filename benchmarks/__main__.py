@@ -11,6 +11,7 @@ NAMES = [
     "large_images",
     "containers",
     "tables",
+    "scaling",
     "digits",
     "false_alarms",
     "confirmed",

@@ -12,8 +12,16 @@ from PIL import Image
 
 import dmmd_dash as dmmd
 from benchmarks.measuring import Figure, in_new_process, timed
+from dmmd_dash.analysis.cache import NoCache
+from dmmd_dash.analysis.findings.properties import image_properties
+from dmmd_dash.analysis.inputs.assembly import assemble
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.analysis.vectors.representation import embed_inputs
+from dmmd_dash.progress import silent
+from dmmd_dash.services.reading import Reader
 
 SPLITS, SHARDS, PER_SHARD = ("train", "live"), 5, 10_000
+SETTINGS = Settings(encoder="pixels")
 
 
 def picture(rng):
@@ -39,19 +47,34 @@ def write(folder):
                     archive.addfile(member, io.BytesIO(part))
 
 
+def read(folder):
+    """All the steps that read files, with an encoder that costs next to nothing. The later ones are alike."""
+    data = embed_inputs(assemble(Reader().datasets(folder, True)[0], SETTINGS), SETTINGS, NoCache(), silent)
+    image_properties(data.datasets, NoCache(), silent)
+    assert sum(len(own.items["label"].drop_null()) for own in data.datasets) == len(SPLITS) * SHARDS * PER_SHARD
+
+
+def reading_time(folder):
+    return timed(read, folder)[0]
+
+
 def compare(folder):
-    # With a real encoder, reading would be a far smaller part of the time.
-    seconds, comparison = timed(dmmd.compare, folder, encoder="pixels", exemplars=20, cache=False)
-    assert len(comparison.items()["label"].drop_null()) == len(SPLITS) * SHARDS * PER_SHARD
-    return seconds
+    dmmd.compare(folder, encoder="pixels", exemplars=20, cache=False)
+
+
+def measure(folder):
+    loose = in_new_process(reading_time, folder / "loose")[0]
+    yield Figure("100,000 loose JPEGs, read and measured", f"{loose:.0f} s")
+    for form in ("parquet", "shards"):
+        seconds = in_new_process(reading_time, folder / form)[0]
+        measured = f"{seconds:.0f} s = {loose / seconds:.0%} of that speed"
+        yield Figure(f"The same as {form}", measured, "≥ 80%", loose >= 0.8 * seconds)
+    for form in ("parquet", "shards"):
+        memory = in_new_process(compare, folder / form)[1]
+        yield Figure(f"A whole comparison of the {form}", f"{memory:,.0f} MB", "< 1,500 MB", memory < 1500)
 
 
 def run():
     with tempfile.TemporaryDirectory() as folder:
         write(Path(folder))
-        loose, memory = in_new_process(compare, Path(folder, "loose"))
-        yield Figure("100,000 loose JPEGs", f"{loose:.0f} s, {memory:,.0f} MB")
-        for form in ("parquet", "shards"):
-            seconds, memory = in_new_process(compare, Path(folder, form))
-            measured = f"{seconds:.0f} s = {loose / seconds:.0%} of that speed, {memory:,.0f} MB"
-            yield Figure(f"The same as {form}", measured, "≥ 80%, < 1,500 MB", loose >= 0.8 * seconds and memory < 1500)
+        yield from measure(Path(folder))

@@ -27,3 +27,22 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
 def atomic_copy(source: Path, target: Path) -> None:
     with source.open("rb") as original, atomic_write(target) as copy:
         shutil.copyfileobj(original, copy)
+
+
+@contextmanager
+def output_file(path: Path) -> Iterator[BinaryIO]:
+    """Yield a file for the user, so that a write that fails leaves any earlier one as it was."""
+    if path.exists() and not (path.is_file() and os.access(path.resolve().parent, os.W_OK)):  # Such as /dev/stdout.
+        with path.open("wb") as file:
+            yield file
+        return
+    path = path.resolve()
+    draft = path.with_name(f".{os.urandom(8).hex()}.part")
+    try:
+        with draft.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

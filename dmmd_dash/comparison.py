@@ -15,9 +15,10 @@ from dmmd_dash.analysis.findings import members
 from dmmd_dash.analysis.findings.collect import completed
 from dmmd_dash.analysis.findings.finding import ListedFinding
 from dmmd_dash.analysis.findings.gate import failed_checks, parse_checks
+from dmmd_dash.analysis.inputs.matching import without_outsiders
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.models.prediction_tables import read_predictions
-from dmmd_dash.analysis.models.predictions import Predictions, current_models
+from dmmd_dash.analysis.models.predictions import Predictions, current_models, latest
 from dmmd_dash.analysis.per_item import per_item
 from dmmd_dash.analysis.pipeline import Analysis
 from dmmd_dash.analysis.result import Result
@@ -25,11 +26,12 @@ from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.analysis.tasks import classifiers, find_task, pair_verdict, two_sample
 from dmmd_dash.analysis.tasks.base import Artifact, Context, Parameters, Task
 from dmmd_dash.analysis.tasks.two_sample import PairTest, p_values
+from dmmd_dash.atomic import output_file
 from dmmd_dash.data.datasets import Read, reader_of
 from dmmd_dash.data.pictures import Picture
 from dmmd_dash.data.sources import Location, Source
 from dmmd_dash.data.thumbnails import data_url, thumbnail
-from dmmd_dash.errors import InputError, UnreadableError
+from dmmd_dash.errors import ChangedError, InputError, UnreadableError
 from dmmd_dash.progress_bar import progress_bar
 from dmmd_dash.render.exports.spreadsheets import write_table
 from dmmd_dash.render.exports.text import summary
@@ -92,6 +94,7 @@ class Comparison:
         self.credit, self.exemplar_names = credit, exemplar_names or {}
         self._save, self._read_thumbnail, self._shows_progress = save, read_thumbnail, progress
         self._prediction_folders: dict[str, str] = {}
+        self._hides_outsiders = False
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything that was found, as plain JSON values. `docs/python-and-cli.md` lists the keys."""
@@ -235,7 +238,8 @@ class Comparison:
         title
             Its heading; by default the comparison's title.
         """
-        Path(path).expanduser().write_text(self.report_html(title), "utf-8")
+        with output_file(Path(path).expanduser()) as file:
+            file.write(self.report_html(title).encode())
 
     def save(self, title: str | None = None) -> str:
         """Copy the comparison and its data into the dashboard. Of an opened one, save what has been added since.
@@ -276,8 +280,30 @@ class Comparison:
         return completed(self.analysis.result.with_pairs(self.artifacts(pair_verdict.TASK)), self.analysis.items)
 
     @cached_property
+    def predictions(self) -> list[Predictions]:
+        """The models, withdrawn ones too, and any labels that were added by themselves."""
+        return latest(model for models in self.artifacts(classifiers.TASK) for model in models)
+
+    @cached_property
     def models(self) -> dict[int, Predictions]:
-        return current_models(model for models in self.artifacts(classifiers.TASK) for model in models)
+        models = current_models(self.predictions)
+        if not self._hides_outsiders:
+            return models
+        return {number: replace(own, notes=list(map(without_outsiders, own.notes))) for number, own in models.items()}
+
+    def hide_outsiders(self) -> None:
+        """Keep the notes from naming what is not in the comparison, for those who were only given that."""
+        result = self.analysis.result
+        self.analysis = replace(
+            self.analysis, result=replace(result, warnings=list(map(without_outsiders, result.warnings)))
+        )
+        self._hides_outsiders = True
+
+    def inherit_models(self, earlier: "Comparison") -> None:
+        """Take over the user's predictions from the comparison that this one extends."""
+        if own := [model for model in earlier.predictions if model.classes and not model.trained_on]:
+            carried = [model.carried(earlier.analysis.items, self.analysis.items) for model in own]
+            self._record(classifiers.TASK, classifiers.TrainingParameters(), carried)
 
     @cached_property
     def tests(self) -> list[PairTest]:
@@ -295,15 +321,17 @@ class Comparison:
     def presenter(self, picture_url: PictureUrl) -> Presenter:
         return Presenter(self.result, self.item_table, picture_url, self.exemplar_names)
 
-    def report_html(self, title: str | None = None, pair: tuple[int, int] | None = None) -> str:
+    def report_html(
+        self, title: str | None = None, pair: tuple[int, int] | None = None, model: int | None = None
+    ) -> str:
         from dmmd_dash.render.exports.report import report
 
         presenter = self.presenter(lambda picture, _: self._inline_picture(picture, 256))
-        return report(presenter, self.models, title or self.title, self.credit, pair)
+        return report(presenter, self.models, title or self.title, self.credit, pair, model)
 
     def _record(self, task: Task[Parameters, Artifact], parameters: Parameters, artifact: Artifact) -> None:
         self.runs.append(TaskRun(task, parameters, InMemory(artifact)))
-        for derived in ("_completed", "models", "tests"):
+        for derived in ("_completed", "predictions", "models", "tests"):
             vars(self).pop(derived, None)
 
     def _described(self, test: PairTest) -> dict[str, Any]:
@@ -325,7 +353,7 @@ class Comparison:
             if self._read_thumbnail:
                 return data_url(thumbnail(self._read_thumbnail(picture), side))
             return data_url(thumbnail(self._read(digest), side, region, levels))
-        except (UnreadableError, OSError):
+        except (ChangedError, UnreadableError, OSError):
             return "data:,"  # Its name still shows.
 
     @cached_property

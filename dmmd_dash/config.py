@@ -16,7 +16,7 @@ BYTES_PER_FILE = 256_000_000
 BYTES_PER_REQUEST = 300_000_000
 """A larger request is refused. The uploader stays below it."""
 BYTES_PER_TABLE = 8_000_000_000
-"""A Parquet, Excel or `.npz` file that unpacks to more is refused."""
+"""A table that unpacks to more is refused, and so is a large one of which 95% is gaps."""
 BYTES_PER_ARCHIVE = 500_000_000_000
 """An archive that is larger, or unpacks to more, is refused."""
 FILES = 2_000_000
@@ -27,6 +27,8 @@ ARCHIVE_DEPTH = 3
 """An archive that lies within so many others is skipped."""
 TABLES_BESIDE_IMAGES = 30
 """Any more are taken for annotations, and skipped."""
+ROWS = 10_000_000
+"""A table with more is refused, unless it is `.npy` or in memory."""
 COLUMNS = 20_000
 """A table with more is refused."""
 DATASETS_PER_COMPARISON = 100
@@ -43,8 +45,12 @@ NAME_LENGTH = 200
 """A longer name is refused."""
 PATH_LENGTH = 1_000
 """An upload with a longer path is refused."""
+CONNECTIONS = 3_000
+"""Any more wait. A browser holds six. On Windows the limit is 500."""
 CACHED_VIEWS = 500
 """The oldest drawn views are dropped."""
+LOGIN_DAYS = 30
+"""A login lasts this long."""
 LOGIN_ATTEMPTS = 10
 """After this many wrong passwords, an address must wait."""
 LOGIN_WINDOW_SECONDS = 600

@@ -9,6 +9,14 @@ class NotFoundError(InputError):
     """A dataset, comparison or job does not exist, or no longer does."""
 
 
+class ChangedError(InputError):
+    """A user's file is no longer what it was when it was hashed."""
+
+
+class DamagedError(InputError):
+    """Something in the data folder is damaged or missing."""
+
+
 class UnreadableError(Exception):
     """One file cannot be used. The message is the reason to show beside its name."""
 

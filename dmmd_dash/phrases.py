@@ -1,7 +1,9 @@
 """Counts, shares, numbers and lists, as every sentence says them."""
 
+import re
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from os.path import commonprefix
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -28,6 +30,24 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     if len(names) > most:
         return f"{', '.join(names[: most - 1])} and {len(names) - most + 1} more"
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def telling_ends(names: Sequence[str]) -> list[str]:
+    """Shorten a long beginning that a name shares with another, so that what tells them apart is not cut off.
+
+    >>> telling_ends(["camera_north_gate_2024", "camera_north_gate_2025", "train"])
+    ['…2024', '…2025', 'train']
+    """
+
+    def shortened(name: str) -> str:
+        shared = max((len(commonprefix([name, other])) for other in names if other != name), default=0)  # noqa: RUF071
+        start = max(
+            (gap.end() for gap in re.finditer(r"[\W_]", name[: min(shared, len(name) - 1)])), default=shared - 2
+        )
+        return f"…{name[start:]}" if start > 8 and len(name) > 14 else name
+
+    short = list(map(shortened, names))
+    return short if len(set(short)) == len(short) else list(names)
 
 
 def threshold(inside: float, outside: float) -> str:

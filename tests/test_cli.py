@@ -70,7 +70,7 @@ def test_the_drift_check_that_the_dashboard_offers_repeats_the_verdict(tmp_path,
     for year, (name, colour) in enumerate({odd: "red", "live": "blue"}.items(), 1990):
         write_discs(parent / name, {colour: 12}, prefix=f"{year}_")
     earlier = dmmd.compare(parent, encoder="pixels", alpha=0.01, group_by=group_by).to_dict()
-    program, *arguments = shlex.split(drift_check(load_result(earlier), 0, 1))
+    program, *arguments = shlex.split(drift_check(load_result(earlier)))
     monkeypatch.chdir(tmp_path)
     assert (program, main([*arguments, "--json", "-"])) == ("dmmd", 1)
     assert json.loads(capsys.readouterr().out)["pairs"] == earlier["pairs"]
@@ -81,7 +81,7 @@ def test_the_drift_check_asks_for_the_tables_that_the_comparison_had(decades, tm
     rows = (f"{file},{i // 3},{i % 7 / 2},{i % 5 / 2}" for i, file in enumerate(files))
     (tmp_path / "own.csv").write_text("\n".join(["file,patient,e0,e1", *rows]))
     found = dmmd.compare(decades, vectors=tmp_path / "own.csv", test_groups="patient", kernel=[2, 3])
-    assert set(drift_check(load_result(found.to_dict()), 0, 1).split()[4:]) == {
+    assert set(drift_check(load_result(found.to_dict())).split()[5:]) == {
         "--test-groups=patient",
         "--kernel=2.0,3.0",
         "--metadata=path/to/table",

@@ -1,5 +1,6 @@
 """Which pairs of datasets differ, by how much, and in which exemplars."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations, count
@@ -59,13 +60,21 @@ class PairTests:
         nearest = np.concatenate([similarities.argmax(axis=1) for similarities in found]).astype(np.int16)
         return nearest, np.concatenate([similarities.max(axis=1) for similarities in found])
 
-    def pairs(self, plan: Plan, progress: Progress) -> tuple[list[Pair], list[ContrastTest]]:
-        """Measure every pair's distance, and test those in the plan. Also returns the tests."""
+    def pairs(self, plan: Plan, earlier: Sequence[Pair], progress: Progress) -> tuple[list[Pair], list[ContrastTest]]:
+        """Measure every pair, and test those in the plan, unless that was done `earlier`. Also returns the tests."""
         alpha, found = self._settings.alpha * plan.pairs_share, {}
+        known = {(pair.a, pair.b): pair for pair in earlier}
+
+        def tested(test: ContrastTest) -> Pair:
+            pair = known.get((self._names[test.contrast.a[0]], self._names[test.contrast.b[0]]))
+            if pair is None or test.needs_more_than(pair.p_value or 1, pair.permutations):
+                return self._tested(test)
+            return replace(pair, p_adjusted=None, differs=False, confirmed=[], mmd2_before=None)
+
         tests = [ContrastTest(self._survey, contrast, alpha, len(plan.pairs), self._cache) for contrast in plan.pairs]
         progress("Testing the differences", 0, len(tests))
         # Parts of a test use one core only, so two run side by side.
-        for contrast, pair in zip(plan.pairs, in_parallel(self._tested, tests, most_threads=2), strict=True):
+        for contrast, pair in zip(plan.pairs, in_parallel(tested, tests, most_threads=2), strict=True):
             found[contrast.a[0], contrast.b[0]] = pair
             progress("Testing the differences", len(found), len(tests))
         judged = [key for key, pair in found.items() if pair.problem is None]

@@ -94,10 +94,18 @@ def score(
     attributes, profiles = attributes_of(surveyed), profiles_of(surveyed)
     plan = plan_tests(data.datasets, settings, has_columns=bool(attributes))
     tests = PairTests(embeddings, coreset.indices, coreset.weights, surveyed, cache)
-    pairs, pair_tests = tests.pairs(plan, progress)
+    pairs, pair_tests = tests.pairs(plan, reference.pairs, progress)
     summaries = [
-        replace(summary, copies=side.copies, near_copies=side.near_copies, new=reference.is_new(summary.name))
-        for summary, side in zip(describe_datasets(embeddings, coreset, thresholds), surveyed.sides, strict=True)
+        replace(
+            summary,
+            fingerprint=dataset.fingerprint,
+            copies=side.copies,
+            near_copies=side.near_copies,
+            new=reference.is_new(summary.name),
+        )
+        for summary, dataset, side in zip(
+            describe_datasets(embeddings, coreset, thresholds), data.datasets, surveyed.sides, strict=True
+        )
     ]
     encoding, names = representation.encoding, [dataset.name for dataset in data.datasets]
     result = Result(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dmmd_dash.analysis.result import DatasetSummary, Exemplar, Result
+from dmmd_dash.analysis.result import DatasetSummary, Exemplar, Pair, Result
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.errors import InputError
@@ -22,12 +22,16 @@ class Reference:
     """They are kept, in their order and their places."""
     datasets: Sequence[DatasetSummary] = ()
     """Those that the exemplars cover already, and that get no more."""
+    pairs: Sequence[Pair] = ()
+    """Those among them that were tested, whose p-values stand."""
 
     @staticmethod
     def of(result: Result, settings: Settings | None = None) -> "Reference":
         """Take the kernel and the exemplars of a finished comparison, and by default its settings."""
         kernel = GaussianKernel(result.method.kernel_scales)
-        return Reference(settings or result.settings, kernel, result.exemplars, result.datasets)
+        is_checked = all(dataset.fingerprint for dataset in result.datasets)
+        pairs = [pair for pair in result.pairs if is_checked and pair.p_value and not pair.problem]
+        return Reference(settings or result.settings, kernel, result.exemplars, result.datasets, pairs)
 
     def without_exemplars(self) -> "Reference":
         return replace(self, exemplars=(), datasets=())
@@ -46,7 +50,9 @@ class Reference:
                 raise InputError(
                     f"“{name}” is missing. Give the earlier comparison's datasets along with the new ones."
                 )
-        changed = [name for name, size in sizes.items() if size != by_name[name].size] + [
+        changed = [name for name, size in sizes.items() if size != by_name[name].size]
+        changed += [own.name for own in self.datasets if own.fingerprint not in (None, by_name[own.name].fingerprint)]
+        changed += [
             exemplar.dataset
             for exemplar in self.exemplars
             if exemplar.row >= (dataset := by_name[exemplar.dataset]).size

@@ -46,6 +46,8 @@ class Criticism(Item):
 class DatasetSummary:
     name: str
     size: int
+    fingerprint: str | None = None
+    """Changes with its items. None in results made before there was one."""
     copies: int = 0
     """Files that repeat another in this dataset. They count in its weights, but not in tests."""
     near_copies: int = 0

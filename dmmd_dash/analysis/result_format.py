@@ -23,8 +23,8 @@ RESULT_KEYS = {
     "versions",
     Encoding: "encoder revision input_size decoder_version",
     Feature: "name mean deviation bounds shares left_out",
-    DatasetSummary: "name size copies near_copies period mmd2 mmd2_error spread eps2 history skipped criticisms "
-    "outliers new",
+    DatasetSummary: "name size fingerprint copies near_copies period mmd2 mmd2_error spread eps2 history skipped "
+    "criticisms outliers new",
     Period: "start end label",
     Skipped: "path reason",
     Criticism: f"{_ITEM} row witness nearest",

@@ -19,10 +19,11 @@ from dmmd_dash.stats.two_sample.scan.test import MOST_ROWS, Scan, scan
 
 LEAST_UNITS = 5
 _MOST_PERMUTATIONS = 99_999
+"""Unless the level is so low that these could not reach it."""
 # Rows tested in all pairs together, and per side at the least. Past that, time would grow faster than certainty.
 _ROW_BUDGET, ROWS_PER_SIDE = 1_000_000, 3_000
 _SCAN_BUDGET, _ROWS_PER_SCAN = 200_000, 4_000
-_HASTY_BELOW = 0.01
+_HASTY_BELOW, _FEW_HITS = 0.01, 3.5
 _TEST_VERSION = 4
 """Part of the key of remembered p-values: raise it when the verdict test changes."""
 
@@ -40,13 +41,17 @@ class ContrastTest:
 
     def __init__(self, survey: Survey, contrast: Contrast, alpha: float, family: int, cache: Cache) -> None:
         self.contrast, self.level = contrast, alpha / family
-        self.permutations = min(1000 * ceil(5 / self.level / 1000) - 1, _MOST_PERMUTATIONS)
+        self.permutations = min(1000 * ceil(5 / self.level / 1000) - 1, max(_MOST_PERMUTATIONS, ceil(1.1 / self.level)))
         self._survey, self._settings, self._family, self._cache = survey, survey.settings, family, cache
         self._kept_scan: Scan | None = None
 
     @property
     def can_reject(self) -> bool:
         return can_reject(self.both.a.units, self.both.b.units, self.level)
+
+    def needs_more_than(self, p_value: float, permutations: int) -> bool:
+        """Tell whether an earlier p-value was held above this level only by its few permutations."""
+        return p_value > self.level and permutations < self.permutations and p_value * (permutations + 1) < _FEW_HITS
 
     @property
     def both(self) -> DisjointSamples:

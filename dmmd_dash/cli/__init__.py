@@ -5,7 +5,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from dmmd_dash.cli import backup, compare, serve
+from dmmd_dash.cli import backup, check, compare, serve
 from dmmd_dash.errors import InputError, WeightsError
 from dmmd_dash.version import VERSION
 
@@ -20,6 +20,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         serve.serve_command,
         compare.command,
         serve.worker_command,
+        check.command,
         backup.backup_command,
         backup.restore_command,
     ):

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from dmmd_dash.cli.check import report
+
 
 def backup_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> argparse.ArgumentParser:
     parser = commands.add_parser("backup", help="copy all data to a new folder, also while the dashboard runs")
@@ -19,15 +21,16 @@ def restore_command(commands: "argparse._SubParsersAction[argparse.ArgumentParse
 
 
 def _back_up(folder: Path, data_dir: str | None) -> int:
-    from dmmd_dash.services.workspace import Workspace
+    from dmmd_dash.services.maintenance import back_up
 
-    (workspace := Workspace.at(data_dir, must_exist=True)).back_up(folder)
-    print(f"{workspace.folder} is backed up in {folder}")
-    return 0
+    source, damage = back_up(data_dir, folder)
+    print(f"{source} is backed up in {folder}")
+    return report(damage, "the backup")
 
 
 def _restore(folder: Path, data_dir: str | None) -> int:
-    from dmmd_dash.services.workspace import Workspace
+    from dmmd_dash.services.maintenance import restore
 
-    print(f"{folder} is restored in {Workspace.restore(folder, data_dir)}")
-    return 0
+    target, damage = restore(folder, data_dir)
+    print(f"{folder} is restored in {target}")
+    return report(damage, str(target))

@@ -11,6 +11,7 @@ from typing import Any, get_args
 
 from dmmd_dash.analysis.findings.gate import CHECKS, failed_checks, parse_checks
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.atomic import output_file
 from dmmd_dash.data.dates import UNITS
 from dmmd_dash.data.tables.columns import ColumnType
 from dmmd_dash.encoders import BUILT_IN
@@ -120,7 +121,8 @@ def _run(
 
     content = json.dumps(comparison.to_dict(), indent=1, allow_nan=False) if json_file else ""
     if json_file not in (None, "-"):
-        Path(str(json_file)).write_text(content + "\n")
+        with output_file(Path(str(json_file))) as file:
+            file.write(f"{content}\n".encode())
     try:
         for table in predictions:
             comparison.add_predictions(table)

@@ -2,6 +2,8 @@
 
 import argparse
 import gc
+import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -44,6 +46,10 @@ def _serve(host: str, port: int, works: bool, data_dir: str | None) -> int:
             host=host,
             port=port,
             threads=8,
+            # A browser holds six connections open. poll(), unlike select(), takes any number of them.
+            connection_limit=_room_for_connections(),
+            asyncore_use_poll=True,
+            channel_timeout=60,
             max_request_body_size=config.BYTES_PER_REQUEST,
             # The access rule must see these headers to refuse a forwarded request.
             clear_untrusted_proxy_headers=False,
@@ -54,9 +60,23 @@ def _serve(host: str, port: int, works: bool, data_dir: str | None) -> int:
     port = getattr(server, "effective_port", None) or server.effective_listen[0][1]
     shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     print(f"dmmd-dash is running at http://{shown}:{port}/  (Ctrl+C stops it)", flush=True)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # As a container's first process, we would ignore it.
     while not works:
         time.sleep(60)
     return _work(data_dir)
+
+
+def _room_for_connections() -> int:
+    """Raise the limit on open files as far as we need and may. A connection can take three."""
+    if sys.platform == "win32":
+        return 500  # It has no poll(), and select() takes 512.
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 3 * config.CONNECTIONS if hard == resource.RLIM_INFINITY else min(hard, 3 * config.CONNECTIONS)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    return min(config.CONNECTIONS, max(wanted // 3, wanted - 300))
 
 
 def _work(data_dir: str | None) -> int:

@@ -31,6 +31,7 @@ def opened(files: Sequence[File], progress: Progress) -> list[File]:
     for _ in range(config.ARCHIVE_DEPTH):
         is_container = [not file.problem and (named_like_archive(file.path) or holds_images(file)) for file in found]
         if not any(is_container):
+            pa.default_memory_pool().release_unused()
             return found
         containers = [file for file, is_one in zip(found, is_container, strict=True) if is_one]
         found, spool = [file for file, is_one in zip(found, is_container, strict=True) if not is_one], spool or Spool()

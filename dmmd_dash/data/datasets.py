@@ -1,7 +1,8 @@
 """Datasets, as every later stage sees them."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from contextlib import suppress
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -15,8 +16,7 @@ from dmmd_dash.data.paths import named_like_image, natural_order
 from dmmd_dash.data.pictures import picture_key
 from dmmd_dash.data.tables.columns import Column, from_arrow, stack_columns
 from dmmd_dash.data.tables.table import column_key
-from dmmd_dash.errors import UnreadableError
-from dmmd_dash.stats.rows import Array, Indices
+from dmmd_dash.stats.rows import Array, Indices, slices
 
 _NO_LABELS = {"images", "imgs", "jpegimages"}
 _SPLITS = {"train", "test", "val", "valid", "validation"}
@@ -33,7 +33,7 @@ class Skipped:
     reason: str
 
 
-def _no_content(digest: str) -> bytes:
+def no_content(digest: str) -> bytes:
     raise FileNotFoundError(digest)
 
 
@@ -49,7 +49,7 @@ class Dataset:
     vectors: Array | None = field(default=None, repr=False)
     skipped: Sequence[Skipped] = ()
     period: Period | None = None
-    read: Read = field(default=_no_content, repr=False)
+    read: Read = field(default=no_content, repr=False)
     folder: str = ""
     """Where it lay, since a table may name its images by longer paths."""
 
@@ -88,6 +88,16 @@ class Dataset:
     def columns(self) -> dict[str, Column]:
         return from_arrow(self.metadata)
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of its images and regions; or with none, of its vectors."""
+        digest = hashlib.sha256()
+        if self.has_images:
+            digest.update(repr([self.items[name].to_pylist() for name in ("digest", "region")]).encode())
+        for part in slices(0 if self.has_images else self.size, 4096):
+            digest.update(np.ascontiguousarray(self.rows[part], np.float32).data)
+        return digest.hexdigest()[:16]
+
     def paths(self) -> list[str]:
         return self.items["path"].to_pylist()
 
@@ -98,11 +108,10 @@ class Dataset:
         return list(map(picture_key, *(self.items[name].to_pylist() for name in ("digest", "region", "levels"))))
 
     def files(self, but: Container[str | None] = ()) -> Iterator[File]:
-        """Yield each distinct file under its digest, `but` some. One that can no longer be read is passed over."""
+        """Yield each distinct file under its digest, `but` some."""
         for digest in self.items["digest"].unique().to_pylist():
-            with suppress(UnreadableError):
-                if digest not in but:
-                    yield File.of_bytes(digest, self.read(digest))
+            if digest not in but:
+                yield File.of_bytes(digest, self.read(digest))
 
     def dates(self) -> list[Period | None]:
         return [period_of_record(record) for record in self.items["date"].to_pylist()]
@@ -153,6 +162,24 @@ def image_dataset(
         read=read,
         folder=folder,
     )
+
+
+def dataset_of_files(name: str, files: Mapping[str, File], folder: str) -> Dataset:
+    """Make a dataset of hashed files, by their paths within it. Those that have a problem are skipped."""
+    by_digest = {file.digest: file for file in files.values()}
+    return image_dataset(
+        name,
+        [Item(path=path, digest=file.digest) for path, file in files.items() if file.problem is None],
+        [Skipped(path, file.problem) for path, file in files.items() if file.problem is not None],
+        lambda digest: by_digest[digest].read_unchanged(),
+        folder,
+    )
+
+
+def rarest_first(skipped: Sequence[Skipped]) -> list[Skipped]:
+    """Order skipped files so that a few damaged ones are not lost among thousands of masks."""
+    counts = Counter(file.reason for file in skipped)
+    return sorted(skipped, key=lambda file: counts[file.reason])
 
 
 def in_path_order(skipped: Iterable[Skipped]) -> list[Skipped]:

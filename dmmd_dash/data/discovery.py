@@ -1,6 +1,5 @@
 """Sorting files into datasets of images, and tables. Browser, command line and Python all come through here."""
 
-import hashlib
 import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
@@ -11,10 +10,9 @@ from dmmd_dash import config
 from dmmd_dash.data.accounting import check_mostly_read, is_paperwork, unread_data
 from dmmd_dash.data.annotations.reading import described_images, may_annotate, read_annotations
 from dmmd_dash.data.containers import opened
-from dmmd_dash.data.datasets import Dataset, Skipped, image_dataset, in_path_order
+from dmmd_dash.data.datasets import Dataset, Skipped, dataset_of_files, in_path_order
 from dmmd_dash.data.files import TOO_LARGE, File
 from dmmd_dash.data.images import decode
-from dmmd_dash.data.items import Item
 from dmmd_dash.data.masks import MASK, masks_among
 from dmmd_dash.data.paths import DistinctPaths, dataset_folders, named_like_image, printable, split_in
 from dmmd_dash.data.splits import Splits, find_splits, listings_of_tables
@@ -120,7 +118,7 @@ def _inspected(files: Mapping[str, File], decode_all: bool, progress: Progress) 
         try:
             if decode_all or not named_like_image(file.path):  # A README must not be counted as an image.
                 decode(file.read(), 1)
-            return file if file.digest else replace(file, digest=hashlib.sha256(file.read()).hexdigest())
+            return file.hashed()
         except UnreadableError as error:
             return File.unreadable(file.path, str(error))
 
@@ -175,11 +173,4 @@ def _datasets(
 
 def _dataset(group: _Members, files: Mapping[str, File], parent: str) -> Dataset:
     own = {path.removeprefix(f"{group.folder}/"): files[path] for path in group.paths}
-    by_digest = {file.digest: file for file in own.values()}
-    return image_dataset(
-        group.name or "images",
-        [Item(path=path, digest=file.digest) for path, file in own.items() if file.problem is None],
-        [Skipped(path, file.problem) for path, file in own.items() if file.problem is not None],
-        lambda digest: by_digest[digest].read(),
-        posixpath.join(parent, group.folder),
-    )
+    return dataset_of_files(group.name or "images", own, posixpath.join(parent, group.folder))

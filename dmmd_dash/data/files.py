@@ -1,17 +1,19 @@
 """A file as every source offers it, and as every format reads it."""
 
+import hashlib
 import io
 import tempfile
 import threading
 import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO
 
 from dmmd_dash import config
-from dmmd_dash.errors import InputError, UnreadableError
+from dmmd_dash.errors import ChangedError, InputError, UnreadableError
 
 TOO_LARGE = f"larger than the limit of {config.BYTES_PER_FILE // 10**6} MB"
 
@@ -51,7 +53,7 @@ class File:
 
     @staticmethod
     def on_disk(path: str, local_path: Path, size: int, digest: str | None = None) -> "File":
-        return File(path, lambda: local_path.open("rb"), size, digest=digest, local_path=local_path)
+        return File(path, partial(_opened, local_path), size, digest=digest, local_path=local_path)
 
     @staticmethod
     def unreadable(path: str, problem: str) -> "File":
@@ -67,6 +69,20 @@ class File:
             raise UnreadableError(TOO_LARGE)
         return self.head(-1)
 
+    def hashed(self) -> "File":
+        """Return it with its digest, or with the reason why it cannot be read."""
+        try:
+            return self if self.digest else replace(self, digest=hashlib.sha256(self.read()).hexdigest())
+        except UnreadableError as error:
+            return File.unreadable(self.path, str(error))
+
+    def read_unchanged(self) -> bytes:
+        """Read it again. Other content than was hashed would be cached under the wrong digest for good."""
+        with suppress(UnreadableError):
+            if hashlib.sha256(content := self.read()).hexdigest() == self.digest:
+                return content
+        raise ChangedError(f"{self.path} has changed or gone since it was first read. Start again.")
+
     def head(self, size: int) -> bytes:
         """Return the first `size` bytes, or raise `UnreadableError` with the reason."""
         if self.problem:
@@ -74,8 +90,12 @@ class File:
         try:
             with self.open() as stream:
                 return stream.read(size)
-        except OSError as error:
-            raise UnreadableError(f"cannot be read ({error.strerror or error})") from error
+        except (FileNotFoundError, IsADirectoryError) as error:  # Any other error may pass, and must end the job.
+            raise UnreadableError("there is no such file") from error
+
+
+def _opened(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def check_totals(name: str, files: int, size: int = 0) -> None:

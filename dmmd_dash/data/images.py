@@ -5,8 +5,8 @@ import re
 import warnings
 from functools import lru_cache
 
-import pi_heif
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+import pillow_heif
+from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from dmmd_dash import config
 from dmmd_dash.data.pictures import Levels, Region
@@ -26,6 +26,7 @@ FORMATS = (
 )
 """New ones go last, since cached properties go by position. EPS and WMF are programs, and stay out."""
 _OF_PILLOW = tuple(name for name in FORMATS if name != "DICOM")
+_JPEG_END = b"\xff\xd9"
 _ON_ITS_SIDE = (5, 6, 7, 8)
 _SIGNATURES = {
     "a JPEG": rb"\xff\xd8\xff",
@@ -36,7 +37,9 @@ _SIGNATURES = {
 }
 _EXIF_DETAILS, _DATE_TAKEN = 0x8769, 0x9003
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
+# Editors keep their history in a text chunk. Pillow's limit on all such chunks together still holds.
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 
 # Our own limit is checked before any pixel is read, and is below the one at which Pillow refuses.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -100,6 +103,11 @@ def _decoded(content: bytes, at_least: int | None, levels: Levels | None) -> Ima
     except UnreadableError:
         raise
     except Exception as error:  # Decoders raise all sorts; none may end a run over thousands of files.
+        if opened.format == "JPEG" and not content.endswith(_JPEG_END):
+            # If nothing but its end marker is missing, then what is put before that changes no pixel.
+            one, other = (_decoded(content + junk + _JPEG_END, None, levels) for junk in (b"", bytes(range(255))))
+            if one == other:
+                return one
         raise UnreadableError(f"the {opened.format} data is damaged or cut short ({error})") from error
 
 

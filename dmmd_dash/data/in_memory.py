@@ -1,6 +1,5 @@
 """Data that a Python caller holds: data frames, arrays, and sequences of images or of their paths."""
 
-import hashlib
 import io
 import os
 from collections.abc import Callable, Mapping
@@ -11,15 +10,14 @@ import numpy as np
 import pyarrow as pa
 from PIL import Image, ImageOps
 
-from dmmd_dash.data.datasets import Dataset, Skipped, image_dataset
+from dmmd_dash.data.datasets import Dataset, dataset_of_files
 from dmmd_dash.data.discovery import discover
 from dmmd_dash.data.files import File, Spool
 from dmmd_dash.data.image_tables import arrow_file, holds_bytes, holds_images
-from dmmd_dash.data.items import Item
 from dmmd_dash.data.paths import DistinctPaths, printable
 from dmmd_dash.data.tables.arrays import text_array
 from dmmd_dash.data.tables.table import Table
-from dmmd_dash.errors import InputError, UnreadableError
+from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Array, checked_rows
 
 _LABELS = ("label", "labels", "fine_label", "class", "target")
@@ -72,7 +70,7 @@ def _parts(entry: Any) -> tuple[Any, Any]:
 
 def _of_pictures(name: str, data: Any) -> Dataset:
     """Pictures go by their position, and files by their path from the folder that holds them all."""
-    files, labels, skipped, spool, paths = dict[str, File](), {}, [], Spool(), DistinctPaths()
+    files, labels, spool, paths = dict[str, File](), {}, Spool(), DistinctPaths()
     features = [own for key in _LABELS if (own := (getattr(data, "features", None) or {}).get(key))]
     class_names = getattr(features[0], "names", []) if features else list(getattr(data, "classes", []))
     for position in range(len(data)):
@@ -87,15 +85,10 @@ def _of_pictures(name: str, data: Any) -> Dataset:
         labels[path] = dict(enumerate(class_names)).get(label) if is_code and label is not None else label
     on_disk = [os.path.dirname(path) for path, file in files.items() if file.local_path]  # noqa: PTH120
     folder = Path(os.path.commonpath(on_disk)).as_posix().rstrip("/") + "/" if on_disk else ""
-    items, by_digest = [], {}
-    for path, file in files.items():
-        try:
-            by_digest[digest := hashlib.sha256(file.read()).hexdigest()] = file
-            items.append(Item(path=path.removeprefix(folder), digest=digest, label=labels[path]))
-        except UnreadableError as error:
-            skipped.append(Skipped(path.removeprefix(folder), str(error)))
-    dataset = image_dataset(name, items, skipped, lambda digest: by_digest[digest].read(), folder.rstrip("/"))
-    if given := {item.path: str(item.label) for item in items if item.label is not None}:
+    dataset = dataset_of_files(
+        name, {path.removeprefix(folder): file.hashed() for path, file in files.items()}, folder.rstrip("/")
+    )
+    if given := {path.removeprefix(folder): str(label) for path, label in labels.items() if label is not None}:
         dataset = dataset.with_items(label=text_array([given.get(path) for path in dataset.paths()]))
     return dataset
 

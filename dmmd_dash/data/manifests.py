@@ -1,6 +1,5 @@
 """A table or list of paths is a dataset: that of the images that it names."""
 
-import hashlib
 import posixpath
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -8,13 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from dmmd_dash.data.datasets import Dataset, Skipped, image_dataset
+from dmmd_dash.data.datasets import Dataset, dataset_of_files
 from dmmd_dash.data.files import File
-from dmmd_dash.data.items import Item
 from dmmd_dash.data.paths import named_like_image, path_in_url, printable, shared_folder
 from dmmd_dash.data.tables.arrays import TEXT, text_array
 from dmmd_dash.data.tables.table import Table
-from dmmd_dash.errors import UnreadableError
 from dmmd_dash.progress import Progress
 
 _PROBES = 12
@@ -44,7 +41,11 @@ def with_images(
     files = dict(zip(distinct := list(dict.fromkeys(places.values())), find(distinct), strict=True))
     folder = shared_folder([_plain(place) for place, file in files.items() if not file.problem])[0]
     named = {place: posixpath.relpath(_plain(place), folder) for place in files}
-    dataset = _dataset(table.name, folder, {named[place]: file for place, file in files.items()}, progress)
+    hashed: dict[str, File] = {}
+    for place, file in files.items():
+        progress("Reading the files", len(hashed), len(files))
+        hashed[named[place]] = file.hashed()
+    dataset = dataset_of_files(table.name, hashed, folder)
     if len(table.column_names) == 1:
         return [dataset]
     table = table.with_column(column, text_array([named.get(places.get(cell, "")) for cell in cells]))
@@ -79,15 +80,3 @@ def _place(cell: str, folder: str, spell: Callable[[str], str]) -> str:
 
 def _plain(place: str) -> str:
     return "/" + printable(place).rpartition("://")[2].lstrip("/")
-
-
-def _dataset(name: str, folder: str, files: dict[str, File], progress: Progress) -> Dataset:
-    items, skipped, by_digest = [], [], {}
-    for done, (path, file) in enumerate(files.items()):
-        progress("Reading the files", done, len(files))
-        try:
-            by_digest[digest := hashlib.sha256(file.read()).hexdigest()] = file
-            items.append(Item(path=path, digest=digest))
-        except UnreadableError as error:
-            skipped.append(Skipped(path, str(error)))
-    return image_dataset(name, items, skipped, lambda digest: by_digest[digest].read(), folder)

@@ -16,7 +16,7 @@ _IMAGE_NAME = re.compile(
 )
 SPLIT = r"(trainval|train(?:ing)?|val(?:id(?:ation)?)?|test(?:ing)?)"
 _SPLIT_WORD = re.compile(rf"(?<![a-z]){SPLIT}(?![a-z])", re.IGNORECASE)
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def is_clutter(name: str) -> bool:

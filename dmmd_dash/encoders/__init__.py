@@ -1,6 +1,7 @@
 """Images become vectors. To add an encoder, write its module and name it in `_MODULES`."""
 
 import os
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -20,6 +21,6 @@ BUILT_IN: dict[str, Encoder] = {name: import_module(f".{name}", __package__).ENC
 def find_encoder(name: str) -> Encoder:
     if name in BUILT_IN:
         return BUILT_IN[name]
-    if name.lower().endswith(".onnx"):
-        return own_model(Path(name))
+    if own := re.fullmatch(r"(.*\.onnx)(?::([1-9]\d{0,3}))?", name, re.IGNORECASE | re.DOTALL):
+        return own_model(Path(own[1]), int(own[2]) if own[2] else None)
     raise InputError(f"There is no encoder {name!r}. Choose one of {', '.join(BUILT_IN)}, or give an .onnx file.")

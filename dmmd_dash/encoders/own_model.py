@@ -11,10 +11,11 @@ from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Array, slices
 
 
-def own_model(path: Path) -> Encoder:
+def own_model(path: Path, size: int | None = None) -> Encoder:
     """Load an ONNX file as an encoder.
 
-    The model takes ImageNet-normalised (n, 3, size, size) float32 images; its first output is the vector.
+    The model takes ImageNet-normalised (n, 3, size, size) float32 images; its first output is the vector. `size`
+    is for one that takes any.
     """
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
@@ -36,17 +37,29 @@ def own_model(path: Path) -> Encoder:
             outputs = [session.run(None, {inputs[0].name: images[part]})[0] for part in slices(len(images), batch)]
         except Exception as error:
             raise InputError(f"{path} failed on images of shape {images.shape}: {error}") from error
-        return _pooled(np.concatenate(outputs)[: len(pixels)]).astype(np.float32)
+        vectors = np.concatenate([_vectors(output, batch, path) for output in outputs])
+        return vectors[: len(pixels)].astype(np.float32)
 
-    sizes = (shape[2],) if shape[2] else NETWORK_SIZES
+    if size and shape[2] not in (None, size):
+        raise InputError(f"{path} takes only images of {shape[2]} pixels a side, not {size}.")
+    sizes = (fixed,) if (fixed := shape[2] or size) else NETWORK_SIZES
     return Encoder(path.name, path.name, "your own model", _fingerprint(path), sizes, lambda size: embed)
 
 
-def _pooled(output: Array) -> Array:
-    """Average (n, d, height, width) feature maps over space, and (n, tokens, d) over tokens."""
-    if output.ndim > 2:
-        output = output.mean(axis=1 if output.ndim == 3 else tuple(range(2, output.ndim)))
-    return output.reshape(len(output), -1)
+def _vectors(output: Array, batch: int, path: Path) -> Array:
+    """Average square feature maps over space, whichever side their channels are on, and (n, tokens, d) over tokens."""
+    given = output.shape
+    if batch == 1 and given[:1] != (1,):  # The model has squeezed its batch away.
+        output = output[None]
+    if output.ndim == 4 and output.shape[2] != output.shape[3] and output.shape[1] == output.shape[2]:
+        output = np.moveaxis(output, 3, 1)
+    if output.ndim == 4 and output.shape[2] == output.shape[3]:
+        output = output.mean(axis=(2, 3))
+    elif output.ndim == 3:
+        output = output[..., 0] if output.shape[2] == 1 else output.mean(axis=1)
+    if output.ndim != 2 or len(output) != batch or output.shape[1] < 2:
+        raise InputError(f"{path} must give a vector, tokens or a square feature map for each image, not {given}.")
+    return output
 
 
 def _fingerprint(path: Path) -> str:

@@ -7,12 +7,8 @@ import numpy as np
 from dmmd_dash.encoders.base import Embed
 from dmmd_dash.stats.rows import Array
 
-_ACCELERATORS = (
-    "CUDAExecutionProvider",
-    "MIGraphXExecutionProvider",
-    "ROCMExecutionProvider",
-    "CoreMLExecutionProvider",
-)
+_ACCELERATORS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider")
+"""These come only with a package that the user chose. Core ML comes with every Mac, and has never been checked."""
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None]
 _IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None]
 

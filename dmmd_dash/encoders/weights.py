@@ -48,7 +48,14 @@ class Weights:
             return Path(hf_hub_download(self.repository, _FILE, revision=self.revision))
         except Exception as error:  # The hub's client passes on the errors of several HTTP libraries.
             raise WeightsError(
-                f"The {self.name} weights could not be downloaded from huggingface.co. Check the connection and "
-                "try again, or choose the pixels encoder, which needs no download. On an offline machine, save "
+                f"The {self.name} weights could not be downloaded from huggingface.co ({_first_cause(error)}). Mend "
+                "that, or choose the pixels encoder, which needs no download. On an offline machine, save "
                 f"{self._address} as {self.name}/{_FILE} in a folder, and set DMMD_WEIGHTS_DIR to that folder."
             ) from error
+
+
+def _first_cause(error: BaseException) -> str:
+    """The hub's client says “check your connection”, whatever went wrong beneath it."""
+    while error.__cause__:
+        error = error.__cause__
+    return " ".join(str(error).split())[:200] or type(error).__name__

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pkgutil import resolve_name
 
 from sqlalchemy.exc import OperationalError
@@ -67,7 +68,16 @@ def run(store: Store, job: Job, perform: Callable[[Store, Job, Progress], None])
 
 def _end_with_the_worker() -> None:
     """Exit when the worker does. It holds our standard input open for as long as it lives."""
-    os.read(sys.stdin.fileno(), 1)
+    if sys.platform == "win32":  # There, a read that blocks would also block the loading of libraries.
+        import _winapi
+        import msvcrt
+
+        with suppress(OSError):
+            while True:
+                _winapi.PeekNamedPipe(msvcrt.get_osfhandle(sys.stdin.fileno()))
+                time.sleep(0.5)
+    else:
+        os.read(sys.stdin.fileno(), 1)
     os._exit(1)
 
 

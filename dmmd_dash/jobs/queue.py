@@ -1,7 +1,9 @@
 """The Huey queues. They carry only job ids, and there is one for each lane."""
 
 import logging
+import sqlite3
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any, get_args
 
 from filelock import FileLock
@@ -46,12 +48,26 @@ def _lanes(store: Store) -> dict[Lane, Any]:
     """Open Huey's storages. Its tasks and consumer would add nothing: the jobs table has retries and results."""
     with FileLock(store.folder / "queue.lock"):  # Each creates its tables if they are not there.
         if store.catalogue.is_shared:
-            dsn = store.catalogue.engine.url.set(drivername="postgresql").render_as_string(hide_password=False)
+            from psycopg.conninfo import make_conninfo
+
+            # Not as a URL again, since SQLAlchemy and libpq escape differently.
+            options = store.catalogue.engine.dialect.create_connect_args(store.catalogue.engine.url)[1]
+            dsn = make_conninfo(**{name: value for name, value in options.items() if name != "context"})
             return {
                 lane: PostgresHuey(lane, dsn=dsn, blocking=False, **CONNECTION_OPTIONS).storage
                 for lane in get_args(Lane)
             }
-        return {
-            lane: SqliteHuey(lane, filename=str(store.folder / "queue.sqlite"), timeout=60).storage
-            for lane in get_args(Lane)
-        }
+        path = store.folder / "queue.sqlite"
+        try:
+            return _sqlite_lanes(path)
+        except sqlite3.DatabaseError as error:
+            if isinstance(error, sqlite3.OperationalError):
+                raise
+            log.warning("%s is damaged (%s), and is made anew. No job is lost: all are in the catalogue.", path, error)
+            for part in store.folder.glob(f"{path.name}*"):
+                part.unlink()
+            return _sqlite_lanes(path)
+
+
+def _sqlite_lanes(path: Path) -> dict[Lane, Any]:
+    return {lane: SqliteHuey(lane, filename=str(path), timeout=60).storage for lane in get_args(Lane)}

@@ -6,6 +6,7 @@ from urllib.parse import quote
 from dmmd_dash.analysis.findings.traits import Trait, traits
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.data.items import Item
+from dmmd_dash.data.paths import printable
 from dmmd_dash.render.templating import TEMPLATES
 
 _TRAITS = 3
@@ -34,4 +35,5 @@ def card_url(result: Result, item: Item) -> str:
         shown = [Trait("row" if item.path.isdigit() else "", item.path.rpartition("/")[2]), *shown][:_TRAITS]
     hue = _HUES[zlib.crc32(shown[0].column.encode()) % len(_HUES)]
     drawing = TEMPLATES.get_template("card.svg").render(traits=shown, hue=hue)
-    return "data:image/svg+xml," + quote(" ".join(drawing.split()), safe=" =:/,")
+    drawing = printable(" ".join(drawing.split()))  # XML has no place for some characters.
+    return "data:image/svg+xml," + quote(drawing, safe=" =:/,")

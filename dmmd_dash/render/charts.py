@@ -26,7 +26,7 @@ _TEMPLATE = {
 
 def label(text: str, most: int = 40) -> str:
     """Escape a user's text, so that Plotly takes none of it for markup. Never put it in a `hovertemplate`."""
-    return html.escape(text if len(text) <= most else text[: most - 1] + "…", quote=False)
+    return html.escape(text if len(text) <= most else f"{text[: (most - 1) // 2]}…{text[-(most // 2) :]}", quote=False)
 
 
 def error_bars(values: Sequence[float], ranges: Sequence[Sequence[float] | None]) -> dict[str, Any] | None:

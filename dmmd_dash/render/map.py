@@ -12,8 +12,10 @@ from dmmd_dash.stats.rows import Array
 
 ASPECT = 1.7
 _GREY, _RIGHT, _WRONG = "#a5a39c", "#56b4e9", "#d5451b"
-_LABEL_COLOURS = [*qualitative.D3[:7], *qualitative.D3[8:], "#004d40", "#ffc107", "#1a237e"]
+_LABEL_COLOURS = [*qualitative.D3[:7], *qualitative.D3[8:], "#00897b", "#ffc107", "#7986cb"]
 _STEPS = 9
+_OF_NOISE = 0.25
+"""How strongly the leanings are painted where no difference was found: one step at the most."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,8 @@ def _colouring(
         return Colouring(codes[labels], [*zip((items.classes[i] for i in shown), _LABEL_COLOURS, strict=False), *rest])
     if colour == "witness":
         scaled = layout.leaning(items.owners(layout.numbers), a, b)
+        if a != b and not (pair := presenter.result.pair(a, b)).differs and pair.p_value is not None:
+            scaled *= _OF_NOISE
         ramp = sample_colorscale(["rgb(0,114,178)", "rgb(190,188,182)", "rgb(213,94,0)"], _STEPS)
         titles = [f"more like {names[a]}", *[""] * (_STEPS - 2), f"more like {names[b]}"]
         return Colouring(np.rint((scaled + 1) / 2 * (_STEPS - 1)).astype(int), list(zip(titles, ramp, strict=True)))

@@ -42,6 +42,6 @@ def draw(presenter: Presenter, models: Mapping[int, Predictions], a: int, b: int
             duplicates=diagnostics.duplicate_cards(presenter, evidence.notable_duplicates(result, [a, b])),
             shifts=shifts,
             is_sampled=any(result.datasets[t].size > MOST_ROWS for t in (a, b)),
-            farthest=max(1e-12, 0, *(other.mmd2 for other in result.pairs if not tiny & {other.a, other.b})),
+            farthest=evidence.clear_distance([other for other in result.pairs if not tiny & {other.a, other.b}]),
         )
     ]

@@ -12,7 +12,7 @@ from dmmd_dash.analysis.findings.members import exemplar_findings
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.data.items import Item
-from dmmd_dash.phrases import plural_of
+from dmmd_dash.phrases import plural_of, telling_ends
 from dmmd_dash.render import cards
 from dmmd_dash.render.templating import TEMPLATES
 from dmmd_dash.stats.rows import Array
@@ -32,7 +32,7 @@ def dataset_colours(count: int) -> list[str]:
     """Return a colour per dataset. Many datasets are nearly always a sequence, and get a ramp that is as safe."""
     if count <= len(_DISTINCT):
         return _DISTINCT[:count]
-    return list(sample_colorscale("Viridis", count, low=0.15, high=0.92))
+    return list(sample_colorscale("Viridis", count, low=0.3, high=0.95))
 
 
 def item_url(result: Result, item: Item, picture_url: PictureUrl, size: str = "small") -> str:
@@ -87,6 +87,15 @@ class Presenter:
 
     def url(self, item: Item, size: str = "small") -> str:
         return item_url(self.result, item, self.picture_url, size)
+
+    @cached_property
+    def short_names(self) -> list[str]:
+        return telling_ends(self.result.names)
+
+    @cached_property
+    def path_columns(self) -> set[str]:
+        """The keys of the columns that named the images. Their own cells are not kept."""
+        return {key for own in self.items.datasets for key, column in own.columns.items() if column.type == "path"}
 
     def column_name(self, key: str) -> str:
         return self.result.method.columns.get(key, key)

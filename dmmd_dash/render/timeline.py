@@ -28,7 +28,7 @@ class WeightCurve:
 def draw(presenter: Presenter, axis: TimeAxis, sort: str) -> list[Block]:
     result = presenter.result
     ordered = trends(result, axis, sort)
-    rose, fell = largest_rise_and_fall(ordered)
+    rose, fell = largest_rise_and_fall(result, axis)
     blocks: list[Block] = [
         presenter.html(
             "timeline.html",

@@ -7,6 +7,8 @@ from typing import Literal
 
 from dmmd_dash import config
 from dmmd_dash.analysis.inputs.assembly import check_names
+from dmmd_dash.analysis.inputs.grouping import parse_group_by
+from dmmd_dash.analysis.models.predictions import latest
 from dmmd_dash.analysis.reference import settings_for_extension
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.settings import SETTINGS, Settings, checked_settings
@@ -23,7 +25,10 @@ from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import ComparisonInput, ComparisonRecord
 from dmmd_dash.store.datasets import StoredDataset
 from dmmd_dash.store.jobs import Job, Lane
+from dmmd_dash.store.results import inherited_by
 
+INHERITED_MODELS = "models"
+"""The name under which an extension keeps its parent's models, until it has numbered its own items."""
 COMPARE = "compare"
 """The task of the job that makes a comparison."""
 _MANY_FILES, _MANY_BYTES, _MANY_ITEMS = 2_500, 100_000_000, 50_000
@@ -86,6 +91,10 @@ class ComparisonService:
         added = _inputs(datasets, [given.name for given in self.inputs(parent)])
         settings = settings_for_extension(self._store.results.load(parent))
         id_ = self._child(record, f"+ {listed([given.name for given in added])}", settings, added)
+        results, schema = self._store.results, classifiers.TASK.artifact
+        jobs = (job for job in self._store.jobs.finished(parent) if job.task == classifiers.TASK.name)
+        models = latest(model for job in jobs for model in results.artifact(parent, job.id, schema))
+        results.save_artifact(inherited_by(id_), INHERITED_MODELS, schema, [own for own in models if own.classes])
         return self._launch(id_, Plan("extend"), self._lane_by_files(id_))
 
     def resize(self, parent: str, exemplars: int) -> str:
@@ -212,7 +221,9 @@ def _title(names: Sequence[str], datasets: Sequence[StoredDataset], settings: Se
     title = listed(names) if settings.group_by else versus(names)
     if len(names) > 3 and len(parents) == 1 and all(parents):
         title = parents.pop()
-    return (f"{title}, by {settings.group_by}" if settings.group_by else title)[: config.NAME_LENGTH]
+    column, unit = parse_group_by(settings.group_by or "")
+    by = column if unit is None else unit if column.lower() in ("date", "exif", "year") else f"{unit} of {column}"
+    return (f"{title}, by {by}" if settings.is_split else title)[: config.NAME_LENGTH]
 
 
 def _place(dataset: StoredDataset) -> str:

@@ -6,11 +6,12 @@ from dmmd_dash.analysis.inputs.assembly import Inputs, assemble
 from dmmd_dash.analysis.pipeline import Analysis
 from dmmd_dash.analysis.tasks import classifiers, fairness, two_sample
 from dmmd_dash.data.sources import Source
+from dmmd_dash.errors import DamagedError
 from dmmd_dash.examples import EXAMPLES, Example
 from dmmd_dash.jobs.sharding import SharingCache
 from dmmd_dash.progress import Progress
 from dmmd_dash.services import recipes
-from dmmd_dash.services.comparisons import PLAN, Plan
+from dmmd_dash.services.comparisons import INHERITED_MODELS, PLAN, Plan
 from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import ComparisonInput, ComparisonRecord
@@ -28,6 +29,8 @@ def compute_comparison(store: Store, workspace: Workspace, job: Job, progress: P
     workspace.saving.save_analysis(record.id, analysis, progress)
     if record.parent_id:
         _inherit_names(store, record.id, record.parent_id, analysis)
+    if plan.recipe == "extend":
+        _inherit_models(store, workspace, record.id, analysis)
     if example and example.has_model:
         workspace.tasks.queue(record.id, classifiers.TASK, classifiers.TrainingParameters(0))
     workspace.tasks.queue_map(record.id)
@@ -63,6 +66,20 @@ def _inherit_names(store: Store, id_: str, parent: str, analysis: Analysis) -> N
     for old, name in store.comparisons.exemplar_names(parent).items():
         if old < len(earlier) and earlier[old] in positions:
             store.comparisons.name_exemplar(id_, positions[earlier[old]], name)
+
+
+def _inherit_models(store: Store, workspace: Workspace, id_: str, analysis: Analysis) -> None:
+    """Carry the user's predictions over, and train ours again, so that they speak of the new datasets too."""
+    try:
+        models = store.results.artifact(inherited_by(id_), INHERITED_MODELS, classifiers.TASK.artifact)
+    except DamagedError:
+        return  # An earlier version queued this extension, and kept none.
+    earlier = store.results.analysis(inherited_by(id_)).items
+    own = [model.carried(earlier, analysis.items) for model in models if not model.trained_on]
+    if own and not workspace.tasks.models(id_):
+        store.record_run(id_, classifiers.TASK, classifiers.TrainingParameters(), own)
+    for name in dict.fromkeys(model.trained_on for model in models if model.trained_on):
+        workspace.tasks.queue(id_, classifiers.TASK, classifiers.TrainingParameters(analysis.result.names.index(name)))
 
 
 def _exemplar_ids(analysis: Analysis) -> list[str | None]:

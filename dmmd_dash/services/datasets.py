@@ -107,9 +107,9 @@ class DatasetService:
     def rename(self, id_: str, name: str) -> None:
         self._datasets.rename(self.get([id_])[0].id, name)
 
-    def merge(self, ids: Sequence[str]) -> str:
+    def merge(self, ids: Sequence[str], *, replace: bool = False) -> str:
         """Make one dataset of sub-folders that were taken for several, and return its id."""
-        return self._datasets.merge([dataset.id for dataset in self.get(ids)])
+        return self._datasets.merge([dataset.id for dataset in self.get(ids)], replace=replace)
 
     def delete(self, id_: str) -> None:
         self._datasets.delete(self.get([id_])[0].id)

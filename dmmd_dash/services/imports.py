@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, Literal
 from urllib.parse import unquote
 
 from dmmd_dash import config
+from dmmd_dash.apart import iterate_apart
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.discovery import discover
 from dmmd_dash.data.downloads import Downloads
@@ -96,6 +97,13 @@ class ImportService:
         """Add the files at a path under `DMMD_IMPORT_ROOTS` to an upload, yielding their number so far."""
         return self._copy(upload, path, config.import_roots(), silent)
 
+    def apart(self, step: Literal["unpack", "copy_from_server", "finish"], *arguments: str) -> Iterator[Any]:
+        """Take a step of an import outside the web server and without a worker, and yield what it gives."""
+        self._uploads.origin(arguments[0])  # What can be refused at once, is.
+        if step == "copy_from_server":
+            _allowed(arguments[1], config.import_roots())
+        return iterate_apart(_take_step, self._store.folder, step, arguments)
+
     def _copy(self, upload: str, path: str, roots: Sequence[str], progress: Progress) -> Iterator[int]:
         downloads = Downloads(self._store.folder / DOWNLOADS, progress)
         return self._uploads.adding(
@@ -113,6 +121,10 @@ class ImportService:
             for count in self._uploads.adding_images(upload, dataset):
                 progress(f"Storing {dataset.name}", count, dataset.size)
         return self._uploads.finish(upload, parts)
+
+
+def _take_step(folder: Path, step: str, arguments: Sequence[str]) -> Iterator[Any]:
+    yield from getattr(ImportService(store := Store(folder), Queue(store)), step)(*arguments)
 
 
 def _allowed(path: str, roots: Sequence[str]) -> str:

@@ -126,6 +126,8 @@ def compare(
 
     save = partial(_save_new, chosen, [*parts, *attached], candidates, data_dir, progress)
     comparison = Comparison(analysis, save, progress=progress)
+    if isinstance(extend, Comparison):
+        comparison.inherit_models(extend)
     if items is not None:
         comparison.write_items(items)
     if failed := comparison.failures(checks):

@@ -39,5 +39,13 @@ class SharingService:
         """Count an attempt from a network address. Returns the seconds to wait if there have been too many, else 0."""
         return self._logins.attempt(address)
 
-    def forget_login_attempts(self, address: str) -> None:
+    def log_in(self, address: str) -> str:
+        """Forget the address's attempts, and return the login's token."""
         self._logins.succeeded(address)
+        return self._logins.begin()
+
+    def is_logged_in(self, token: str) -> bool:
+        return self._logins.is_current(token)
+
+    def log_out(self, token: str) -> None:
+        self._logins.end(token)

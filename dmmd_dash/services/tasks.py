@@ -1,6 +1,7 @@
 """Running tasks on stored comparisons, and attaching the user's own predictions."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from dmmd_dash.analysis.models.prediction_tables import read_predictions
@@ -8,6 +9,8 @@ from dmmd_dash.analysis.models.predictions import Predictions, current_models
 from dmmd_dash.analysis.tasks import all_tasks, classifiers, find_task
 from dmmd_dash.analysis.tasks import map as map_task
 from dmmd_dash.analysis.tasks.base import Artifact, Context, NoParameters, Parameters, Task
+from dmmd_dash.apart import call_apart
+from dmmd_dash.data.datasets import no_content
 from dmmd_dash.data.files import File
 from dmmd_dash.data.formats import read_table
 from dmmd_dash.errors import NotFoundError
@@ -16,6 +19,7 @@ from dmmd_dash.progress import Progress
 from dmmd_dash.services.comparisons import ComparisonService
 from dmmd_dash.store import Store
 from dmmd_dash.store.jobs import Job, Lane
+from dmmd_dash.store.results import Results
 
 
 class TaskService:
@@ -52,21 +56,28 @@ class TaskService:
         schema = find_task(job.task).artifact
         return schema.dump(self._store.results.artifact(job.comparison_id, job.id, schema))
 
-    def attach_predictions(self, comparison: str, file: File) -> int:
-        """Attach a table of predictions, and return its first model's number. With no job, faults are told at once."""
-        items = self._store.results.analysis(self._comparisons.finished(comparison).id).items
-        models = read_predictions(read_table(file), items)
+    def attach_predictions(self, comparison: str, file: File) -> int | None:
+        """Attach a table of predictions, and return its first model's number; or None, for labels alone.
+
+        With no job, faults are told at once.
+        """
+        id_ = self._comparisons.finished(comparison).id
+        models = call_apart(_predictions_in, self._store.folder / "results", id_, file)
         self._store.record_run(comparison, classifiers.TASK, classifiers.TrainingParameters(), models)
-        current = self._models(comparison).items()
-        return next(number for number, model in current if (model.name, model.trained_on) == (models[0].name, None))
+        current = self.models(comparison).items()
+        return next((number for number, own in current if (own.name, own.trained_on) == (models[0].name, None)), None)
 
     def remove_model(self, comparison: str, number: int) -> None:
-        if model := self._models(self._comparisons.finished(comparison).id).get(number):
+        if model := self.models(self._comparisons.finished(comparison).id).get(number):
             self._store.record_run(comparison, classifiers.TASK, classifiers.TrainingParameters(), [model.withdrawn()])
 
-    def _models(self, comparison: str) -> dict[int, Predictions]:
+    def models(self, comparison: str) -> dict[int, Predictions]:
         return current_models(model for models in self._artifacts(comparison, classifiers.TASK) for model in models)
 
     def _artifacts(self, comparison: str, task: Task[Any, Artifact]) -> list[Artifact]:
         jobs = (job for job in self._store.jobs.finished(comparison) if job.task == task.name)
         return [self._store.results.artifact(comparison, job.id, task.artifact) for job in jobs]
+
+
+def _predictions_in(results: Path, comparison: str, file: File) -> list[Predictions]:
+    return read_predictions(read_table(file), Results(results, no_content).analysis(comparison).items)

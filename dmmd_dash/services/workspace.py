@@ -2,15 +2,15 @@
 
 import os
 from functools import partial
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from dmmd_dash.analysis.tasks import all_tasks
 from dmmd_dash.comparison import Comparison, TaskRun
-from dmmd_dash.errors import InputError
+from dmmd_dash.errors import DamagedError, InputError
 from dmmd_dash.jobs.queue import Queue
 from dmmd_dash.jobs.worker import Worker
 from dmmd_dash.locations import data_folder
+from dmmd_dash.serialisation import Schema, Value
 from dmmd_dash.services.comparisons import ComparisonService
 from dmmd_dash.services.datasets import DatasetService
 from dmmd_dash.services.imports import ImportService
@@ -18,7 +18,8 @@ from dmmd_dash.services.jobs import JobService
 from dmmd_dash.services.saving import SavingService
 from dmmd_dash.services.sharing import SharingService
 from dmmd_dash.services.tasks import TaskService
-from dmmd_dash.store import Store, backup
+from dmmd_dash.store import Store
+from dmmd_dash.store.jobs import Job
 
 Folder = str | os.PathLike[str] | None
 
@@ -52,7 +53,7 @@ class Workspace:
             TaskRun(
                 task := tasks[job.task],
                 task.parameters.load(job.parameters),
-                partial(store.results.artifact, record.id, job.id, task.artifact),
+                partial(self._artifact, job, task.artifact),
                 job.id,
             )
             for job in store.jobs.finished(record.id)
@@ -70,15 +71,16 @@ class Workspace:
             progress=progress,
         )
 
+    def _artifact(self, job: Job, schema: Schema[Value]) -> Value:
+        """Load it. If it is damaged, its job counts as failed from now on, so that the rest opens."""
+        try:
+            return self._store.results.artifact(str(job.comparison_id), job.id, schema)
+        except DamagedError as error:
+            self._store.jobs.disown(job, "What it made is damaged in the data folder.")
+            raise DamagedError(
+                f"The {job.task} of this comparison was damaged, and has been set aside. Reload the page."
+            ) from error
+
     def work(self) -> None:
         """Run jobs until interrupted. Must be called on the main thread."""
         Worker(self._store, "dmmd_dash.services.running:perform").run()
-
-    def back_up(self, folder: Path) -> None:
-        backup.back_up(self._store, folder.resolve())
-
-    @staticmethod
-    def restore(source: Path, folder: Folder) -> Path:
-        """Fill an empty data folder from a backup, and return where it is."""
-        backup.restore(source.resolve(), data_folder(folder))
-        return data_folder(folder)

@@ -1,11 +1,13 @@
 """A thread pool with one thread per core and single-threaded BLAS, which beats a threaded BLAS on small tiles."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  SciPy's own BLAS must be loaded before the controller looks for it.
@@ -16,6 +18,7 @@ from dmmd_dash import config
 Argument = TypeVar("Argument")
 Value = TypeVar("Value")
 
+_CGROUP = Path("/sys/fs/cgroup")
 _controller = cache(ThreadpoolController)
 
 
@@ -23,7 +26,18 @@ def cores() -> int:
     """Return the number of threads to use."""
     if threads := config.threads():
         return threads
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return _usable_cores()
+
+
+@cache
+def _usable_cores() -> int:
+    """Count those that affinity and a container's quota allow. joblib would, but takes 0.3 s to import."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # Versions 2 and 1 of cgroups.
+        with suppress(OSError, ValueError):  # With no quota, it is "max" or −1.
+            quota, period = map(int, " ".join((_CGROUP / name).read_text() for name in names).split())
+            count = min(count, math.ceil(quota / period)) if quota > 0 else count
+    return count
 
 
 @contextmanager

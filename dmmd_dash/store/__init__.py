@@ -35,7 +35,7 @@ class Store:
         self.jobs = Jobs(self.catalogue)
         self.shards = Shards(self.catalogue)
         self.workers = Workers(self.catalogue)
-        self.logins = Logins(self.catalogue)
+        self.logins = Logins(self.folder, self.catalogue)
 
     def record_run(
         self, comparison: str, task: Task[Parameters, Artifact], parameters: Parameters, artifact: Artifact

@@ -18,7 +18,13 @@ from dmmd_dash.store.schema import REVISION
 BATCH = 500
 """How many values go into one `IN (…)`."""
 SQLITE_FILE, RESERVE_FILE = "catalogue.sqlite", "reserve"
-CONNECTION_OPTIONS = {"connect_timeout": 10, "keepalives_idle": 20, "keepalives_interval": 5, "keepalives_count": 3}
+CONNECTION_OPTIONS = {
+    "connect_timeout": 10,
+    "keepalives_idle": 20,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "prepare_threshold": None,  # A pooler such as PgBouncer may hand each transaction to another session.
+}
 
 _WRITERS_LOCK = 0x646D6D64
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Select, delete, func, insert, select, update
+from sqlalchemy import Connection, Select, delete, func, insert, literal, select, update
 
 from dmmd_dash import config
 from dmmd_dash.data.datasets import Dataset, Skipped
@@ -74,7 +74,8 @@ class Datasets:
         query = select(dataset_files.c.path, dataset_files.c.problem).where(
             dataset_files.c.dataset_id == id_, dataset_files.c.digest.is_(None)
         )
-        return [Skipped(*row) for row in self._catalogue.rows(query.order_by(dataset_files.c.path).limit(count))]
+        rarest_first = func.count().over(partition_by=dataset_files.c.problem), dataset_files.c.path
+        return [Skipped(*row) for row in self._catalogue.rows(query.order_by(*rarest_first).limit(count))]
 
     def holds(self, id_: str, digest: str) -> bool:
         query = select(dataset_files.c.path).where(dataset_files.c.dataset_id == id_, dataset_files.c.digest == digest)
@@ -96,18 +97,30 @@ class Datasets:
         self._catalogue.change(delete(datasets).where(datasets.c.id == id_))
         self._files.free(digests)
 
-    def merge(self, ids: Sequence[str]) -> str:
-        """Make one dataset of sub-folders that were taken for several. They become its labels."""
+    def merge(self, ids: Sequence[str], *, replace: bool = False) -> str:
+        """Make one dataset of sub-folders that were taken for several. They become its labels.
+
+        With `replace`, those go that no comparison has used.
+        """
         parts = self.get(ids)
         if any(part.is_table for part in parts) or len({(part.origin, part.parent_folder) for part in parts}) != 1:
             raise InputError("Only sub-folders of one folder can be joined.")
         with self._catalogue.transaction() as connection:
             whole = new_id()
-            add_dataset(connection, whole, parts[0].origin, parts[0].parent_folder)
+            add_dataset(connection, whole, f"{parts[0].origin}/joined", parts[0].parent_folder)
             for part in parts:
-                moved = {"dataset_id": whole, "path": part.folder.rpartition("/")[2] + "/" + dataset_files.c.path}
-                connection.execute(update(dataset_files).where(dataset_files.c.dataset_id == part.id).values(moved))
-                connection.execute(delete(datasets).where(datasets.c.id == part.id))
+                own = dataset_files.c
+                prefix = (
+                    part.name
+                    if sum(other.folder == part.folder for other in parts) > 1
+                    else part.folder.rpartition("/")[2]
+                )
+                copied = select(literal(whole), f"{prefix}/" + own.path, own.digest, own.problem)
+                connection.execute(
+                    insert(dataset_files).from_select(own.keys(), copied.where(own.dataset_id == part.id))
+                )
+                if replace and not connection.execute(select(comparison_inputs).filter_by(dataset_id=part.id)).first():
+                    connection.execute(delete(datasets).where(datasets.c.id == part.id))
         return whole
 
     def _listed(self, query: Select[*tuple[Any, ...]]) -> list[StoredDataset]:

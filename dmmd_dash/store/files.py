@@ -22,6 +22,11 @@ from dmmd_dash.store.catalogue import BATCH, Catalogue, new_id
 from dmmd_dash.store.schema import comparison_files, dataset_files, vectors
 
 _LEAST_ROOM = 12_000_000
+_DAMAGED = "its stored copy is damaged or missing; upload it again"
+
+
+def stored_path(folder: Path, digest: str) -> Path:
+    return folder / "files" / digest[:2] / digest
 
 
 class FileRow(NamedTuple):
@@ -68,15 +73,19 @@ class Files:
             raise OSError(errno.ENOSPC, "No space left on device")
 
     def put(self, content: bytes) -> str:
-        digest = hashlib.sha256(content).hexdigest()
-        if not self._path(digest).exists():
+        """Store a file unless it is there and whole, and return its digest."""
+        path = self._path(digest := hashlib.sha256(content).hexdigest())
+        if not path.exists() or path.read_bytes() != content:
             self.check_room()
-            with atomic_write(self._path(digest)) as file:
+            with atomic_write(path) as file:
                 file.write(content)
         return digest
 
     def read(self, digest: str) -> bytes:
-        return self._path(digest).read_bytes()
+        with suppress(FileNotFoundError):
+            if hashlib.sha256(content := self._path(digest).read_bytes()).hexdigest() == digest:
+                return content
+        raise UnreadableError(_DAMAGED)
 
     def size(self, digest: str) -> int:
         return self._path(digest).stat().st_size
@@ -89,17 +98,22 @@ class Files:
         with draft.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         self._path(digest).parent.mkdir(exist_ok=True)
-        if self._path(digest).exists():
+        try:
+            draft.replace(self._path(digest))  # That mends a damaged copy too.
+        except PermissionError:  # Windows replaces no file that is mapped.
             draft.unlink()
-        else:
-            draft.replace(self._path(digest))
+            if not self._path(digest).exists():
+                raise
         return digest
 
     def file(self, row: FileRow) -> File:
         if row.digest is None:
             return File.unreadable(row.path, str(row.problem))
         path = self._path(row.digest)
-        return File.on_disk(row.path, path, path.stat().st_size, row.digest)
+        try:
+            return File.on_disk(row.path, path, path.stat().st_size, row.digest)
+        except FileNotFoundError:
+            return File.unreadable(row.path, _DAMAGED)
 
     def thumbnail(self, picture: str, size: str) -> bytes:
         """Return a picture as WebP. It is cached, while there is room."""
@@ -142,7 +156,7 @@ class Files:
                     self._catalogue.change(delete(vectors).where(vectors.c.digest.in_(unused)))
 
     def _path(self, digest: str) -> Path:
-        return self._folder / "files" / digest[:2] / digest
+        return stored_path(self._folder, digest)
 
     def _thumbnail_path(self, digest: str, size: str) -> Path:
         return self._folder / "cache" / "thumbnails" / digest[:2] / f"{digest}-{size}-{DECODER_VERSION}.webp"

@@ -89,6 +89,10 @@ class Jobs:
     def finish(self, job: Job, error: str | None = None) -> None:
         self._catalogue.change(_own(job).values(state="done" if error is None else "failed", error=error))
 
+    def disown(self, job: Job, error: str) -> None:
+        """Record that a job that was done has failed after all."""
+        self._catalogue.change(update(jobs).where(jobs.c.id == job.id).values(state="failed", error=error))
+
     def crashed(self, job: Job) -> bool:
         """Record that a job's process has ended, and tell whether it crashed.
 

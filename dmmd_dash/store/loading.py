@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from dmmd_dash.apart import call_apart
 from dmmd_dash.data.datasets import Dataset, Skipped, image_dataset
 from dmmd_dash.data.formats import read_table
+from dmmd_dash.data.formats.arrow import is_stored_table
 from dmmd_dash.data.items import Item
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.store.files import FileRow, Files
@@ -25,4 +27,7 @@ def load(name: str, folder: str, is_table: bool, rows: Sequence[FileRow], files:
 
 @lru_cache(4)  # The setup page loads the same tables at every change, and format 1 kept them as they came.
 def _table(files: Files, row: FileRow, names_file: FileRow | None = None) -> Table:
-    return read_table(replace(files.file(row), names_file=names_file and files.file(names_file)))
+    file = replace(files.file(row), names_file=names_file and files.file(names_file))
+    if file.problem or is_stored_table(file):
+        return read_table(file)
+    return call_apart(read_table, file)

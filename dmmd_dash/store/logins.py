@@ -1,4 +1,10 @@
-"""Attempts to log in, counted across all servers."""
+"""Who is logged in, and attempts to log in, across all servers."""
+
+import hashlib
+import secrets
+import time
+from contextlib import suppress
+from pathlib import Path
 
 from sqlalchemy import delete, insert, select
 
@@ -8,8 +14,24 @@ from dmmd_dash.store.schema import login_attempts
 
 
 class Logins:
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue = catalogue
+    def __init__(self, folder: Path, catalogue: Catalogue) -> None:
+        self._folder, self._catalogue = folder / "logins", catalogue
+
+    def begin(self) -> str:
+        """Return a token that stands for a login until it is ended."""
+        for old in self._folder.glob("*"):
+            with suppress(FileNotFoundError):
+                if old.stat().st_mtime < time.time() - config.LOGIN_DAYS * 86_400:
+                    old.unlink()
+        self._folder.mkdir(exist_ok=True)
+        self._path(token := secrets.token_hex(16)).touch()
+        return token
+
+    def is_current(self, token: str) -> bool:
+        return self._path(token).exists()
+
+    def end(self, token: str) -> None:
+        self._path(token).unlink(missing_ok=True)
 
     def attempt(self, address: str) -> float:
         """Count one, unless there have been too many: then, the seconds to wait. Counting comes before the password
@@ -26,3 +48,6 @@ class Logins:
 
     def succeeded(self, address: str) -> None:
         self._catalogue.change(delete(login_attempts).where(login_attempts.c.address == address))
+
+    def _path(self, token: str) -> Path:
+        return self._folder / hashlib.sha256(token.encode()).hexdigest()

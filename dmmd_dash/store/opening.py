@@ -2,15 +2,16 @@
 
 import json
 import logging
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 from sqlalchemy import insert, select
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DatabaseError, OperationalError
 
 from dmmd_dash.atomic import atomic_write
-from dmmd_dash.errors import InputError
+from dmmd_dash.errors import DamagedError, InputError
 from dmmd_dash.store.catalogue import SQLITE_FILE, Catalogue, new_id
 from dmmd_dash.store.formats import FORMAT, UPGRADES
 from dmmd_dash.store.schema import REVISION, comparisons, datasets, identity
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 
 MARKER, UNFINISHED = "dmmd.json", "copy-unfinished"
 
+_MOUNTS, _NETWORK = Path("/proc/mounts"), ("nfs", "cifs", "smb", "fuse.sshfs", "lustre", "ceph")
 _NEWER = "The data in {} was written by a newer dmmd-dash. Upgrade to open it."
 _STRANGERS = (
     "The data folder {} does not belong to this catalogue. Check DMMD_DATABASE_URL and DMMD_DATA_DIR; to move data "
@@ -36,12 +38,18 @@ def open_catalogue(folder: Path, database: str) -> Catalogue:
     if marked and not database and not (folder / SQLITE_FILE).exists():
         raise InputError(_STRANGERS.format(folder))
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not database:
+        _warn_of_network_disk(folder)
     catalogue = Catalogue(folder, database)
     with FileLock(folder / "catalogue.lock"):
         try:
             revision = catalogue.revision()
         except OperationalError as error:
             raise OSError(f"The catalogue cannot be opened: {str(error.orig).splitlines()[0]}") from error
+        except DatabaseError as error:
+            raise DamagedError(
+                f"{folder / SQLITE_FILE} is damaged ({error.orig}). Restore a backup into a new folder."
+            ) from error
         if revision > REVISION:
             raise InputError(_NEWER.format(folder))
         marked, known = _marker(folder), [row.id for row in catalogue.rows(select(identity))] if revision else []
@@ -80,6 +88,27 @@ def _mark(folder: Path, version: int, id_: str) -> None:
 
 def _marker(folder: Path) -> dict[str, Any] | None:
     try:
-        return dict(json.loads((folder / MARKER).read_bytes()))
+        marked = json.loads((folder / MARKER).read_bytes())
+        return {"format": int(marked["format"]), "id": marked.get("id")}
     except FileNotFoundError:
         return None
+    except (LookupError, TypeError, ValueError) as error:
+        raise DamagedError(
+            f"{folder / MARKER} is damaged. Copy it from a backup, or write it anew as "
+            f'{{"format": {FORMAT}, "id": "…"}}, with the id from the catalogue’s table “{identity.name}”.'
+        ) from error
+
+
+def stored_format(folder: Path) -> int:
+    return int((_marker(folder) or {"format": FORMAT})["format"])
+
+
+def _warn_of_network_disk(folder: Path) -> None:
+    """SQLite's write-ahead log needs memory that is shared, and a network disk has none."""
+    with suppress(OSError):
+        mounts = [line.split()[1:3] for line in _MOUNTS.read_text().splitlines()]
+        above = [mount for mount in mounts if folder.is_relative_to(mount[0].replace("\\040", " "))]
+        if (kind := max(reversed(above), key=lambda mount: len(mount[0]), default=["", ""])[1]).startswith(_NETWORK):
+            log.warning(
+                "%s is on a network disk (%s), where SQLite can be damaged. Set DMMD_DATABASE_URL.", folder, kind
+            )

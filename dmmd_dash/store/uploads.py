@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from filelock import FileLock
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from dmmd_dash import config
@@ -118,16 +118,30 @@ class Uploads:
             if lost := [row.path for row in own if row.digest and row.digest not in staged]:
                 raise InputError(f"{by_id[id_].name}/{lost[0]} has changed or gone since it was read. Start again.")
         with self._catalogue.transaction() as connection:
+            twins = self._twins(parts, list(rows.values())) if origin == upload else []
             self.origin(upload)
-            for id_, part in by_id.items():
+            if twins:  # Under the new origin, by which the import finds them.
+                connection.execute(update(datasets).where(datasets.c.id.in_(twins)).values(origin=origin, created=now))
+            for id_, part in () if twins else by_id.items():
                 is_table = isinstance(part, Table)
-                place = posixpath.join(part.folder, posixpath.basename(part.name)) if is_table else part.folder
-                add_dataset(connection, id_, origin, place, name=part.name, is_table=is_table, created=now)
+                add_dataset(connection, id_, origin, _place(part), name=part.name, is_table=is_table, created=now)
                 _insert(connection, id_, rows[id_])
             connection.execute(delete(datasets).where(datasets.c.id == upload))
         self._files.free(staged - {row.digest for own in rows.values() for row in own})
         shutil.rmtree(self._incoming / upload, ignore_errors=True)
-        return list(by_id)
+        return twins or list(by_id)
+
+    def _twins(self, parts: Sequence[Dataset | Table], rows: Sequence[Sequence[FileRow]]) -> list[str]:
+        """Return the datasets that an earlier upload of the very same files gave, if all are still there."""
+        places = [_place(part) for part in parts]
+        like = select(datasets.c.origin).where(datasets.c.folder == places[0], ~datasets.c.staging).distinct()
+        for (origin,) in self._catalogue.rows(like) if places[0] else ():
+            earlier = self._datasets.of_origin(origin) if origin.isalnum() else []  # Not an example's, nor joined ones.
+            if [own.folder for own in earlier] == places and all(
+                {*self._datasets.file_rows(own.id)} == {*new} for own, new in zip(earlier, rows, strict=True)
+            ):
+                return [own.id for own in earlier]
+        return []
 
     def origin(self, upload: str) -> str:
         """Return what the upload's datasets will be marked with, or raise if it has ended."""
@@ -177,6 +191,10 @@ class Uploads:
     def _archive_path(self, upload: str, name: str) -> Path:
         self.origin(upload)
         return self._incoming / upload / hashlib.sha256(name.encode()).hexdigest()
+
+
+def _place(part: Dataset | Table) -> str:
+    return posixpath.join(part.folder, posixpath.basename(part.name)) if isinstance(part, Table) else part.folder
 
 
 def _in_memory(file: File) -> File:

@@ -10,10 +10,11 @@ from datetime import timedelta
 from urllib.parse import urlsplit
 
 from flask import Flask, current_app, redirect, request, session
-from werkzeug.exceptions import Forbidden, NotFound, TooManyRequests, Unauthorized
+from werkzeug.exceptions import Forbidden, InternalServerError, NotFound, TooManyRequests, Unauthorized
 from werkzeug.wrappers import Response as Redirect
 
-from dmmd_dash.errors import NotFoundError
+from dmmd_dash import config
+from dmmd_dash.errors import DamagedError, NotFoundError
 from dmmd_dash.phrases import counted
 from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.web import urls
@@ -38,9 +39,10 @@ def protect(server: Flask, workspace: Workspace, policy: Policy) -> None:
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=(policy.public_url or "").startswith("https:"),
         SESSION_REFRESH_EACH_REQUEST=False,
-        PERMANENT_SESSION_LIFETIME=timedelta(days=30),
+        PERMANENT_SESSION_LIFETIME=timedelta(days=config.LOGIN_DAYS),
     )
     server.before_request(_guard)
+    server.register_error_handler(DamagedError, lambda error: InternalServerError(str(error)))
     server.register_error_handler(NotFoundError, lambda error: NotFound(str(error)))
 
 
@@ -76,12 +78,17 @@ def log_in(attempt: str) -> bool:
             f"There have been too many attempts. Try again in {minutes}.", retry_after=math.ceil(wait)
         )
     if correct := hmac.compare_digest(attempt.encode(), (policy().password or "").encode()):
-        _workspace().sharing.forget_login_attempts(address)
-        session["owner"] = session.permanent = True
+        session["owner"], session.permanent = _workspace().sharing.log_in(address), True
     log.log(
         logging.INFO if correct else logging.WARNING, "Login %s from %r", "accepted" if correct else "refused", address
     )
     return correct
+
+
+def log_out() -> None:
+    """End the login here too, since a copy of the cookie may be elsewhere."""
+    _workspace().sharing.log_out(str(session.pop("owner", "")))
+    session.clear()
 
 
 def workers_alive() -> int | None:
@@ -94,7 +101,9 @@ def _workspace() -> Workspace:
 
 
 def _is_owner() -> bool:
-    return policy().password is None or bool(session.get("owner"))
+    return policy().password is None or (
+        "owner" in session and _workspace().sharing.is_logged_in(str(session["owner"]))
+    )
 
 
 def _guard() -> Redirect | None:

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from dmmd_dash import config
 from dmmd_dash.data.containers import CONTAINER_SUFFIXES
+from dmmd_dash.data.datasets import rarest_first
 from dmmd_dash.data.formats import ARCHIVE_SUFFIXES
 from dmmd_dash.render.presenter import Block, Chart
 from dmmd_dash.render.templating import TEMPLATES
@@ -81,4 +82,5 @@ def _day(moment: float) -> str:
 
 
 _PAGES.globals = _PAGES.globals | {"urls": urls, "config": config, "day": _day, "sends": sends, "opens": opens}
+_PAGES.globals["rarest_first"] = rarest_first
 _PAGES.globals |= {"archive_suffixes": ARCHIVE_SUFFIXES, "container_suffixes": CONTAINER_SUFFIXES}

@@ -1,5 +1,6 @@
 """Putting the application together."""
 
+import mimetypes
 from collections.abc import Iterable
 from pathlib import Path
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -19,6 +20,8 @@ from dmmd_dash.web.wiring import connect
 
 def create_server(workspace: Workspace, host: str | None = None) -> Flask:
     """Build the application. `host` is where `dmmd serve` listens; without one, a login is always needed."""
+    for suffix, kind in ((".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml")):
+        mimetypes.add_type(kind, suffix)  # Windows' registry may say otherwise, and browsers would then refuse them.
     server = Flask(__name__, static_folder=None)
     server.config.update(MAX_CONTENT_LENGTH=config.BYTES_PER_REQUEST, MAX_FORM_MEMORY_SIZE=2_000_000)
     policy = Policy.from_environment(workspace.folder, host)

@@ -7,7 +7,7 @@ from dash import MATCH, Input, Output, dcc, html
 from dash.development.base_component import Component
 from werkzeug.exceptions import Unauthorized
 
-from dmmd_dash.errors import NotFoundError
+from dmmd_dash.errors import DamagedError, NotFoundError
 from dmmd_dash.web import dialogs, urls  # noqa: F401  Importing `dialogs` declares its callback.
 from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.pages import comparison, home, setup
@@ -44,7 +44,7 @@ def show_page(location: dict[str, str]) -> Component:
     try:
         page = _PAGES.get(urls.local(path))
         content = page(query) if page else comparison.layout(path, query)
-    except NotFoundError as error:
+    except (DamagedError, NotFoundError) as error:
         content = [fragment("refusal.html", message=error, needs_login=False, path=path)]
     except Unauthorized as error:
         content = [fragment("refusal.html", message=error.description, needs_login=True, path=path)]

@@ -32,7 +32,10 @@ class Visit:
     @cached_property
     def comparison(self) -> Comparison:
         """Raises `NotFoundError` until it is finished."""
-        return self._workspace.open(self.record.id)
+        comparison = self._workspace.open(self.record.id)
+        if not self.as_owner:
+            comparison.hide_outsiders()
+        return comparison
 
     @property
     def result(self) -> Result:

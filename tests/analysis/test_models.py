@@ -65,7 +65,7 @@ def test_other_spellings_of_the_table_give_the_same_model(shop, items, change):
             lambda text: text.replace(".png", "x.png"),
             r"111 of the 111 rows .*row 1: “live/blue/blue0x.png”.* name no item",
         ),
-        (lambda text: text.replace(",red,", ",pink,"), r"40 of .*row 41: “pink”.* unknown class"),
+        (lambda text: text.replace(",green,", ",lime,"), r"71 of .*row 1: “lime”.* unknown class"),
         (lambda text: text.replace("0.9,", "4.2,"), r"row 41: “live/red/red0.png”.*“p_red” such as 4.2"),
         (lambda text: text.replace("0.9,", "0.5,"), r"row 41.* do not add up to 1, but to 0.6"),
         (lambda text: text.replace("0.9,", "high,"), r"such as high"),
@@ -110,7 +110,13 @@ def test_a_second_table_adds_to_a_model_and_placeholders_are_no_labels(items):
     (second,) = read("path,pred\nlive/blue/blue0.png,green", items)
     both = second.after(first)
     assert (both.scored.sum(), both.wrong.sum(), "“…/gone.png”" in both.notes[0]) == (2, 1, True)
-    assert first.after(both).scored.sum() == 1
+    (corrected,) = read("path,pred\nlive/blue/blue0.png,blue", items)
+    assert (corrected.after(both).scored.sum(), corrected.after(both).wrong.sum()) == (2, 0)
+
+
+def test_a_class_that_no_label_has_counts_as_wrong(items):
+    (model,) = read("path,pred\ntrain/red/red0.png,red\ntrain/red/red1.png,red\ntrain/red/red2.png,pink", items)
+    assert (model.scored.sum(), model.wrong.sum(), "“pink”" in model.notes[0]) == (3, 1, True)
 
 
 def test_labels_that_are_equal_as_numbers_stay_apart():

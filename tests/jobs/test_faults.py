@@ -118,6 +118,8 @@ def test_shards_that_others_take_or_lose_change_nothing(store, waiting, decades)
 
 def test_a_second_worker_helps_to_embed(store, tmp_path):
     folder = write_discs(tmp_path / "many", {"red": 200, "blue": 200})
+    for file in list(folder.iterdir()):
+        file.rename(file.with_suffix(".jpg"))  # Then nothing reads it before the encoder does.
     id_ = Workspace(store).comparisons.start(upload(store, folder), Settings(encoder="pixels"))
     os.mkfifo(pipe := tmp_path / "pipe")
     first = stored_inputs(store, store.comparisons.get(id_)).datasets[0].item(0).digest

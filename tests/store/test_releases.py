@@ -72,7 +72,8 @@ def parsed(name, text):
         return json.loads(text)
     rows = csv.reader(io.StringIO(text.removeprefix("\ufeff")), quoting=csv.QUOTE_NONNUMERIC)
     header = next(rows)
-    return [dict(zip(header, row, strict=True)) for row in rows]
+    # The column that named the images was wrongly left empty then.
+    return [{key: value for key, value in zip(header, row, strict=True) if key != "File"} for row in rows]
 
 
 def test_everything_opens_whole_and_work_goes_on(release):

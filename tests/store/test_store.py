@@ -69,7 +69,10 @@ def test_abandoned_uploads_free_their_files(store, monkeypatch):
 
 
 def test_sub_folders_can_be_joined_into_one_dataset(store, decades):
-    store.datasets.merge([each.id for each in upload(store, decades)])
+    parts = [each.id for each in upload(store, decades)]
+    store.datasets.delete(store.datasets.merge(parts))
+    assert len(store.datasets.get(parts)) == 3
+    store.datasets.merge(parts, replace=True)
     assert [(dataset.name, dataset.size) for dataset in store.datasets.newest(10)] == [("discs", 126)]
 
 

@@ -41,8 +41,12 @@ def families(files: Indices, images: ImageProperties, progress: Progress) -> Ind
     distinct = np.unique(files, return_index=True)[1]
     if len(distinct) > MOST_SEARCHED:
         return files
-    fingerprints, palettes = np.nan_to_num(images.fingerprints[distinct]), images.palettes[distinct]
+    fingerprints, palettes = np.nan_to_num(images.fingerprints[distinct], copy=False), images.palettes[distinct]
     tiny = images.properties[distinct, list(PROPERTIES).index("size")] < _TINY
+
+    def agreeing(later: Indices, earlier: Indices) -> Array:
+        pairs = np.array([later, earlier])[:, _same_colours(palettes[later], palettes[earlier])]
+        return pairs[:, np.unique(pairs[0], return_index=True)[1]]
 
     def links(part: slice) -> Array:
         """Link each image to one earlier near-copy, which is enough to connect its family."""
@@ -52,11 +56,16 @@ def families(files: Indices, images: ImageProperties, progress: Progress) -> Ind
             least = (
                 np.where(tiny[part, None] | tiny[band], _TINY_CORRELATION, _CORRELATION) if tiny.any() else _CORRELATION
             )
-            rows, columns = np.nonzero(correlations >= least)
-            pairs = np.array([rows + part.start, columns + band.start])
-            pairs = pairs[:, pairs[1] < pairs[0]]
-            pairs = pairs[:, _same_colours(palettes[pairs[0]], palettes[pairs[1]])]
-            found.append(pairs[:, np.unique(pairs[0], return_index=True)[1]])
+            is_like = correlations >= least
+            if band.stop > part.start:
+                is_like &= np.arange(band.start, band.stop) < np.arange(part.start, part.stop)[:, None]
+            # The likest first, or among thousands of like frames the colours of every pair would be compared.
+            rows = np.flatnonzero(is_like.any(axis=1))
+            likest = np.where(is_like[rows], correlations[rows], 0).argmax(axis=1)
+            found.append(agreeing(rows + part.start, likest + band.start))
+            is_like[found[-1][0] - part.start] = False
+            rows, columns = np.nonzero(is_like)
+            found.append(agreeing(rows + part.start, columns + band.start))
         return np.hstack(found)
 
     found = []

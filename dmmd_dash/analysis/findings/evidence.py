@@ -11,6 +11,7 @@ from dmmd_dash.analysis.result import Pair, Result
 from dmmd_dash.analysis.verdicts import LEAST_UNITS
 from dmmd_dash.stats.rows import Array
 
+_CLEAR = 12
 STEADY = 200
 """A heading trusts a dataset by its size, up to this: beyond it, weights are steady enough."""
 # A few duplicates are in every large collection, and explain nothing.
@@ -88,6 +89,11 @@ def ranked_pairs(result: Result) -> list[Pair]:
     """List the tested pairs: those that differ first, and the farthest apart first."""
     tested = (pair for pair in result.pairs if pair.p_value is not None)
     return sorted(tested, key=lambda pair: (not pair.differs, -pair.mmd2))
+
+
+def clear_distance(pairs: Sequence[Pair]) -> float:
+    """Return the MMD² that is painted at full strength. Noise stays pale, even if it is all there is."""
+    return max([1e-12, *(pair.mmd2 for pair in pairs), *(_CLEAR * (pair.noise or 0) for pair in pairs)])
 
 
 def against_noise(pair: Pair) -> Literal["beyond", "level", "within"]:

@@ -10,6 +10,7 @@ from scipy.fft import dctn
 
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.findings import texture
+from dmmd_dash.analysis.vectors.picture_rows import PictureRows
 from dmmd_dash.data.datasets import Dataset, distinct_pictures, reader_of
 from dmmd_dash.data.images import DECODER_VERSION, FORMATS, decode, dimensions, file_format
 from dmmd_dash.data.pictures import Levels, Picture, Region
@@ -62,23 +63,24 @@ class ImageProperties:
 def image_properties(datasets: Sequence[Dataset], cache: Cache, progress: Progress) -> ImageProperties:
     """Measure every image, or take its figures from the cache."""
     read, pictures = reader_of(datasets), distinct_pictures(datasets)
-    known = cache.vectors(_CACHE_KEY, pictures)
+    known = PictureRows(pictures, cache, _CACHE_KEY)
     missing = [picture for picture in pictures if picture not in known]
 
     def measure_batch(part: slice) -> dict[str, Array]:
         rows = {}
         for picture in missing[part]:
             digest, region, levels = Picture.of_key(picture)
-            with suppress(UnreadableError, OSError):  # It came with a vector of its own, and so was never decoded.
+            with suppress(UnreadableError):  # It came with a vector of its own, and so was never decoded.
                 rows[picture] = _measure(read(digest), region, levels)
         return rows
 
     for done, batch in enumerate(in_parallel(measure_batch, slices(len(missing), _BATCH))):
         cache.keep_vectors(_CACHE_KEY, batch)
-        known |= batch
+        known.update(batch)
         progress("Checking image quality", done * _BATCH, len(missing))
     unread = np.full(sum(_WIDTHS), np.nan, np.float32)
-    rows = np.stack([known.get(picture, unread) for dataset in datasets for picture in dataset.pictures()])
+    known.update({picture: unread for picture in missing if picture not in known})
+    rows = known.stacked([picture for dataset in datasets for picture in dataset.pictures()])
     properties, *others = np.split(rows, np.cumsum(_WIDTHS)[:-1], axis=1)
     return ImageProperties(properties.copy(), *others)
 

@@ -1,11 +1,11 @@
 """What rose and fell over a sequence of datasets (the paper's Figures 10 and 11)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from dmmd_dash.analysis.findings.evidence import STEADY, confirmations
+from dmmd_dash.analysis.findings.weight_changes import WeightChange, weight_changes
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.stats.rows import Array
 
@@ -75,14 +75,12 @@ def trends(result: Result, axis: TimeAxis, sort: str = "peak") -> list[Trend]:
     return sorted(described, key=lambda trend: -(trend.mean if sort == "mean" else trend.change))
 
 
-def largest_rise_and_fall(described: Sequence[Trend]) -> tuple[Trend | None, Trend | None]:
-    """Pick each among the trends that are confirmed in that direction."""
-    rising = (trend for trend in described if trend.change > 0 and trend.rises)
-    falling = (trend for trend in described if trend.change < 0 and trend.falls)
-    return (
-        max(rising, key=lambda trend: trend.change, default=None),
-        min(falling, key=lambda trend: trend.change, default=None),
-    )
+def largest_rise_and_fall(result: Result, axis: TimeAxis) -> tuple[WeightChange | None, WeightChange | None]:
+    """Set the later half of the datasets against the earlier, as Differences would. Each is None unless confirmed."""
+    half = len(axis.datasets) // 2
+    changes = weight_changes(result, axis.datasets[:half], axis.datasets[-half:], ratio=1)
+    rose, fell = (own[0] if own and own[0].confirmed else None for own in (changes.more_in_b, changes.more_in_a))
+    return rose, fell
 
 
 def exemplar_dates(result: Result, axis: TimeAxis) -> dict[int, tuple[float, float]]:

@@ -75,7 +75,7 @@ def box_items(dataset: Dataset, boxes: Sequence[tuple[BoxRows, list[Indices]]]) 
             continue
         try:
             size = np.tile(dimensions(dataset.read(digest)), 2)
-        except (UnreadableError, OSError) as error:
+        except UnreadableError as error:
             skipped.append(Skipped(path, str(error)))
             continue
         (table, rows), (corners, _, is_relative, _) = first, tables[first[0]]

@@ -103,7 +103,7 @@ def _dates(whole: Dataset, name: str) -> list[Period | None]:
 
 
 def _exif_date(dataset: Dataset, digest: str | None) -> Period | None:
-    with suppress(UnreadableError, OSError):
+    with suppress(UnreadableError):
         return period_of_value(date_taken(dataset.read(digest))) if digest else None
     return None
 

@@ -15,6 +15,12 @@ from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Indices
 
 _SAYS_WHAT_IT_HOLDS = re.compile(r"[-_. ]?(labels?|meta(data)?|annotations?|classes|instances)[-_. ]?", re.IGNORECASE)
+_OUTSIDERS = re.compile(
+    r"(?:(?<=or several)|(?<=repeat another row)): “.*(?=\.$)"
+    r"|(?<=names exactly one item) \(“.*\)(?=\. It needs)"
+    r"| \(row \d+.*\)(?= match no item)"
+    r"|(?<=names images), such as “.*”,(?= that were not found)"
+)
 _ABSOLUTE = re.compile(r"^(~|[A-Za-z]:)?[\\/].*[\\/]")
 
 
@@ -60,6 +66,11 @@ def _match_paths(table: Table, columns: Columns, datasets: Sequence[Dataset]) ->
         raise InputError(f"No row of {table.name} names exactly one item{holds}. It needs paths, such as {example}.")
     key, rows = max(matches, key=lambda option: len(option[1]))
     return key, {position: rows[distinct[path]] for position, path in enumerate(paths) if distinct[path] in rows}
+
+
+def without_outsiders(note: str) -> str:
+    """Take out of a note any examples of rows about other items than those compared."""
+    return _OUTSIDERS.sub("", note)
 
 
 def examples(values: Sequence[str]) -> str:

@@ -10,7 +10,7 @@ from dmmd_dash import config
 from dmmd_dash.analysis.inputs.matching import examples
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.models.locating import key_column, locate
-from dmmd_dash.analysis.models.predictions import GUESSES, Predictions
+from dmmd_dash.analysis.models.predictions import GUESSES, LABELS_ALONE, Predictions
 from dmmd_dash.data.paths import natural_order
 from dmmd_dash.data.tables import cells
 from dmmd_dash.data.tables.columns import NUMBERS, Column
@@ -40,6 +40,8 @@ _NO_LABEL = {"-1", "unlabeled", "unlabelled", "unknown", "none"}
 def read_predictions(table: Table, items: ItemTable) -> list[Predictions]:
     """Read a table into one model per value of its `model` column, or else one named after the file."""
     predictions = _PredictionTable(table, items)
+    if predictions.holds_only_labels:
+        return [predictions.labels()]
     models = _rows_by(predictions.values("model"), range(len(table)))
     if len(models) > config.MODELS_PER_TABLE:
         raise InputError(
@@ -66,11 +68,29 @@ class _PredictionTable:
         self._ignored = [
             column.name for column in unused if _PROBABILITY.fullmatch(column.name) or column.name.isdigit()
         ]
-        if "predicted" not in self._roles and len(self._scores) < 2:
+        self.holds_only_labels = "predicted" not in self._roles and len(self._scores) < 2
+
+    def labels(self) -> Predictions:
+        """Read the labels that the items lack or that correct theirs, as from a list of what to label next."""
+        found = self._matched(list(range(len(self._table)))) if "true" in self._roles else {}
+        given, own = self._classes("true", list(found.values())), [*self._items.classes, ""]
+        new = {
+            number: label
+            for number, label in zip(found, given, strict=True)
+            if label not in ("", own[self._items.labels[number]])
+        }
+        if not new:
             raise InputError(
-                f"{table.name} needs a column “predicted”, or a column of probabilities for each class, such as "
-                f"“p_cat”. Its columns are: {examples(table.column_names)}."
+                f"{self._table.name} needs a column “predicted”, or a column of probabilities for each class, such as "
+                f"“p_cat”; or else new labels. Its columns are: {examples(self._table.column_names)}."
             )
+        classes, codes = np.unique(list(new.values()), return_inverse=True)
+        truth, shape = np.full(len(self._items), -1, np.int32), (len(self._items), GUESSES)
+        truth[list(new)] = codes
+        guesses, chances = np.full(shape, -1, np.int32), np.full(shape, np.nan, np.float32)
+        return Predictions(
+            name=LABELS_ALONE, classes=classes.tolist(), guesses=guesses, probabilities=chances, truth=truth
+        )
 
     def values(self, role: str) -> list[str]:
         return self._roles[role].texts if role in self._roles else [""] * len(self._table)
@@ -94,7 +114,7 @@ class _PredictionTable:
         )
         if labels and labels.isdisjoint(offered if not any(said) else said):
             unknown = used
-        if unknown:
+        if 2 * len(unknown) > len(used):
             numbered = all(label.isdigit() for label in offered) and not any(label.isdigit() for label in labels)
             raise InputError(
                 f"{self._faulty(unknown, 'predicted' if any(said) else 'path')} predict an unknown class. The "
@@ -124,6 +144,8 @@ class _PredictionTable:
         notes = [f"{self._table.name}: the column {examples(self._ignored)} was not used."] if self._ignored else []
         if unused := sorted(set(rows) - set(used)):
             notes.append(f"{self._faulty(unused, 'path')} match no item, match several, or repeat another row.")
+        if unknown:
+            notes.append(f"{self._faulty(unknown, 'predicted')} predict a class that no label has, and count as wrong.")
         if contradicted:
             notes.append(
                 f"{contradicted:,} of the true labels in {self._table.name} contradict the items’ own. This model is "

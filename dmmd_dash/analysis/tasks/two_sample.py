@@ -125,10 +125,12 @@ def p_values(result: Result, tests: Sequence[PairTest], a: int, b: int) -> dict[
     if verdict.p_value and not verdict.problem:
         plain[None] = verdict.p_value
     plain |= {test.parameters: test.p_value for test in tests if {test.parameters.a, test.parameters.b} == {a, b}}
-    return {
+    found = {
         test: PValue(p_value, adjusted, adjusted <= result.settings.alpha)
         for (test, p_value), adjusted in zip(plain.items(), holm(list(plain.values())), strict=True)
     }
+    # The verdict was planned, and is adjusted for the other pairs instead. Later tests cannot change it.
+    return found | ({None: PValue(plain[None], verdict.p_adjusted or 1, verdict.differs)} if None in plain else {})
 
 
 def _checked(result: Result, parameters: TwoSampleParameters) -> TwoSampleParameters:

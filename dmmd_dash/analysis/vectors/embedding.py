@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from dmmd_dash.analysis.cache import Cache
+from dmmd_dash.analysis.vectors.picture_rows import PictureRows
 from dmmd_dash.data.datasets import Dataset, Read, Skipped, distinct_pictures, in_path_order, reader_of
 from dmmd_dash.data.images import DECODER_VERSION, decode, dimensions
 from dmmd_dash.data.pictures import Picture
@@ -34,7 +35,7 @@ def choose_encoding(datasets: Sequence[Dataset], encoder: Encoder, fast: bool) -
         read, sides = reader_of(datasets), []
         # Digests are as good as random, and do not depend on names or order.
         for digest, region, _ in map(Picture.of_key, sorted(distinct_pictures(datasets))[:_SIZE_SAMPLE]):
-            with suppress(UnreadableError, OSError):
+            with suppress(UnreadableError):
                 sides.append(np.prod(dimensions(read(digest), region)) ** 0.5)
         typical = np.median(sides) if sides else 0
         size = next((size for size in encoder.sizes if typical <= 1.15 * size), encoder.sizes[-1])
@@ -46,7 +47,7 @@ def embed(
 ) -> list[Dataset]:
     """Give the datasets their vectors, computing only those that the cache lacks."""
     read, pictures = reader_of(datasets), distinct_pictures(datasets)
-    vectors = cache.vectors(encoding.cache_key, pictures)
+    vectors = PictureRows(pictures, cache, encoding.cache_key)
     problems: dict[str, str] = {}
     missing = [picture for picture in pictures if picture not in vectors]
     # Damaged files are never cached; they alone must not make us fetch and load the encoder.
@@ -104,8 +105,6 @@ def _pixels(read: Read, picture: str, size: int) -> Array | str:
         return np.asarray(decode(read(digest), size, region, levels).resize((size, size), Image.Resampling.BICUBIC))
     except UnreadableError as error:
         return str(error)
-    except OSError as error:
-        return f"cannot be read ({error.strerror})"
 
 
 def _embed_batch(batch: Sequence[str], read: Read, network: Embed, size: int) -> Outcomes:
@@ -116,7 +115,7 @@ def _embed_batch(batch: Sequence[str], read: Read, network: Embed, size: int) ->
     return outcomes
 
 
-def _with_vectors(dataset: Dataset, vectors: Mapping[str, Array], problems: Mapping[str, str]) -> Dataset:
+def _with_vectors(dataset: Dataset, vectors: PictureRows, problems: Mapping[str, str]) -> Dataset:
     pictures = dataset.pictures()
     failed = (
         Skipped(path, problems[key]) for path, key in zip(dataset.paths(), pictures, strict=False) if key in problems
@@ -126,5 +125,5 @@ def _with_vectors(dataset: Dataset, vectors: Mapping[str, Array], problems: Mapp
     if not rows:
         example = f" ({len(skipped)} skipped, such as {skipped[0].path}: {skipped[0].reason})" if skipped else ""
         raise InputError(f"“{dataset.name}” has no readable images{example}. Leave it out, or add images to it.")
-    stacked = np.stack([vectors[pictures[row]] for row in rows])
+    stacked = vectors.stacked([pictures[row] for row in rows])
     return replace(dataset.take(np.array(rows)), skipped=skipped, vectors=stacked)

@@ -90,7 +90,7 @@ def _depths(datasets: Sequence[Dataset], cache: Cache, progress: Progress) -> di
     def measure(part: slice) -> dict[str, Array]:
         rows = {}
         for digest in missing[part]:
-            with suppress(UnreadableError, OSError):  # The encoder will say why.
+            with suppress(UnreadableError):  # The encoder will say why.
                 rows[digest] = np.array(_depth(read(digest)), np.float32)
         return rows
 

@@ -55,8 +55,10 @@ def read_table(file: File) -> Table:
         raise
     except UnreadableError as error:
         raise InputError(f"{file.name}: {error}.") from error
+    except MemoryError as error:
+        raise InputError(f"{file.name} needs more memory than there is. Take a sample of it.") from error
     except Exception as error:  # Each library has errors of its own.
-        raise InputError(f"{file.name} cannot be read: {error or type(error).__name__}.") from error
+        raise InputError(f"{file.name} cannot be read: {str(error) or type(error).__name__}.") from error
 
 
 def unpack(archive: File, folder: str) -> Iterator[File]:

@@ -1,13 +1,14 @@
 """Arrow IPC files, also called Feather. The store keeps every table in this form, with all that was read of it."""
 
 import json
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 
 from dmmd_dash.data.files import File
 from dmmd_dash.data.formats.base import TableFormat
+from dmmd_dash.data.tables.limits import check_size
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.stats.rows import checked_rows
 
@@ -36,7 +37,7 @@ def write_table(table: Table, stream: IO[bytes]) -> None:
 
 def _read(file: File) -> Table:
     with pa.memory_map(str(file.local_path)) if file.local_path else file.open() as stream:
-        stored = (pa.ipc.open_stream if file.head(4) == _STREAM else pa.ipc.open_file)(stream).read_all()
+        stored = _checked(file, stream)
     if _ABOUT not in (stored.schema.metadata or {}):
         return Table.of_arrow(file.name, stored)
     about, vectors = json.loads(stored.schema.metadata[_ABOUT]), None
@@ -54,6 +55,31 @@ def _read(file: File) -> Table:
         notes=about["notes"],
         made_from=about.get("made_from", ""),
     )
+
+
+def _checked(file: File, stream: Any) -> pa.Table:
+    """Read batch by batch, since compressed ones may grow without end."""
+    if file.head(len(_STREAM)) == _STREAM:
+        schema = (batches := pa.ipc.open_stream(stream)).schema
+    else:
+        reader = pa.ipc.open_file(stream)
+        if _ABOUT in (reader.schema.metadata or {}):
+            return reader.read_all()
+        from pyarrow.dataset import IpcFileFormat  # It can count rows without unpacking them.
+
+        rows = IpcFileFormat().make_fragment(stream).count_rows()
+        check_size(file.name, rows, rows * len(reader.schema))
+        schema, batches = reader.schema, map(reader.get_batch, range(reader.num_record_batches))
+    kept, rows, size = [], 0, 0
+    for batch in batches:
+        check_size(file.name, rows := rows + len(batch), size=(size := size + batch.nbytes))
+        kept.append(batch)
+    return pa.Table.from_batches(kept, schema)
+
+
+def is_stored_table(file: File) -> bool:
+    """Tell whether a file is Arrow, as all tables are that have been stored since format 2."""
+    return file.head(6) == b"ARROW1"
 
 
 FORMAT = TableFormat(

@@ -4,10 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import IO
 
-from dmmd_dash import config
 from dmmd_dash.data.files import File
 from dmmd_dash.data.tables.table import Table
-from dmmd_dash.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,9 +28,3 @@ class ArchiveFormat:
     recognises: Callable[[IO[bytes]], bool]
     members: Callable[[IO[bytes], str], Iterator[File]]
     """From the open archive and its name, the files in it, in order."""
-
-
-def check_unpacked_size(name: str, size: int) -> None:
-    """Refuse a compressed table that would unpack to too many bytes."""
-    if size > config.BYTES_PER_TABLE:
-        raise InputError(f"{name} unpacks to more than the limit of {config.BYTES_PER_TABLE // 10**9} GB. Use .npy.")

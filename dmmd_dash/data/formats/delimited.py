@@ -10,11 +10,12 @@ from dmmd_dash.data.files import File
 from dmmd_dash.data.formats.base import TableFormat
 from dmmd_dash.data.paths import named_like_image
 from dmmd_dash.data.tables.grid import Grid, table_in_grid
+from dmmd_dash.data.tables.limits import check_size, check_width
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.data.tables.text import decode_text, read_text
 from dmmd_dash.errors import InputError
 
-_SAMPLE = 30_000
+_SAMPLE, _MOST_DELIMITERS = 30_000, 1_000_000
 
 csv.field_size_limit(2**24)
 
@@ -55,9 +56,15 @@ def _reader(text: str, delimiter: str, strict: bool = False) -> Any:
 
 def _grid(name: str, text: str, delimiter: str) -> Grid:
     """Split text into cells. Arrow's own reader needs rows of one length, which titles and footers lack."""
-    rows = _reader(text, delimiter)
+    check_size(name, rows=text.count("\n"))
+    if len(text) > _SAMPLE:  # Before a line of millions of cells is split. Quoted vectors may hold some thousands.
+        most = max(line.count(delimiter) for line in io.StringIO(text, newline=""))
+        check_width(name, most if most > _MOST_DELIMITERS else 0)
+    rows, grid = _reader(text, delimiter), []
     try:
-        grid = [(rows.line_num, [cell.strip() for cell in row]) for row in rows]
+        for row in rows:
+            check_width(name, len(row))
+            grid.append((rows.line_num, [cell.strip() for cell in row]))
     except csv.Error as error:
         raise InputError(f"{name} cannot be read at line {rows.line_num}: {error}.") from error
     try:

@@ -11,7 +11,8 @@ from dmmd_dash.data.annotations.boxes import box_table
 from dmmd_dash.data.annotations.coco import coco_boxes, is_coco
 from dmmd_dash.data.files import File
 from dmmd_dash.data.formats.base import TableFormat
-from dmmd_dash.data.tables.table import Table, check_width
+from dmmd_dash.data.tables.limits import check_density, check_width
+from dmmd_dash.data.tables.table import Table
 from dmmd_dash.data.tables.text import decode_text, read_text
 from dmmd_dash.errors import InputError
 
@@ -33,12 +34,14 @@ def _columns(name: str, records: list[dict[str, Any]]) -> dict[str, list[Any]]:
     if len(records) == 1 and all(isinstance(column, dict) for column in records[0].values()):
         # pandas writes one object of columns, each by row.
         rows = dict.fromkeys(row for column in records[0].values() for row in column)
+        check_density(name, len(rows), len(records[0]), sum(map(len, records[0].values())))
         return {key: [column.get(row) for row in rows] for key, column in records[0].items()}
     columns: dict[str, dict[int, Any]] = defaultdict(dict)
     for row, record in enumerate(records):
         for key, value in _flattened(record):
             columns[key][row] = value
         check_width(name, len(columns))
+    check_density(name, len(records), len(columns), sum(map(len, columns.values())))
     return {key: [values.get(row) for row in range(len(records))] for key, values in columns.items()}
 
 

@@ -6,7 +6,8 @@ import zipfile
 import numpy as np
 
 from dmmd_dash.data.files import File
-from dmmd_dash.data.formats.base import TableFormat, check_unpacked_size
+from dmmd_dash.data.formats.base import TableFormat
+from dmmd_dash.data.tables.limits import check_size
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import checked_rows
@@ -34,7 +35,7 @@ def _read_npy(file: File) -> Table:
 
 def _read_npz(file: File) -> Table:
     with file.open() as stream:
-        check_unpacked_size(file.name, sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
+        check_size(file.name, size=sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
         stream.seek(0)
         arrays = dict(np.load(stream))
     blocks = [name for name, array in arrays.items() if array.ndim > 1]

@@ -1,31 +1,60 @@
 """Excel and OpenDocument workbooks."""
 
+import re
 import zipfile
+from collections import Counter
 from datetime import date
-from typing import Any
+from typing import IO, Any
 
 from dmmd_dash.data.files import File
-from dmmd_dash.data.formats.base import TableFormat, check_unpacked_size
+from dmmd_dash.data.formats.base import TableFormat
 from dmmd_dash.data.formats.numpy_arrays import NPZ
 from dmmd_dash.data.tables.grid import table_in_grid
+from dmmd_dash.data.tables.limits import check_density, check_size
 from dmmd_dash.data.tables.table import Table
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]{0,200}?\br="([A-Z]{1,3})(\d{1,9})"[^>/]{0,200}>')
 
 
 def _read(file: File) -> Table:
-    """Read the largest sheet. It has titles and footers like a CSV file, and so goes through a grid of text."""
-    from python_calamine import CalamineWorkbook
+    """Read the largest visible sheet. It has titles and footers like a CSV file, and so goes through a grid of text."""
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     with file.open() as stream:
         if stream.read(len(_ZIP)) == _ZIP:
-            check_unpacked_size(file.name, sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
+            _check_sheets(file.name, zipfile.ZipFile(stream))
         stream.seek(0)
         with CalamineWorkbook.from_filelike(stream) as book:
-            sheet = max(map(book.get_sheet_by_name, book.sheet_names), key=lambda sheet: sheet.height * sheet.width)
-            grid = [(line, [_text(cell) for cell in row]) for line, row in enumerate(sheet.to_python(False), 1)]
-            note = f"{file.name} has several sheets; the largest, “{sheet.name}”, was read."
+            visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+            sheet = max(
+                map(book.get_sheet_by_name, visible or book.sheet_names), key=lambda own: own.height * own.width
+            )
+            rows = enumerate(sheet.iter_rows(), 1)
+            grid = [(line, list(map(_text, row))) for line, row in rows if row.count("") < len(row)]
+            note = f"{file.name} has several sheets; the largest that is visible, “{sheet.name}”, was read."
             return table_in_grid(file.name, grid, [note] if len(book.sheet_names) > 1 else [], decimal_mark=".")
+
+
+def _check_sheets(name: str, package: zipfile.ZipFile) -> None:
+    """The library lays a sheet out in full, from its first cell to its last, however few lie between."""
+    check_size(name, size=sum(member.file_size for member in package.infolist()))
+    for member in package.namelist():
+        if member.startswith("xl/worksheets/") and member.endswith(".xml"):
+            with package.open(member) as sheet:
+                check_density(name, *_extent(sheet))
+
+
+def _extent(sheet: IO[bytes]) -> tuple[int, int, int]:
+    """Return a sheet's last row and column, and how many cells are filled."""
+    last_row, columns, rest = 0, Counter[bytes](), b""
+    while piece := sheet.read(2**20):
+        whole, mark, rest = (rest[-1000:] + piece).rpartition(b">")
+        cells = _FILLED_CELL.findall(whole + mark)
+        last_row = max([last_row, *(int(row) for _, row in cells)])
+        columns.update(column for column, _ in cells)
+    numbers = (sum((letter - 64) * 26**place for place, letter in enumerate(name[::-1])) for name in columns)
+    return last_row, max(numbers, default=0), columns.total()
 
 
 def _text(cell: Any) -> str:

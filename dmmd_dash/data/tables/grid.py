@@ -1,5 +1,6 @@
 """Finding the table in a grid of cells, among titles, blanks and footnotes."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -7,16 +8,18 @@ import pyarrow as pa
 
 from dmmd_dash.data.paths import named_like_image
 from dmmd_dash.data.tables.arrays import text_array
-from dmmd_dash.data.tables.cells import looks_numeric
+from dmmd_dash.data.tables.cells import looks_numeric, number
 from dmmd_dash.data.tables.header import Row, extent, filled, first_row, holds_units, is_header
-from dmmd_dash.data.tables.table import Table, check_width, column_names
+from dmmd_dash.data.tables.limits import check_density, check_width
+from dmmd_dash.data.tables.table import Table, column_names
 from dmmd_dash.errors import InputError
 
 Grid = list[tuple[int, list[str]]]
 """Rows of cells, each with its line number."""
 
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
-_LONGEST_FOOTER = 5
+_DIGITS = re.compile(r"\d+")
+_LONGEST_FOOTER, _ROWS_ALIKE = 5, 1000
 
 
 def table_in_grid(
@@ -68,17 +71,38 @@ def _split_header(name: str, rows: Grid, notes: list[str]) -> tuple[list[str] | 
 
 def _without_footer(name: str, rows: Grid, width: int, notes: list[str]) -> Grid:
     end = len(rows)
-    while end > max(1, len(rows) - _LONGEST_FOOTER) and _is_footer(rows[end - 1][1], width):
+    while end > max(1, len(rows) - _LONGEST_FOOTER) and _is_footer(rows, end - 1, width):
         end -= 1
     if end < len(rows):
         notes.append(f"{name}: from line {rows[end][0]} on, the text was taken for a footer and left out.")
     return rows[:end]
 
 
-def _is_footer(cells: Row, width: int) -> bool:
+def _is_footer(rows: Grid, place: int, width: int) -> bool:
+    """Tell whether a row is a total of those above it, or a remark that is like none of their names."""
+    (line, cells), above = rows[place], [cells for _, cells in rows[:place]]
     if named_like_image(cells[0]) or looks_numeric(cells[0]):
         return False
-    return bool(_TOTAL.fullmatch(cells[0])) or (width > 1 and filled(cells) == 1 and " " in cells[0])
+    is_set_apart = line > rows[place - 1][0] + 1 and rows[1][0] == rows[0][0] + 1
+    if total := _TOTAL.fullmatch(cells[0]):
+        return is_set_apart or bool(total[1]) or filled(cells) == 1 or _sums_up(cells, above)
+    if width > 1 and filled(cells) == 1 and " " in cells[0]:
+        shapes = {_DIGITS.sub("0", other[0]) for other in above[-_ROWS_ALIKE:]}
+        return is_set_apart or len(cells) < width or _DIGITS.sub("0", cells[0]) not in shapes
+    return False
+
+
+def _sums_up(cells: Row, above: Sequence[Row]) -> bool:
+    """Tell whether a row holds the sum of some column, or leaves out words that all the others have."""
+    for i, cell in list(enumerate(cells))[1:]:
+        column = [row[i] for row in above if i < len(row)]
+        if not cell and column and all(column):
+            return True
+        for mark in ".," if looks_numeric(cell) else "":
+            total, *parts = (float(number(text, mark) or 0) for text in (cell, *column))
+            if total and math.isclose(total, sum(parts), rel_tol=0.01):
+                return True
+    return False
 
 
 def _columns(name: str, rows: Grid, width: int, notes: list[str]) -> list[list[str]]:
@@ -88,6 +112,7 @@ def _columns(name: str, rows: Grid, width: int, notes: list[str]) -> list[list[s
                 f"{name} has {extent(cells)} cells in line {line}, but {width} columns. "
                 "Put quotes around any value that holds the delimiter."
             )
+    check_density(name, len(rows), width, sum(len(cells) for _, cells in rows))
     used = max(extent(cells) for _, cells in rows)
     if short := [line for line, cells in rows if len(cells) < used]:
         notes.append(f"{name}: cells that rows lack count as missing ({len(short):,} rows, first in line {short[0]}).")

@@ -10,14 +10,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dmmd_dash import config
 from dmmd_dash.data.paths import distinct_names, printable
 from dmmd_dash.data.tables.arrays import TEXT, as_texts, is_numeric, text_array, value_text
+from dmmd_dash.data.tables.limits import check_size, check_width
 from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Array, checked_rows
 
 LEAST_VECTOR_LENGTH = 16
 """Boxes, key points and tags are lists of numbers too, but shorter ones."""
+_TEXTS = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 _ID_NAME = re.compile(r"(?i:(.*[\s_.-])?(id|uuid|guid)|index|row|unnamed:.*|__index_level_\d+__)|.*[a-z]I[dD]")
 
 
@@ -47,6 +48,8 @@ class Table:
             raise InputError(f"{name} has no rows.")
         titles, arrays = table.column_names, [column.combine_chunks() for column in table.columns]
         for title, values in zip(titles, arrays, strict=True):
+            if pa.types.is_dictionary(values.type) and values.type.value_type in _TEXTS:
+                check_size(name, size=pc.sum(pc.binary_length(values.dictionary).take(values.indices)).as_py() or 0)
             if pa.types.is_struct(values.type) and "bytes" in [field.name for field in values.type]:
                 raise InputError(f"{name} holds files in its column “{title}” that are no images, or cannot be read.")
         vectors, notes, lengths = None, [], [_vector_length(values) for values in arrays]
@@ -110,11 +113,6 @@ def named_like_id(name: str) -> bool:
     return bool(_ID_NAME.fullmatch(name))
 
 
-def check_width(name: str, columns: int) -> None:
-    if columns > config.COLUMNS:
-        raise InputError(f"{name} has {columns:,} columns, more than the limit of {config.COLUMNS:,}.")
-
-
 def vectors_note(name: str, where: str) -> str:
     return f"{name}: the numbers in {where} were taken for vectors, and are compared as they are."
 
@@ -146,7 +144,9 @@ def _vectors(name: str, title: str, lists: pa.Array) -> Array:
 def _flat(values: pa.Array) -> pa.Array:
     """Bring a column to numbers, dates, truth values or trimmed text."""
     if pa.types.is_dictionary(values.type):
-        values = values.dictionary_decode()
+        values = (values.dictionary.cast(TEXT) if values.type.value_type == pa.string() else values.dictionary).take(
+            values.indices
+        )
     type_ = values.type
     if pa.types.is_decimal(type_):
         with suppress(pa.ArrowInvalid):

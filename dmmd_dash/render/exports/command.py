@@ -8,8 +8,8 @@ from dmmd_dash.analysis.settings import Settings
 _DECIDING = ("group_by", "encoder", "alpha", "test_groups", "seed")
 
 
-def drift_check(result: Result, a: int, b: int) -> str:
-    """Return the command that repeats a pair's test, with every setting that bears on it."""
+def drift_check(result: Result) -> str:
+    """Return the command that repeats the verdicts, with every dataset and setting that bears on them."""
     settings = result.settings
     kernel = settings.kernel if isinstance(settings.kernel, str) else ",".join(map(str, settings.kernel))
     changed = [name for name in _DECIDING if getattr(settings, name) != getattr(Settings, name)]
@@ -18,7 +18,8 @@ def drift_check(result: Result, a: int, b: int) -> str:
         *(f"--column={name}" for name in settings.columns),
         *(f"--column-type={name}={kind}" for name, kind in settings.column_types.items()),
     ]
-    if settings.reference and settings.is_split:
+    flags += [word for pair in settings.pairs for word in ("--pair", *pair)]
+    if settings.reference:
         flags.append(f"--reference={settings.reference}")
     if settings.boxes:
         flags.append("--boxes")
@@ -26,9 +27,10 @@ def drift_check(result: Result, a: int, b: int) -> str:
         flags.append("--fast")
     if kernel != Settings.kernel:
         flags.append(f"--kernel={kernel}")
-    if result.has_images and any(exemplar.fields for exemplar in result.exemplars):
+    is_annotated = not {"COCO", "YOLO", "Pascal VOC", "side files"}.isdisjoint(result.method.labels_from)
+    if result.has_images and not is_annotated and any(exemplar.fields for exemplar in result.exemplars):
         flags.append("--metadata=path/to/table")
     if result.has_images and result.method.encoding is None:
         flags.append("--vectors=path/to/vectors")
-    places = [result.names[a], result.names[b]] if not settings.is_split else ["data"]
+    places = result.names if not settings.is_split else ["data"]
     return shlex.join(["dmmd", "compare", *(f"path/to/{place}" for place in places), *flags, "--fail-on-drift"])

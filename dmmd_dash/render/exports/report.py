@@ -20,11 +20,16 @@ from dmmd_dash.render.presenter import Block, Presenter
 from dmmd_dash.stats.parallel import in_parallel
 
 _PER_DATASET, _PER_FINDING = 8, 5
-_PLACEHOLDER = re.compile(r'<img src="picture:([0-9a-f@,]+)" alt="([^"]*)" loading="lazy"')
+_PLACEHOLDER = re.compile(r'<img src="picture:([-+0-9a-f@,.~]+)" alt="([^"]*)" loading="lazy"')
 
 
 def report(
-    presenter: Presenter, models: Mapping[int, Predictions], title: str, credit: str, pair: tuple[int, int] | None
+    presenter: Presenter,
+    models: Mapping[int, Predictions],
+    title: str,
+    credit: str,
+    pair: tuple[int, int] | None,
+    chosen: int | None,
 ) -> str:
     """Render the report. The presenter's pictures must be inline; each is held once, however often it is shown."""
     wanted: dict[str, None] = {}
@@ -38,7 +43,7 @@ def report(
             Markup(_PLACEHOLDER.sub(r'<img data-picture="\1" alt="\2"', block)) if isinstance(block, str) else block
             for block in blocks
         ]
-        for name, blocks in _sections(replace(presenter, picture_url=placeholder), models, pair).items()
+        for name, blocks in _sections(replace(presenter, picture_url=placeholder), models, pair, chosen).items()
     }
     inline = in_parallel(lambda picture: presenter.picture_url(picture, "small"), wanted)
     has_charts = any(isinstance(block, dict) for blocks in sections.values() for block in blocks)
@@ -66,7 +71,7 @@ def notebook_summary(presenter: Presenter) -> str:
 
 
 def _sections(
-    presenter: Presenter, every_model: Mapping[int, Predictions], pair: tuple[int, int] | None
+    presenter: Presenter, every_model: Mapping[int, Predictions], pair: tuple[int, int] | None, chosen: int | None
 ) -> dict[str, list[Block]]:
     result, everything = presenter.result, range(len(presenter.result.datasets))
     a, b = pair or (featured_pair(result) if result.pairs else (0, 0))
@@ -76,7 +81,11 @@ def _sections(
         "Bubbles": bubbles.draw(presenter, everything, large=False),
         "Timeline": timeline.draw(presenter, axis, "peak") if axis else [],
         "Differences": differences.draw(presenter, [a], [b], USUAL_RATIO) if a != b else [],
-        "Model": model.draw(presenter, models, a, b, next(iter(models))) if a != b and models else [],
+        "Model": model.draw(
+            presenter, models, a, b, chosen if chosen is not None and chosen in models else next(iter(models))
+        )
+        if a != b and models
+        else [],
         "Criticisms": criticisms.draw(presenter, everything, "missed") if result.settings.criticisms else [],
     }
     return {name: blocks for name, blocks in sections.items() if blocks}

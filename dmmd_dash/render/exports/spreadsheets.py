@@ -13,6 +13,8 @@ import pyarrow.parquet as pq
 
 from dmmd_dash.analysis.findings.evidence import confirmations
 from dmmd_dash.analysis.models.predictions import Predictions
+from dmmd_dash.analysis.result import Result
+from dmmd_dash.atomic import output_file
 from dmmd_dash.data.items import Item
 from dmmd_dash.data.tables.cells import number as parsed_number
 from dmmd_dash.errors import InputError
@@ -58,6 +60,12 @@ def criticisms(presenter: Presenter) -> Rows:
                 yield [kind, dataset.name, *_described(presenter, criticism), criticism.witness, *nearest]
 
 
+def skipped(result: Result) -> Rows:
+    yield ["dataset", "path", "reason"]
+    for dataset in result.datasets:
+        yield from ([dataset.name, file.path, file.reason] for file in dataset.skipped)
+
+
 def items(
     presenter: Presenter, models: Collection[Predictions], numbers: Indices, extra: Mapping[str, Array] | None = None
 ) -> Rows:
@@ -89,7 +97,7 @@ def check_table_name(path: Path) -> None:
 
 def write_table(table: pa.Table, path: Path) -> None:
     check_table_name(path)
-    with path.open("wb") as file:
+    with output_file(path) as file:
         if path.suffix.lower() == ".csv":
             file.writelines(as_csv(table_rows(table), for_excel=False))
         else:
@@ -113,7 +121,11 @@ def _titles(presenter: Presenter) -> list[str]:
 
 
 def _described(presenter: Presenter, item: Item) -> list[Any]:
-    return [item.path, item.label, *map(item.fields.get, _columns(presenter))]
+    return [
+        item.path,
+        item.label,
+        *(item.path if key in presenter.path_columns else item.fields.get(key) for key in _columns(presenter)),
+    ]
 
 
 def _cell(value: Any) -> Any:

@@ -11,6 +11,7 @@ from dmmd_dash.analysis.findings.finding import OF_CONTENT
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Pair, Result
 from dmmd_dash.analysis.tasks.two_sample import PairTest, p_values
+from dmmd_dash.data.datasets import rarest_first
 from dmmd_dash.data.items import Item
 from dmmd_dash.phrases import counted, listed, percent, understood
 from dmmd_dash.render.cards import description
@@ -123,7 +124,9 @@ def _duplicates(result: Result) -> Iterator[str]:
 
 def _skipped(result: Result) -> Iterator[str]:
     is_split = result.settings.is_split
-    files = [("" if is_split else f"{each.name}/", file) for each in result.datasets for file in each.skipped]
+    files = [
+        ("" if is_split else f"{each.name}/", file) for each in result.datasets for file in rarest_first(each.skipped)
+    ]
     yield from (f"Skipped {posixpath.normpath(folder + file.path)}: {file.reason}" for folder, file in files[:_SHOWN])
     if files[_SHOWN:]:
         yield f"Skipped {len(files[_SHOWN:]):,} more, listed in the JSON."

@@ -28,6 +28,8 @@ class Rename(Body):
 class Merge(Body):
     groups: list[list[str]]
     """Each becomes one dataset."""
+    replace: bool = False
+    """Whether the parts go, unless a comparison has used them."""
 
 
 @blueprint.post("")
@@ -46,8 +48,8 @@ def rename(dataset: str) -> ResponseReturnValue:
 def merge() -> ResponseReturnValue:
     """Answer with the dataset that each part has become."""
     datasets, merged = access.owner().datasets, dict[str, str]()
-    for parts in body(Merge).groups:
-        merged |= dict.fromkeys(parts, datasets.merge(parts))
+    for parts in (asked := body(Merge)).groups:
+        merged |= dict.fromkeys(parts, datasets.merge(parts, replace=asked.replace))
     return {"merged": merged}
 
 

@@ -101,8 +101,8 @@ def show_detail(text: str, path: str) -> Component | None:
 
 
 def _kept(result: Result, query: Query) -> dict[str, str]:
-    """Return the parameters that go along to the next view: the chosen pair and model."""
+    """Return the parameters that go along to the next view: the chosen pair, model and test."""
     sides = {name: ",".join(map(str, query.positions(name, len(result.datasets)))) for name in "ab"}
     if len(set(chosen_pair(result, query))) == 1:
         sides = {}  # Some views have no control to part them again.
-    return sides | {"model": query.values.get("model", "")}
+    return sides | {name: query.values.get(name, "") for name in ("model", "method", "tasks", "related")}

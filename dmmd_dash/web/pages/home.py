@@ -9,6 +9,7 @@ from dash.development.base_component import Component
 
 from dmmd_dash.analysis.findings.evidence import heaviest_exemplars
 from dmmd_dash.data.thumbnails import data_url, thumbnail
+from dmmd_dash.errors import DamagedError
 from dmmd_dash.examples import EXAMPLES, Example
 from dmmd_dash.render.presenter import item_url
 from dmmd_dash.services.records import ComparisonRecord, Job
@@ -28,6 +29,7 @@ class Card:
     job: Job | None
     datasets: int
     cover: list[str]
+    is_damaged: bool = False
 
 
 def layout(query: Query) -> list[Component]:
@@ -72,10 +74,11 @@ def _card(workspace: Workspace, comparison: ComparisonRecord) -> Card:
     job = workspace.comparisons.job(comparison.id)
     if job is None or job.state != "done":
         return Card(comparison, job, len(workspace.comparisons.inputs(comparison.id)), [])
-    result, picture_url = (
-        workspace.comparisons.result(comparison.id),
-        partial(urls.image, urls.comparison(comparison.id)),
-    )
+    try:
+        result = workspace.comparisons.result(comparison.id)
+    except DamagedError:
+        return Card(comparison, job, len(workspace.comparisons.inputs(comparison.id)), [], is_damaged=True)
+    picture_url = partial(urls.image, urls.comparison(comparison.id))
     heaviest = heaviest_exemplars(result.weights.max(axis=0), _COVER)
     return Card(
         comparison, job, len(result.datasets), [item_url(result, result.exemplars[i], picture_url) for i in heaviest]

@@ -2,8 +2,8 @@
 
 from dmmd_dash import config
 from dmmd_dash.analysis.settings import Settings, checked_settings
-from dmmd_dash.data.dates import UNITS
-from dmmd_dash.data.tables.columns import DATES, ColumnType
+from dmmd_dash.data.dates import UNITS, period_of_value
+from dmmd_dash.data.tables.columns import DATES, Column, ColumnType
 from dmmd_dash.services.datasets import Preview
 from dmmd_dash.web.query import Query
 
@@ -23,7 +23,7 @@ def groupings(preview: Preview) -> dict[str, str]:
     """Return what `group_by` can be, each in words."""
     options = {"label": "label"} if preview.has_images else {}
     for key, column in preview.columns.items():
-        if column.type in DATES or key in ("year", "date"):
+        if column.type in DATES or key in ("year", "date") or _holds_years(column):
             units = UNITS if column.type in DATES or key == "date" else UNITS[:2]
             options |= {f"{column.name}:{unit}": f"{unit} (from the column {column.name})" for unit in units}
         # Metadata may be a large catalogue, of which the images use few values.
@@ -36,6 +36,11 @@ def groupings(preview: Preview) -> dict[str, str]:
     if preview.has_images:
         options = options | {f"date:{unit}": f"{unit} (from the image’s date)" for unit in UNITS} | options
     return options
+
+
+def _holds_years(column: Column) -> bool:
+    sample = list(filter(None, column.first_texts(200)))
+    return "year" in column.name.lower() and 2 * sum(period_of_value(text) is not None for text in sample) > len(sample)
 
 
 def settings_in_address(query: Query) -> Settings:

@@ -1,29 +1,54 @@
 """The settings of a comparison, folded away."""
 
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import Input, Output, html
+from dash import ALL, Input, Output, html
 from dash.development.base_component import Component
 
 from dmmd_dash import config
-from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.analysis.settings import SETTINGS, Settings
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.render.fit import ALGORITHM_TITLES
+from dmmd_dash.services.records import ComparisonInput
 from dmmd_dash.web import access
+from dmmd_dash.web.pages.preview import settings_in_address
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views.controls import as_data
-from dmmd_dash.web.wiring import callback
+from dmmd_dash.web.wiring import callback, in_browser
+
+_IN_ADDRESS = "set."
+"""Before a setting's name in the address, where assets/requests.js keeps every change."""
 
 
-def layout(like: Settings) -> Component:
-    """Build the form, filled in with the settings `like`."""
-    select, number = partial(_select_field, like), partial(_number_field, like)
+def starting_values(query: Query, like: Settings, inputs: Sequence[ComparisonInput]) -> dict[str, Any]:
+    """Take each setting from the address, or else from an earlier comparison with these `inputs`."""
+    ids = {given.name: given.dataset_id for given in inputs if not like.is_split}
+    values = SETTINGS.dump(like) | {
+        "reference": ids.get(like.reference or "", like.reference),
+        "candidates": [ids.get(name, name) for name in like.candidates],
+        "pool": next((given.dataset_id for given in inputs if given.is_pool), None),
+    }
+    for name, usual in values.items():
+        with suppress(KeyError, ValueError):
+            given = json.loads(query.values[_IN_ADDRESS + name])
+            values[name] = (
+                given if isinstance(given, list) == isinstance(usual, list) and not isinstance(given, dict) else usual
+            )
+    return values
+
+
+def layout(values: Mapping[str, Any], is_open: bool) -> Component:
+    """Build the form, filled in with `starting_values`."""
+    select, number, field = partial(_select_field, values), partial(_number_field, values), partial(_field, values)
     encoders = {name: f"{encoder.title}: {encoder.hint}" for name, encoder in BUILT_IN.items()}
     count = {"min": 1, "max": config.EXEMPLARS, "placeholder": "Automatic"}
     common = [
-        dmc.Select(**_field("reference", "Reference", "Test each dataset against this one only"), placeholder="None"),
+        dmc.Select(**field("reference", "Reference", "Test each dataset against this one only"), placeholder="None"),
         select("encoder", "Encoder", "Decides which pictures count as similar", encoders),
         select("fast", "Speed", "Fast looks at smaller pictures", {"false": "Normal", "true": "Fast"}),
         number("eps2", "Closeness (ε²)", "Smaller gives more exemplars", step=0.001, allowDecimal=True),
@@ -42,40 +67,53 @@ def layout(like: Settings) -> Component:
             {"dataset": "Per dataset", "label": "Per label"},
         ),
         dmc.Select(
-            **_field("test_groups", "Related images", "Such as frames of one video; tests keep them together"),
+            **field("test_groups", "Related images", "Such as frames of one video; tests keep them together"),
             placeholder="None",
         ),
-        dmc.MultiSelect(**_field("candidates", "Exemplars from", "Only from these datasets"), placeholder="All"),
-        dmc.Select(**_field("pool", "Separate pool", "Gives exemplars, but is not compared"), placeholder="None"),
+        dmc.MultiSelect(**field("candidates", "Exemplars from", "Only from these datasets"), placeholder="All"),
+        dmc.Select(**field("pool", "Separate pool", "Gives exemplars, but is not compared"), placeholder="None"),
     ]
-    return html.Details([html.Summary("Settings"), html.Div(common + rare, className="fields")], className="fold")
-
-
-@callback(Output({"setting": "candidates"}, "data"), Output({"setting": "pool"}, "data"), Input("query", "data"))
-def offer_datasets(query: str) -> tuple[list[dict[str, str]], ...]:
-    chosen = access.owner().datasets.existing(Query(query).words("datasets"))
-    return (as_data({dataset.id: dataset.name for dataset in chosen if dataset.size}),) * 2
-
-
-@callback(Output({"setting": "reference"}, "data"), Input("query", "data"))
-def offer_references(query: str) -> list[dict[str, str]]:
-    """Offer nothing after a split, whose groups have no ids."""
-    return [] if Query(query).values.get("group") else offer_datasets(query)[0]
-
-
-def _field(name: str, label: str, hint: str) -> dict[str, Any]:
-    return {"id": {"setting": name}, "label": label, "description": hint}
-
-
-def _select_field(like: Settings, name: str, label: str, hint: str, options: dict[str, str]) -> Component:
-    return dmc.Select(
-        **_field(name, label, hint), data=as_data(options), value=str(getattr(like, name)).lower(), allowDeselect=False
+    return html.Details(
+        [html.Summary("Settings"), html.Div(common + rare, className="fields")], className="fold", open=is_open
     )
 
 
-def _number_field(like: Settings, name: str, label: str, hint: str, **options: Any) -> Component:
+def is_changed(query: Query) -> bool:
+    return any(name.startswith(_IN_ADDRESS) for name in query.values)
+
+
+in_browser(
+    "() => { dmmd.keepSettings(dash_clientside.callback_context.triggered) }",
+    Input({"setting": ALL}, "value"),
+    prevent_initial_call=True,
+)
+
+
+@callback(*(Output({"setting": name}, "data") for name in ("candidates", "reference", "pool")), Input("query", "data"))
+def offer_datasets(query: str) -> tuple[list[dict[str, str]], ...]:
+    """Offer the datasets by their ids; or after a split, the groups by their names."""
+    datasets, settings = access.owner().datasets, settings_in_address(Query(query))
+    chosen = [dataset for dataset in datasets.existing(Query(query).words("datasets")) if dataset.size]
+    given = compared = {
+        own.id: own.name for own in chosen if not own.is_table or all(other.is_table for other in chosen)
+    }
+    if settings.is_split and chosen:
+        compared = {name: name for name in datasets.preview(chosen, settings).groups}
+    return as_data(compared), as_data(compared), as_data(given)
+
+
+def _field(values: Mapping[str, Any], name: str, label: str, hint: str) -> dict[str, Any]:
+    return {"id": {"setting": name}, "label": label, "description": hint, "value": values[name]}
+
+
+def _select_field(values: Mapping[str, Any], name: str, label: str, hint: str, options: dict[str, str]) -> Component:
+    field = _field(values, name, label, hint) | {"value": str(values[name]).lower()}
+    return dmc.Select(**field, data=as_data(options), allowDeselect=False)
+
+
+def _number_field(values: Mapping[str, Any], name: str, label: str, hint: str, **options: Any) -> Component:
     options = {"min": 0, "allowDecimal": False} | options
-    return dmc.NumberInput(**_field(name, label, hint), value=getattr(like, name), **options)
+    return dmc.NumberInput(**_field(values, name, label, hint), **options)
 
 
 @callback(Output({"setting": "test_groups"}, "data"), Input("query", "data"))

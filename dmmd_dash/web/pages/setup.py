@@ -43,18 +43,20 @@ class Row:
 
 
 def layout(query: Query) -> list[Component]:
-    like = Settings()
+    comparisons, like, inputs = access.owner().comparisons, None, []
     with suppress(NotFoundError):
-        like = access.owner().comparisons.record(query.values.get("like", "")).settings
+        like = comparisons.record(query.values.get("like", ""))
+        inputs = comparisons.inputs(like.id)
+    values = settings_form.starting_values(query, like.settings if like else Settings(), inputs)
     base = _base(query)
     start = html.Button("Compare", id="start", className="button primary large", disabled=True)
     main = [
-        fragment("setup.html", base=base),
+        fragment("setup.html", base=base, like=like, gone=[given.name for given in inputs if not given.dataset_id]),
         html.Div(fragment("reading.html") if query.words("datasets") else None, id="chosen-datasets"),
         fragment("dropzone.html", more=True, import_roots=access.policy().import_roots),
         html.Div(id="other-datasets"),
         html.Div(id="preview"),
-        *([] if base else [settings_form.layout(like)]),
+        *([] if base else [settings_form.layout(values, settings_form.is_changed(query))]),
         html.Div([html.Span(id="start-note", className="note"), start], className="start-bar"),
     ]
     return [fragment("masthead.html"), html.Main(main, className="narrow")]
@@ -75,23 +77,34 @@ def list_datasets(query: str) -> tuple[Component, Component, Component, Componen
     taken = [given.dataset_id for given in base.inputs()] if base else []
     ids = [dataset.id for dataset in chosen]
     usable = [dataset for dataset in chosen if dataset.size]
+    page = int(Query(query).number("older", 0, 0, 10**6))
+    kept = datasets.newest(_OTHERS + 1, page * _OTHERS)
+    pages = {"Newer": page - 1} if page else {}
+    pages |= {"Older": page + 1} if kept[_OTHERS:] else {}
     others = {
         dataset: address([*ids, dataset.id])
-        for dataset in datasets.newest(_OTHERS)
+        for dataset in kept[:_OTHERS]
         if dataset.size and dataset.id not in ids + taken
     }
     settings = base.record.settings if base else settings_in_address(Query(query))
     # What joins an earlier comparison can only be judged together with it, which the job does.
     seen = Preview() if base or not usable else datasets.preview(usable, settings)
+    siblings = _siblings(chosen)
     return (
         fragment(
             "chosen.html",
             tables=seen.tables,
             rows=_rows(datasets, chosen, address, len(taken)),
-            siblings=(siblings := _siblings(chosen)),
+            siblings=siblings,
+            just_added={own.id for group in siblings for own in group} <= {*Query(query).words("added")},
             alike=_share_their_names(siblings),
         ),
-        fragment("others.html", others=others),
+        fragment(
+            "others.html",
+            others=others,
+            is_paged="older" in Query(query).values,
+            pages={title: address(ids, older=str(number)) for title, number in pages.items()},
+        ),
         fragment(
             "preview.html",
             preview=seen,
@@ -107,9 +120,10 @@ def list_datasets(query: str) -> tuple[Component, Component, Component, Componen
 
 
 in_browser(
-    "clicks => { if (clicks) dmmd.compare(dash_clientside.callback_context.states_list[0]) }",
+    "clicks => { if (clicks) dmmd.compare(...dash_clientside.callback_context.states_list) }",
     Input("start", "n_clicks"),
     State({"setting": ALL}, "value"),
+    State({"setting": ALL}, "data"),
     prevent_initial_call=True,
 )
 
@@ -119,8 +133,8 @@ def _base(query: Query) -> Visit | None:
     return access.visit(urls.comparison(query.values["extends"])) if "extends" in query.values else None
 
 
-def _with_datasets(query: Query, ids: list[str]) -> str:
-    return urls.with_query(urls.at(urls.SETUP), **query.values | {"datasets": ",".join(ids)})
+def _with_datasets(query: Query, ids: list[str], **changes: str) -> str:
+    return urls.with_query(urls.at(urls.SETUP), **query.values | {"datasets": ",".join(ids)} | changes)
 
 
 def _rows(

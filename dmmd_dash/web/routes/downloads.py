@@ -13,7 +13,7 @@ from dmmd_dash.render.exports.spreadsheets import Rows, as_csv
 from dmmd_dash.web import access, urls
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import export, fairness
-from dmmd_dash.web.views.controls import chosen_pair
+from dmmd_dash.web.views.controls import chosen_model_number, chosen_pair
 from dmmd_dash.web.visit import Visit
 
 blueprint = Blueprint("downloads", __name__, url_prefix="/<any(c,s):kind>/<key>")
@@ -40,11 +40,11 @@ def item(kind: str, key: str, number: int) -> ResponseReturnValue:
 @blueprint.get("/report.html")
 def whole_report(kind: str, key: str) -> Response:
     visit, query = _visit(kind, key)
-    page = visit.comparison.report_html(pair=_pair(visit, query))
+    page = visit.comparison.report_html(pair=_pair(visit, query), model=chosen_model_number(visit, query))
     return _attachment(visit, "report.html", Response(page, mimetype="text/html"))
 
 
-@blueprint.get("/<any(items,exemplars,criticisms,selection,'label-next',importance,features):name>.csv")
+@blueprint.get("/<any(items,exemplars,criticisms,selection,'label-next',importance,features,skipped):name>.csv")
 def table(kind: str, key: str, name: str) -> Response:
     visit, query = _visit(kind, key)
     return _attachment(visit, f"{name}.csv", Response(as_csv(_rows(name, visit, query)), mimetype="text/csv"))
@@ -56,6 +56,8 @@ def _rows(name: str, visit: Visit, query: Query) -> Rows:
         return spreadsheets.table_rows(visit.comparison.items())
     if name == "exemplars":
         return spreadsheets.exemplars(presenter, _pair(visit, query))
+    if name == "skipped":
+        return spreadsheets.skipped(visit.result)
     if name == "criticisms":
         return spreadsheets.criticisms(presenter)
     if name == "label-next":

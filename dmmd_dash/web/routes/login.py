@@ -2,7 +2,7 @@
 
 import re
 
-from flask import Blueprint, redirect, request, session
+from flask import Blueprint, redirect, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import TooManyRequests
 
@@ -28,5 +28,5 @@ def login() -> ResponseReturnValue:
 
 @blueprint.post("/logout")
 def logout() -> ResponseReturnValue:
-    session.clear()
+    access.log_out()
     return redirect(urls.at(urls.HOME))

@@ -50,7 +50,8 @@ def attach_predictions(id_: str) -> ResponseReturnValue:
     tasks, name = access.owner().tasks, printable(request.args.get("name") or "predictions")
     if (request.content_length or 0) > config.BYTES_PER_FILE:
         raise InputError(f"{name} is {TOO_LARGE}.")
-    return {"model": tasks.attach_predictions(id_, File.of_bytes(name, request.get_data()))}
+    model = tasks.attach_predictions(id_, File.of_bytes(name, request.get_data()))
+    return {"notice": "The labels were added."} if model is None else {"model": model}
 
 
 # Released routes that scripts may call. They do the import job's three steps within a request, with no worker.
@@ -58,17 +59,17 @@ def attach_predictions(id_: str) -> ResponseReturnValue:
 
 @blueprint.post("/uploads/<upload>/unpack")
 def unpack(upload: str) -> Response:
-    return _reporting(access.owner().imports.unpack(upload, request.args["name"]))
+    return _reporting(access.owner().imports.apart("unpack", upload, request.args["name"]))
 
 
 @blueprint.post("/uploads/<upload>/import")
 def import_from_server(upload: str) -> Response:
-    return _reporting(access.owner().imports.copy_from_server(upload, request.args["path"]))
+    return _reporting(access.owner().imports.apart("copy_from_server", upload, request.args["path"]))
 
 
 @blueprint.post("/uploads/<upload>/finish")
 def finish(upload: str) -> ResponseReturnValue:
-    return {"datasets": access.owner().imports.finish(upload)}
+    return {"datasets": list(access.owner().imports.apart("finish", upload))}
 
 
 def _reporting(counts: Iterator[int]) -> Response:

@@ -4,6 +4,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from dmmd_dash.analysis.models.errors import has_label, label_next
+from dmmd_dash.analysis.models.predictions import added_labels
 from dmmd_dash.analysis.novelty import novelty_of
 from dmmd_dash.analysis.tasks import importance
 from dmmd_dash.analysis.tasks.base import PairParameters
@@ -22,7 +23,10 @@ _USUAL_COUNT, _MOST = 50, 100_000
 
 def to_label(visit: Visit, query: Query) -> Indices:
     a, b = controls.chosen_pair(visit.result, query)
-    items, model = visit.presenter.items, controls.chosen_model(visit, query)
+    items, model = (
+        visit.presenter.items,
+        controls.chosen_model(visit, query) or added_labels(visit.comparison.predictions),
+    )
     return label_next(items, novelty_of(visit.result, items), model, a, b, _count(query))
 
 
@@ -66,7 +70,7 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
         asking = job_status.offer(visit, importance.TASK, PairParameters(a, b), "Compute the weights")
         cards.insert(1, [fragment("export_weights.html", found=importance_weights(visit, query), **values), *asking])
     if a != b and not visit.result.method.derivation:
-        cards.append([fragment("export_check.html", command=drift_check(visit.result, a, b), **values)])
+        cards.append([fragment("export_check.html", command=drift_check(visit.result), **values)])
     return [html.Div([html.Div(card, className="card") for card in cards], className="cards ways")]
 
 
