@@ -15,7 +15,7 @@ from dmmd_dash.stats.rows import Indices, slices
 from dmmd_dash.stats.two_sample.base import Run
 from dmmd_dash.stats.two_sample.interface import run_test
 from dmmd_dash.stats.two_sample.samples import Sample
-from dmmd_dash.stats.two_sample.scan.test import MOST_ROWS, Scan, scan
+from dmmd_dash.stats.two_sample.scan.test import LEAST_MOVED, MOST_ROWS, Scan, scan
 
 LEAST_UNITS = 5
 _MOST_PERMUTATIONS = 99_999
@@ -23,8 +23,9 @@ _MOST_PERMUTATIONS = 99_999
 # Rows tested in all pairs together, and per side at the least. Past that, time would grow faster than certainty.
 _ROW_BUDGET, ROWS_PER_SIDE = 1_000_000, 3_000
 _SCAN_BUDGET, _ROWS_PER_SCAN = 200_000, 4_000
+_MANY_TESTS = 100
 _HASTY_BELOW, _FEW_HITS = 0.01, 3.5
-_TEST_VERSION = 4
+_TEST_VERSION = 5
 """Part of the key of remembered p-values: raise it when the verdict test changes."""
 
 
@@ -41,7 +42,7 @@ class ContrastTest:
 
     def __init__(self, survey: Survey, contrast: Contrast, alpha: float, family: int, cache: Cache) -> None:
         self.contrast, self.level = contrast, alpha / family
-        self.permutations = min(1000 * ceil(5 / self.level / 1000) - 1, max(_MOST_PERMUTATIONS, ceil(1.1 / self.level)))
+        self.permutations = min(1000 * ceil(5 / self.level / 1000) - 1, max(_MOST_PERMUTATIONS, ceil(2 / self.level)))
         self._survey, self._settings, self._family, self._cache = survey, survey.settings, family, cache
         self._kept_scan: Scan | None = None
 
@@ -77,7 +78,8 @@ class ContrastTest:
             return self._kept_scan
         run = Run(self.samples[0], self.samples[1], self.permutations, np.random.default_rng(self._settings.seed))
         rows = int(np.clip(_SCAN_BUDGET // self._family, _ROWS_PER_SCAN, MOST_ROWS))
-        return scan(run, self._survey.views, self._matched[1], rows, hasty=self.level < _HASTY_BELOW)
+        units = LEAST_MOVED if self._family <= _MANY_TESTS else LEAST_MOVED // 3  # A little power for much time.
+        return scan(run, self._survey.views, self._matched[1], rows, hasty=self.level < _HASTY_BELOW, least_units=units)
 
     def _outcome(self) -> list[float]:
         if self._settings.test != "scan":

@@ -20,10 +20,13 @@ MOST_ROWS = 20_000
 _MMD_SHARE = 0.58
 """Of the level. The views share the rest."""
 _LINEAR_PENALTY = 0.5
-_RELABELLINGS_AT_ONCE, _FEW_RELABELLINGS = 128, 127
-_HOPELESS = 0.1
-_LEAST_UNITS = 400
+_RELABELLINGS_AT_ONCE = 128
+_FIRST_LOOKS = ((127, 0.1), (999, 0.01))
+"""Numbers of relabellings, each with the p-value above which many more would not reject."""
+LEAST_MOVED = 400
 _TIE = 1e-4
+_DENSE_FROM = 0.05
+"""The share of nonzero weights from which a dense product is the faster."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,13 @@ class Scan:
 
 
 def scan(
-    run: Run, views: Sequence[View], numbers: Indices | None = None, most_rows: int = MOST_ROWS, *, hasty: bool = False
+    run: Run,
+    views: Sequence[View],
+    numbers: Indices | None = None,
+    most_rows: int = MOST_ROWS,
+    *,
+    hasty: bool = False,
+    least_units: int = LEAST_MOVED,
 ) -> Scan:
     """Run the combined test. `numbers` are those that the views know the rows of x's array by, and then y's.
 
@@ -87,9 +96,9 @@ def scan(
     chance of a false alarm.
     """
     # The more relabellings there are, the fewer units each may move.
-    units = int(np.clip(ROWS_PERMUTED * 999 // run.permutations, _LEAST_UNITS, ROWS_PERMUTED))
+    units = int(np.clip(ROWS_PERMUTED * 999 // run.permutations, least_units, ROWS_PERMUTED))
     binned = len(run.x.rows) + len(run.y.rows) > units
-    samples = in_bins(run.x, run.y, run.rng, max(units * 2 // 5, _LEAST_UNITS), units) if binned else [run.x, run.y]
+    samples = in_bins(run.x, run.y, run.rng, max(units * 2 // 5, least_units), units) if binned else [run.x, run.y]
     pool, grams = grams_of(samples, run, binned=binned)
     # In random order, so that ties between neighbours cannot favour a sample.
     chosen = run.rng.permutation(len(pool))[:most_rows]
@@ -105,8 +114,9 @@ def scan(
         outcome = Outcome.of(-(rarities / _shares(len(looked_at))[:, None]).min(axis=0), mmd2[0, 0], pool)
         return Scan(outcome, scanned, ~in_x[unit, 0], unit, looked_at, statistics)
 
-    if hasty and (first := tested(_FEW_RELABELLINGS)).outcome.p_value > _HOPELESS:
-        return first
+    for permutations, hopeless in _FIRST_LOOKS if hasty else ():
+        if 7 * permutations < run.permutations and (first := tested(permutations)).outcome.p_value > hopeless:
+            return first
     return tested(run.permutations)
 
 
@@ -119,6 +129,8 @@ class Ratios:
         # Rows of a unit move together, so a window is as large as the units in it.
         spread = self._weights.power(2).sum(axis=1) - 2 * self._weights @ self._whole + self._whole @ self._whole
         self._sizes = np.where(spread > 1e-9, 1 / np.maximum(spread, 1e-9), 0).astype(np.float32)
+        if self._weights.nnz > _DENSE_FROM * np.prod(self._weights.shape):
+            self._weights = self._weights.toarray()
 
     def __call__(self, labels: Array) -> tuple[Array, Array]:
         """Return the (windows, R) ratios for (units, R) labels, and whether the labelled units are in excess."""
