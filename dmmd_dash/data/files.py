@@ -118,6 +118,7 @@ class Spool:
         if member.problem:
             return member
         content = member.head(-1)
+        member = replace(member, digest=hashlib.sha256(content).hexdigest())  # Now, while it is in memory.
         with self._lock:  # An archive that lies in here may be read meanwhile.
             start = self._file.seek(0, io.SEEK_END)
             return replace(member, open=partial(self._open, start, self._file.write(content)))
