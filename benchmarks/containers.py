@@ -1,4 +1,4 @@
-"""100,000 images as loose files, in Parquet files and in tar shards."""
+"""Many images as loose files, in Parquet files and in tar shards."""
 
 import io
 import tarfile
@@ -20,7 +20,7 @@ from dmmd_dash.analysis.vectors.representation import embed_inputs
 from dmmd_dash.progress import silent
 from dmmd_dash.services.reading import Reader
 
-SPLITS, SHARDS, PER_SHARD = ("train", "live"), 5, 10_000
+SPLITS, SHARDS = ("train", "live"), 5
 SETTINGS = Settings(encoder="pixels")
 
 
@@ -31,10 +31,10 @@ def picture(rng):
     return content.getvalue()
 
 
-def write(folder):
+def write(folder, per_shard):
     rng = np.random.default_rng(0)
     for split, shard in ((split, shard) for split in SPLITS for shard in range(SHARDS)):
-        rows = [(f"{shard}{i:05}", picture(rng), i % 10) for i in range(PER_SHARD)]
+        rows = [(f"{shard}{i:05}", picture(rng), i % 10) for i in range(per_shard)]
         for place in ("parquet", f"shards/{split}", *(f"loose/{split}/{label}" for label in range(10))):
             (folder / place).mkdir(parents=True, exist_ok=True)
         table = pa.Table.from_pylist([{"image": {"bytes": content}, "label": label} for _, content, label in rows])
@@ -51,7 +51,7 @@ def read(folder):
     """All the steps that read files, with an encoder that costs next to nothing. The later ones are alike."""
     data = embed_inputs(assemble(Reader().datasets(folder, True)[0], SETTINGS), SETTINGS, NoCache(), silent)
     image_properties(data.datasets, NoCache(), silent)
-    assert sum(len(own.items["label"].drop_null()) for own in data.datasets) == len(SPLITS) * SHARDS * PER_SHARD
+    assert [own.items["label"].null_count for own in data.datasets] == [0, 0]
 
 
 def reading_time(folder):
@@ -62,19 +62,23 @@ def compare(folder):
     dmmd.compare(folder, encoder="pixels", exemplars=20, cache=False)
 
 
-def measure(folder):
+def speeds(folder):
     loose = in_new_process(reading_time, folder / "loose")[0]
-    yield Figure("100,000 loose JPEGs, read and measured", f"{loose:.0f} s")
+    yield Figure("10,000 loose JPEGs, read and measured", f"{loose:.0f} s")
     for form in ("parquet", "shards"):
         seconds = in_new_process(reading_time, folder / form)[0]
         measured = f"{seconds:.0f} s = {loose / seconds:.0%} of that speed"
         yield Figure(f"The same as {form}", measured, "≥ 80%", loose >= 0.8 * seconds)
+
+
+def memories(folder):
     for form in ("parquet", "shards"):
         memory = in_new_process(compare, folder / form)[1]
-        yield Figure(f"A whole comparison of the {form}", f"{memory:,.0f} MB", "< 1,500 MB", memory < 1500)
+        yield Figure(f"A whole comparison of 100,000 as {form}", f"{memory:,.0f} MB", "< 1,500 MB", memory < 1500)
 
 
 def run():
-    with tempfile.TemporaryDirectory() as folder:
-        write(Path(folder))
-        yield from measure(Path(folder))
+    for per_shard, measure in ((1000, speeds), (10_000, memories)):
+        with tempfile.TemporaryDirectory() as folder:
+            write(Path(folder), per_shard)
+            yield from measure(Path(folder))

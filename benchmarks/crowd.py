@@ -1,13 +1,16 @@
 """Many viewers while a job runs, and the home page with many comparisons."""
 
+import asyncio
 import re
 import statistics
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from urllib.request import urlopen
+from http.client import HTTPConnection
+from itertools import cycle
 
 import numpy as np
+from playwright.async_api import async_playwright
 
 import dmmd_dash as dmmd
 from benchmarks.data import real
@@ -17,22 +20,62 @@ from benchmarks.views import VIEWS
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store
+from scripts.ensure_chromium import chromium_on_path
 from tests.helpers import upload_files, wait_for
 
-VIEWERS, SECONDS = 20, 40
+SCRIPTS, BROWSERS, CONNECTIONS, SECONDS = 80, 20, 6, 90
+READING = (5, 20)
+"""Seconds between one viewer's views."""
+
+
+def some_view(rng):
+    return "view={}&a={}&b={}".format(rng.choice(VIEWS), *rng.choice(8, 2, replace=False))
 
 
 def browse(site, path, seed):
-    """A view every few seconds, with its controls and the pictures that this viewer has not seen."""
+    """Hold six connections, and open views with their controls and the first pictures that are new to this viewer."""
     rng, deadline, seen, times = np.random.default_rng(seed), time.monotonic() + SECONDS, set(), []
-    while time.sleep(rng.uniform(1, 4)) or time.monotonic() < deadline:
-        query = "view={}&a={}&b={}".format(rng.choice(VIEWS), *rng.choice(8, 2, replace=False))
-        seconds, answer = timed(draw, site, "view", path, query)
+    held = [HTTPConnection(site.removeprefix("http://"), timeout=30) for _ in range(CONNECTIONS)]
+
+    def fetch(connection, address):
+        connection.request("GET", address)
+        assert (response := connection.getresponse()).read() and response.status == 200
+
+    while time.sleep(rng.uniform(*READING)) or time.monotonic() < deadline:
+        seconds, answer = timed(draw, site, "view", path, query := some_view(rng))
         times.append(seconds)
         draw(site, "toolbar", path, query)
-        for image in set(re.findall(r"/s/[\w/-]+\.webp", str(answer))) - seen:
-            urlopen(site + image).close()
-            seen.add(image)
+        images = list(dict.fromkeys(re.findall(r"/s/[\w/-]+\.webp", str(answer))).keys() - seen)[:24]
+        for connection, address in zip(cycle(held), images + ["/healthz"] * (CONNECTIONS - len(images))):
+            fetch(connection, address)
+        seen.update(images)
+    return times
+
+
+async def in_browsers(site, paths, when_ready):
+    """Returns how long each view's request took. Painting is left out, since twenty browsers share our two cores."""
+    times, problems = [], []
+
+    def finished(request):
+        if '"output":"view.children"' in (request.post_data or ""):
+            times.append(request.timing["responseEnd"] / 1000)
+
+    async def read(page, seed):
+        rng, deadline = np.random.default_rng(1000 + seed), time.monotonic() + SECONDS
+        page.on("requestfinished", finished)
+        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        while await asyncio.sleep(rng.uniform(*READING)) or time.monotonic() < deadline:
+            await page.evaluate("address => dmmd.go(address)", f"?{some_view(rng)}")
+
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=chromium_on_path(), args=["--disable-gpu"])
+        pages = [await (await browser.new_context()).new_page() for _ in paths]
+        for page, path in zip(pages, paths, strict=True):
+            await page.goto(site + path)
+            await page.wait_for_selector("#view h2")
+        when_ready()
+        await asyncio.gather(*map(read, pages, range(len(pages))))
+    assert not problems, problems
     return times
 
 
@@ -40,27 +83,27 @@ def viewers():
     store, id_ = Store(), dmmd.compare(real("watercolours/by_decade")).save()[3:]
     salt = str(time.time()).encode()
     datasets = upload_files(store, {f"photos/{i % 2}/{i}.jpg": each + salt for i, each in enumerate(cifar_files())})
-    with started(store.folder, "serve", "--port", "0") as server, ThreadPoolExecutor(VIEWERS) as pool:
+    with started(store.folder, "serve", "--port", "0") as server, ThreadPoolExecutor(SCRIPTS) as pool:
         site = site_of(server)
         wait_for(lambda: store.jobs.latest(id_, "map").state == "done")
-        busy = Workspace(store).comparisons.start(datasets, Settings())
+        paths, busy, scripts = [f"/s/{store.shares.create(id_)}" for _ in range(SCRIPTS + BROWSERS)], [], []
+
+        def begin():
+            busy.append(Workspace(store).comparisons.start(datasets, Settings()))
+            wait_for(lambda: store.jobs.latest(busy[0], "compare").fraction)
+            scripts.extend(pool.submit(browse, site, paths[seed], seed) for seed in range(SCRIPTS))
+
         try:
-            wait_for(lambda: store.jobs.latest(busy, "compare").fraction)
-            paths = [f"/s/{store.shares.create(id_)}" for _ in range(VIEWERS)]
-            times = np.concatenate(list(pool.map(browse, [site] * VIEWERS, paths, range(VIEWERS))))
-            assert store.jobs.latest(busy, "compare").state == "running"
+            times = asyncio.run(in_browsers(site, paths[SCRIPTS:], begin))
+            times += [seconds for script in scripts for seconds in script.result()]
+            assert store.jobs.latest(busy[0], "compare").state == "running"
         finally:
-            for each in (busy, id_):
+            for each in (*busy, id_):
                 store.comparisons.delete(each)
             for dataset in datasets:
                 store.datasets.delete(dataset.id)
-    slow = np.quantile(times, 0.95)
-    return Figure(
-        f"{VIEWERS} viewers while a job runs, {len(times)} views",
-        f"no errors; 95% within {slow:.2f} s",
-        "≤ 1 s",
-        slow <= 1,
-    )
+    slow, what = np.quantile(times, 0.95), f"{SCRIPTS + BROWSERS} viewers while a job runs, {len(times)} views"
+    return Figure(what, f"no errors; 95% within {slow:.2f} s", "≤ 1 s", slow <= 1)
 
 
 def home_page():

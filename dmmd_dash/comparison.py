@@ -294,9 +294,15 @@ class Comparison:
     def hide_outsiders(self) -> None:
         """Keep the notes from naming what is not in the comparison, for those who were only given that."""
         result = self.analysis.result
-        self.analysis = replace(
-            self.analysis, result=replace(result, warnings=list(map(without_outsiders, result.warnings)))
-        )
+        datasets = [
+            replace(
+                own,
+                skipped=[replace(file, path="../…") if file.path.startswith("../") else file for file in own.skipped],
+            )
+            for own in result.datasets
+        ]
+        result = replace(result, datasets=datasets, warnings=list(map(without_outsiders, result.warnings)))
+        self.analysis = replace(self.analysis, result=result)
         self._hides_outsiders = True
 
     def inherit_models(self, earlier: "Comparison") -> None:

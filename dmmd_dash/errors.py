@@ -9,6 +9,10 @@ class NotFoundError(InputError):
     """A dataset, comparison or job does not exist, or no longer does."""
 
 
+class EmptyTableError(InputError):
+    """A table has no rows."""
+
+
 class ChangedError(InputError):
     """A user's file is no longer what it was when it was hashed."""
 

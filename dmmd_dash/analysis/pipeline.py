@@ -59,7 +59,7 @@ class Analysis:
     def data(self) -> EmbeddedInputs:
         """The datasets that were scored, ready to be scored again."""
         datasets = [
-            replace(dataset, skipped=summary.skipped, period=summary.period)
+            replace(dataset, skipped=summary.skipped, period=summary.period, fingerprint=summary.fingerprint)
             for dataset, summary in zip(self.items.datasets, self.result.datasets, strict=False)
         ]
         pool = next(iter(self.items.datasets[len(datasets) :]), None)

@@ -14,6 +14,7 @@ NO_VECTOR, NO_BOXES, NO_AREA = "has no vector in the tables", "has no boxes", "a
 _ON_PURPOSE = (MASK, NO_VECTOR, NO_BOXES, NO_AREA)
 """The reasons to leave out a file that was read."""
 _LIKE_A_DATASET = 10
+_ABOUT_DATA = re.compile("readme|licen[cs]e|copying|notice|source|requirements|dataset_|state", re.IGNORECASE)
 _PAPERWORK = re.compile(
     r"(\.(txt|md|rst|json|xml|ya?ml|cls|names|labels|py|ipynb|sh|log|toml|ini|cfg|cache|html?|cff|bib|csv|tsv|pdf|docx?)"
     r"|(^|/)(readme|licen[cs]e|copying|notice|index|makefile|_success|_(common_)?metadata)[^/]*)$",
@@ -24,6 +25,11 @@ _PAPERWORK = re.compile(
 
 def is_paperwork(path: str) -> bool:
     return bool(_PAPERWORK.search(path))
+
+
+def may_hold_rows(path: str) -> bool:
+    """Tell whether a file might be a table, though in a folder it is not taken for one."""
+    return path.lower().endswith((".txt", ".json")) and not _ABOUT_DATA.match(posixpath.basename(path))
 
 
 def unread_data(skipped: Sequence[Skipped], read: Iterable[str]) -> list[Skipped]:

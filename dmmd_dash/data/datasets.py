@@ -52,6 +52,7 @@ class Dataset:
     read: Read = field(default=no_content, repr=False)
     folder: str = ""
     """Where it lay, since a table may name its images by longer paths."""
+    fingerprint: str | None = None
 
     @property
     def size(self) -> int:
@@ -88,15 +89,13 @@ class Dataset:
     def columns(self) -> dict[str, Column]:
         return from_arrow(self.metadata)
 
-    @cached_property
-    def fingerprint(self) -> str:
-        """A hash of its images and regions; or with none, of its vectors."""
-        digest = hashlib.sha256()
-        if self.has_images:
-            digest.update(repr([self.items[name].to_pylist() for name in ("digest", "region")]).encode())
-        for part in slices(0 if self.has_images else self.size, 4096):
+    def with_fingerprint(self, *, of_vectors: bool, column: str | None) -> "Dataset":
+        """Hash what its tests rest on: its images and regions, the user's own vectors, and a column of groups."""
+        listed = [self.items[name].to_pylist() for name in ("digest", "region")] if self.has_images else []
+        digest = hashlib.sha256(repr([listed, column and self.values(column)]).encode())
+        for part in slices(self.size if of_vectors else 0, 4096):
             digest.update(np.ascontiguousarray(self.rows[part], np.float32).data)
-        return digest.hexdigest()[:16]
+        return replace(self, fingerprint=digest.hexdigest()[:16])
 
     def paths(self) -> list[str]:
         return self.items["path"].to_pylist()

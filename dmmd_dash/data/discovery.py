@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from dmmd_dash import config
-from dmmd_dash.data.accounting import check_mostly_read, is_paperwork, unread_data
+from dmmd_dash.data.accounting import check_mostly_read, is_paperwork, may_hold_rows, unread_data
 from dmmd_dash.data.annotations.reading import described_images, may_annotate, read_annotations
 from dmmd_dash.data.containers import opened
 from dmmd_dash.data.datasets import Dataset, Skipped, dataset_of_files, in_path_order
@@ -86,8 +86,8 @@ def discover(
 
     groups = _one_folder(rest) if whole else _by_folder(rest, {*images})
     fields: dict[str, dict[str, str]] = defaultdict(dict, {path: {"label": own} for path, own in splits.labels.items()})
-    if len(splits.members) > 1 and len(groups) == 1 and not whole:
-        groups = _by_split(groups[0], splits, {*images})
+    if len(splits.members) > 1 and not whole and (pool := _pool(groups)):
+        groups = _by_split(pool, splits, {*images})
     elif len(splits.members) > 1 and (whole or not all(split_in(group.name) for group in groups)):
         for name, own in splits.members.items():
             for path in sorted(own):
@@ -106,7 +106,8 @@ def _tables_alone(files: Mapping[str, File], rest: Mapping[str, File], found: Ta
         size = sum(config.BYTES_PER_FILE if file.reason == TOO_LARGE else files[file.path].size for file in lost)
         is_bulk = size > max(_BULK_BYTES, _BULK_RATIO * sum(files[path].size for path in found.used & files.keys()))
         check_mostly_read(lost[0].path.partition("/")[0], lost, len(found.tables), "table", is_bulk=is_bulk)
-        notes.append(f"Only the tables were compared, and not: {listed([file.path for file in lost])}.")
+    if passed := [file.path for file in lost] + [path for path in files.keys() - found.used if may_hold_rows(path)]:
+        notes.append(f"Only the tables were compared, and not: {listed(sorted(passed))}.")
     first, *later = found.tables.values()
     return [replace(first, notes=[*first.notes, *notes]), *later]
 
@@ -149,6 +150,17 @@ def _by_folder(files: Mapping[str, File], images: Collection[str]) -> list[_Memb
             count = sum(map(is_image, outer.paths))
             return [group for group in groups if group is not outer or count > _STRAYS or len(files) <= 10 * count]
     return groups
+
+
+def _pool(groups: Sequence[_Members]) -> _Members | None:
+    """Return the one folder that lists may split: the only one, or “images” with its classes."""
+    parents = {posixpath.dirname(group.folder) for group in groups}
+    if len(groups) == 1:
+        return groups[0]
+    if len(parents) != 1 or posixpath.basename(folder := parents.pop()).lower() != "images":
+        return None
+    is_split = any(split_in(group.name) for group in groups)
+    return None if is_split else _Members("images", folder, [path for group in groups for path in group.paths])
 
 
 def _by_split(group: _Members, splits: Splits, images: Collection[str]) -> list[_Members]:

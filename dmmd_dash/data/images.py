@@ -60,6 +60,8 @@ def decode(content: bytes, at_least: int, region: Region | None = None, levels: 
 
 def raster_of(content: bytes) -> Raster | None:
     """Return None for an image of ordinary 8-bit colours."""
+    if re.match(_SIGNATURES["a JPEG"], content):  # The commonest case, and so not even opened.
+        return None
     return opened if isinstance(opened := _open(content), Raster) else None
 
 

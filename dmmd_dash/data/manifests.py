@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -22,11 +22,11 @@ Find = Callable[[Sequence[str]], list[File]]
 
 
 def with_images(
-    table: Table, base: str, find: Find, given: Container[str], progress: Progress
+    table: Table, base: str, find: Find, given: Sequence[Set[str]], progress: Progress
 ) -> list[Dataset | Table]:
     """Return a table's images, and it as their metadata. `base` is where it lies, which its paths may start from.
 
-    Returns nothing if they cannot be found, or if some are among the paths that are `given` already.
+    Returns nothing if they cannot be found, or if it describes one of the datasets whose paths are `given` already.
     """
     column = str(path_column(table))
     cells = [cell.replace("\\", "/") for cell in table.texts(column)]
@@ -36,7 +36,8 @@ def with_images(
     if not (way := next(found, None)):
         return []
     places = {cell: _place(cell, *way) for cell in cells if cell}
-    if any(_plain(place).lstrip("/") in given for place in places.values()):
+    own = {_plain(place).lstrip("/") for place in places.values()}
+    if 2 * len(own - set().union(*given)) < len(own) or any(2 * len(own & paths) > len(paths) for paths in given):
         return []
     files = dict(zip(distinct := list(dict.fromkeys(places.values())), find(distinct), strict=True))
     folder = shared_folder([_plain(place) for place, file in files.items() if not file.problem])[0]

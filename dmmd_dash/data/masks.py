@@ -18,12 +18,19 @@ def masks_among(images: Collection[str]) -> set[str]:
     """Select the masks. Only what bears the name of another image counts, so a class of face masks stays."""
     named = {path: _MASK_ENDING.sub("", _stem(path)) for path in images}
     suspects = {path for path, stem in named.items() if stem != _stem(path) or _MASK_FOLDER.search(path)}
-    if not suspects:
-        return set()
+    others = [path for path in named if path not in suspects] if suspects else []
+    stems, places = set(map(_stem, others)), {_place(path, _IMAGE_FOLDER) for path in others} - {None}
     # Classes are often numbered alike, so a folder of masks must lie beside one that is named for images.
-    stems = {stem for path, stem in named.items() if path not in suspects}
-    paired = {stem for path, stem in named.items() if path not in suspects and _IMAGE_FOLDER.search(path)}
-    return {path for path in suspects if named[path] in (paired if named[path] == _stem(path) else stems)}
+    return {
+        path
+        for path in suspects
+        if (named[path] != _stem(path) and named[path] in stems) or _place(path, _MASK_FOLDER) in places
+    }
+
+
+def _place(path: str, folder: re.Pattern[str]) -> tuple[str, str] | None:
+    """Return where a path's first such folder lies, and the file's stem."""
+    return (path[: found.start()], _stem(path)) if (found := folder.search(path)) else None
 
 
 def _stem(path: str) -> str:

@@ -3,7 +3,8 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
@@ -16,7 +17,7 @@ from dmmd_dash.data.formats import named_like_table, read_table
 from dmmd_dash.data.paths import names_file_of, natural_order, table_names
 from dmmd_dash.data.tables.arrays import text_array
 from dmmd_dash.data.tables.table import Table
-from dmmd_dash.errors import InputError
+from dmmd_dash.errors import EmptyTableError, InputError
 from dmmd_dash.progress import Progress
 
 _PART = re.compile(
@@ -38,7 +39,8 @@ class TableFiles:
 
 def may_be_table(path: str) -> bool:
     # Inside a folder, .txt and .json files are mostly READMEs and annotations; given by themselves, they are meant.
-    return named_like_table(path) or ("/" not in path and path.lower().endswith((".txt", ".json")))
+    is_meant = "/" not in path or bool(_PART.fullmatch(posixpath.basename(path)))
+    return named_like_table(path) or (is_meant and path.lower().endswith((".txt", ".json")))
 
 
 def read_tables(
@@ -57,7 +59,7 @@ def read_tables(
     for done, ((path, own), name) in enumerate(zip(parts.items(), table_names(list(parts)), strict=True)):
         progress("Reading the tables", done, len(parts))
         try:
-            table = _joined(name, [_read(part, files, path) for part in own])
+            table = _joined(name, list(_filled_parts(own, files, path)) or [_read(own[0], files, path)])
         except InputError as error:
             found.problems |= dict.fromkeys(own, str(error))
         else:
@@ -78,6 +80,12 @@ def _by_table(paths: Iterable[str], whole: bool) -> dict[str, list[str]]:
         else:
             parts[path].append(path)
     return parts
+
+
+def _filled_parts(paths: Sequence[str], files: Mapping[str, File], joint: str) -> Iterator[Table]:
+    for path in paths:
+        with suppress(EmptyTableError):  # Spark writes a file for each of its tasks, whether or not it had rows.
+            yield _read(path, files, joint)
 
 
 def _read(path: str, files: Mapping[str, File], joint: str) -> Table:

@@ -27,8 +27,9 @@ from dmmd_dash.store.datasets import StoredDataset
 from dmmd_dash.store.jobs import Job, Lane
 from dmmd_dash.store.results import inherited_by
 
-INHERITED_MODELS = "models"
-"""The name under which an extension keeps its parent's models, until it has numbered its own items."""
+INHERITED_MODELS, INHERITED_NAMES = "models", "names"
+"""Where a comparison keeps its parent's models and exemplars' names, until it has numbered its own items."""
+NAMES = Schema(list[tuple[int, str]], {})
 COMPARE = "compare"
 """The task of the job that makes a comparison."""
 _MANY_FILES, _MANY_BYTES, _MANY_ITEMS = 2_500, 100_000_000, 50_000
@@ -197,6 +198,8 @@ class ComparisonService:
         title = f"{stem} {suffix}"[: config.NAME_LENGTH]
         id_ = self._store.comparisons.create(title, settings, added, credit=parent.credit, parent=parent.id)
         self._store.results.inherit(id_, parent.id, job)
+        names = list(self._store.comparisons.exemplar_names(parent.id).items())
+        self._store.results.save_artifact(inherited_by(id_), INHERITED_NAMES, NAMES, names)
         return id_
 
 

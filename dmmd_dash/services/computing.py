@@ -1,5 +1,6 @@
 """The job that makes a comparison in the store."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from dmmd_dash.analysis.inputs.assembly import Inputs, assemble
@@ -11,7 +12,7 @@ from dmmd_dash.examples import EXAMPLES, Example
 from dmmd_dash.jobs.sharding import SharingCache
 from dmmd_dash.progress import Progress
 from dmmd_dash.services import recipes
-from dmmd_dash.services.comparisons import INHERITED_MODELS, PLAN, Plan
+from dmmd_dash.services.comparisons import INHERITED_MODELS, INHERITED_NAMES, NAMES, PLAN, Plan
 from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import ComparisonInput, ComparisonRecord
@@ -27,7 +28,7 @@ def compute_comparison(store: Store, workspace: Workspace, job: Job, progress: P
     progress("Reading the data", 0, 1)
     analysis = _analyse(store, record, plan, SharingCache(store, job.id), progress)
     workspace.saving.save_analysis(record.id, analysis, progress)
-    if record.parent_id:
+    if plan.recipe != "fresh":
         _inherit_names(store, record.id, record.parent_id, analysis)
     if plan.recipe == "extend":
         _inherit_models(store, workspace, record.id, analysis)
@@ -59,11 +60,14 @@ def _analyse(store: Store, record: ComparisonRecord, plan: Plan, cache: SharingC
             return recipes.by_fair_features(results.analysis(parent), sweep, plan.level, settings, cache, progress)
 
 
-def _inherit_names(store: Store, id_: str, parent: str, analysis: Analysis) -> None:
+def _inherit_names(store: Store, id_: str, parent: str | None, analysis: Analysis) -> None:
     """Carry the names of the parent's exemplars over to the same items here."""
     positions = {item: position for position, item in enumerate(_exemplar_ids(analysis))}
     earlier = _exemplar_ids(store.results.analysis(inherited_by(id_)))
-    for old, name in store.comparisons.exemplar_names(parent).items():
+    names = store.comparisons.exemplar_names(parent) if parent else {}
+    with suppress(DamagedError):  # An earlier version queued this one, and kept none.
+        names = names or dict(store.results.artifact(inherited_by(id_), INHERITED_NAMES, NAMES))
+    for old, name in names.items():
         if old < len(earlier) and earlier[old] in positions:
             store.comparisons.name_exemplar(id_, positions[earlier[old]], name)
 

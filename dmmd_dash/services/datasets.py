@@ -88,7 +88,8 @@ class DatasetService:
                     preview.tables[dataset.id] = table = with_vectors_found(part, settings)
                     columns = typed_columns(table, settings.column_types)
                     if preview.has_images and (boxes := BoxRows.of(columns)):
-                        preview.has_boxes, columns = preview.has_boxes or any(boxes.is_box), dict(boxes.columns)
+                        preview.has_boxes = preview.has_boxes or any(boxes.is_box)
+                        columns = dict(boxes.columns) if table.made_from else columns
                     for key, column in columns.items():
                         if key not in preview.columns or column.question:
                             preview.columns[key] = column

@@ -18,6 +18,7 @@ from dmmd_dash.data.formats import archive_stem
 from dmmd_dash.data.image_tables import holds_images
 from dmmd_dash.data.in_memory import of_object
 from dmmd_dash.data.items import item_rows
+from dmmd_dash.data.joining import PathIndex
 from dmmd_dash.data.manifests import path_column, with_images
 from dmmd_dash.data.paths import checked_name, distinct_names, named_like_image
 from dmmd_dash.data.sources import Location, Source, files_at
@@ -102,13 +103,17 @@ class Reader:
         manifests = [table for table in tables if path_column(table)] if self._follows_paths else []
         if not manifests or any(with_vector_columns(table).vectors is not None for table in tables):
             return parts
-        given = {
-            f"{part.folder}/{path}".lstrip("/") for part in parts if isinstance(part, Dataset) for path in part.paths()
-        }
+        datasets = [part for part in parts if isinstance(part, Dataset)]
+        given = [{f"{own.folder}/{path}".lstrip("/") for path in own.paths()} for own in datasets]
         find = partial(files_at, downloads=self._downloads)
         followed = {table: with_images(table, tables[table], find, given, self._progress) for table in manifests}
-        if not given and any(followed.values()) and (lost := [table for table in manifests if not followed[table]]):
-            raise InputError(f"The images that {lost[0].name} names cannot be found. Start its paths from its folder.")
+        index = PathIndex([path for paths in given for path in paths])
+        for table in manifests if given or any(followed.values()) else ():
+            cells = [] if followed[table] else table.texts(str(path_column(table)))
+            if cells and not any(index.match([cell], table.folder) for cell in cells):
+                raise InputError(
+                    f"The images that {table.name} names cannot be found. Start its paths from its folder."
+                )
         return [own for part in parts for own in (isinstance(part, Table) and followed.get(part)) or [part]]
 
 

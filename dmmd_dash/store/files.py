@@ -21,7 +21,7 @@ from dmmd_dash.stats.rows import slices
 from dmmd_dash.store.catalogue import BATCH, Catalogue, new_id
 from dmmd_dash.store.schema import comparison_files, dataset_files, vectors
 
-_LEAST_ROOM = 12_000_000
+_LEAST_ROOM, _MOST_VARIANTS = 12_000_000, 64
 _DAMAGED = "its stored copy is damaged or missing; upload it again"
 
 
@@ -130,6 +130,8 @@ class Files:
             content = in_context(self.read(digest), SIDES[size], region, levels)
         else:
             content = thumbnail(self.read(digest), SIDES[size], region, levels)
+        if (region or levels) and len(list(self._variants(digest).glob("*"))) >= _MOST_VARIANTS:
+            return content  # A visitor can make up any number of regions.
         with suppress(OSError):  # A full disk must not stop pictures from being shown.
             self.check_room()
             with atomic_write(path) as file:

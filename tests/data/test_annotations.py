@@ -260,3 +260,23 @@ def test_the_blood_cells_work_as_published():
         "Platelets": 361,
     }
     assert sum(len(dataset.skipped) for dataset in datasets) == 2
+
+
+def test_a_few_boxes_are_not_compared_in_the_place_of_annotations_that_cannot_be_read(tmp_path):
+    files = laid_out("VOC as published")[1] | {f"Annotations/v{i}.xml": b"<annotation" for i in range(4)}
+    with pytest.raises(dmmd.InputError, match=r"Most of “val”.*its annotations cannot be read"):
+        dmmd.compare(written(tmp_path / "given", files), boxes=True, **QUICKLY)
+
+
+def test_an_annotation_of_no_image_costs_only_itself():
+    files = laid_out("COCO in one folder")[1]
+    files["val.json"] = files["val.json"].replace(b'"image_id": 5', b'"image_id": 99')
+    inputs = assembled(files, boxes=True)
+    assert ([own.size for own in inputs.datasets], "were left out (1)" in inputs.notes[0]) == ([18, 5], True)
+
+
+def test_lists_split_the_classes_of_a_folder_of_images():
+    picture = scene(np.random.default_rng(0), [])[0]
+    files = {f"images/{'ab'[i % 2]}/{i}.png": picture for i in range(4)}
+    found = assembled(files | {"meta/train.txt": b"a/0\nb/1", "meta/test.txt": b"a/2\nb/3"}).datasets
+    assert {own.name: own.values("label") for own in found} == {"test": ["a", "b"], "train": ["a", "b"]}

@@ -167,6 +167,10 @@ def test_archives_nested_past_the_limit_are_listed():
     ("paths", "labels"),
     [
         (["images/1.png", "masks/1.png", "2.png", "2_mask.png"], {"images/1.png": "", "2.png": ""}),
+        (
+            ["images/no_label/1.png", "images/torn/1.png"],
+            {"images/no_label/1.png": "no_label", "images/torn/1.png": "torn"},
+        ),
         (["mask/1.png", "bare/1.png"], {"mask/1.png": "mask", "bare/1.png": "bare"}),
         (["train/cat/1.png", "test/dog/1.png"], {"train/cat/1.png": "cat", "test/dog/1.png": "dog"}),
     ],

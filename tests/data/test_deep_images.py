@@ -182,3 +182,9 @@ def test_a_change_in_the_last_band_alone_is_found(tmp_path):
     comparison = dmmd.compare(folders(tmp_path, a=tiles(0, 1), b=tiles(1, 0.3)), **QUICKLY)
     assert comparison.drifted()
     assert "32 images of 5 bands, all the bands are used" in str(comparison)
+
+
+def test_the_report_holds_the_pictures_of_deep_images(tmp_path):
+    below, above = ([tiff(scene - offset) for scene in scenes(offset)] for offset in (0, 1))
+    report = dmmd.compare(folders(tmp_path, a=below, b=above), **QUICKLY).report_html()
+    assert ('src="picture:' in report, "data:image/webp" in report, ': "data:,"' in report) == (False, True, False)

@@ -203,3 +203,31 @@ def test_containers_above_the_limit_for_files_are_uploaded(store, tmp_path, monk
     job = imports.start(upload_id, list(sent))
     work_off(store)
     assert [(own.name, own.size) for own in store.datasets.get(imports.datasets_of(job))] == [("a", 9), ("b", 9)]
+
+
+def test_a_manifest_that_shares_an_image_with_a_folder_is_still_a_dataset(tmp_path):
+    train, live = (write_discs(tmp_path / name, {colour: 9}) for name, colour in (("train", "red"), ("new", "blue")))
+    (tmp_path / "live.txt").write_text("\n".join(map(str, [next(train.iterdir()), *live.iterdir()])))
+    assert [own.size for own in dmmd.compare([train, tmp_path / "live.txt"], **QUICKLY).result.datasets] == [9, 10]
+    (tmp_path / "lost.txt").write_text("elsewhere/1.png\nelsewhere/2.png")
+    with pytest.raises(dmmd.InputError, match=r"that lost\.txt names cannot be found"):
+        dmmd.compare([train, live, tmp_path / "lost.txt"], **QUICKLY)
+
+
+def test_empty_parts_are_passed_over_and_a_table_that_is_not_read_is_named():
+    contents = {
+        "part-00000.csv": b"age\n1\n2\n",
+        "part-00001.csv": b"",
+        "part-00002.csv": b"age\n",
+        "2025.txt": b"age\n9\n",
+    }
+    (table,) = discover([File.of_bytes(f"top/{name}", content) for name, content in contents.items()])
+    assert (len(table), table.notes) == (2, ["Only the tables were compared, and not: top/2025.txt."])
+
+
+def test_the_places_of_tiles_stay_columns():
+    rows = b"file,x,y,width,height\n1.png,0,0,8,8\n2.png,8,0,16,8\n"
+    files = [
+        File.of_bytes(f"top/{name}", rows if "csv" in name else PICTURE) for name in ("1.png", "2.png", "tiles.csv")
+    ]
+    assert [own.name for own in assemble(discover(files), Settings(group_by="width")).datasets] == ["8", "16"]

@@ -14,6 +14,7 @@ from PIL import Image
 import dmmd_dash as dmmd
 from dmmd_dash.data.images import decode
 from dmmd_dash.encoders import BUILT_IN, find_encoder, resnet18
+from dmmd_dash.encoders.own_model import _vectors
 from dmmd_dash.encoders.runtime import normalised, preferred_providers
 from dmmd_dash.errors import WeightsError
 from dmmd_dash.examples import EXAMPLES
@@ -110,3 +111,16 @@ print(sys.modules["huggingface_hub"].constants.HF_HUB_DISABLE_TELEMETRY, os.envi
 """
     environment = {name: value for name, value in os.environ.items() if "TELEMETRY" not in name}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment).split() == [b"1", b"True", b"1"]
+
+
+@pytest.mark.parametrize("shape", [(1, 9), (9,), (1, 9, 1, 1), (1, 9, 4, 4), (1, 4, 4, 9), (1, 5, 9), (1, 9, 1)])
+def test_an_own_models_output_gives_a_vector_in_any_usual_shape(shape):
+    along_channels = [9 if side == 9 else 1 for side in shape]
+    output = np.broadcast_to(np.arange(9.0).reshape(along_channels), shape)
+    assert _vectors(output, 1, "mine.onnx").tolist() == [list(range(9))]
+
+
+def test_an_own_model_may_be_given_its_size_and_must_give_vectors(tmp_path):
+    assert find_encoder(identity_model(tmp_path / "mine.onnx", "n,3,h,h") + ":40").sizes == (40,)
+    with pytest.raises(dmmd.InputError, match="must give a vector"):
+        _vectors(np.zeros((8, 1)), 8, "mine.onnx")

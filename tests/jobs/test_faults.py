@@ -13,8 +13,10 @@ import dmmd_dash as dmmd
 from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors import embedding
+from dmmd_dash.analysis.vectors.intensity import with_levels
 from dmmd_dash.jobs.process import run
 from dmmd_dash.jobs.sharding import help_with
+from dmmd_dash.progress import silent
 from dmmd_dash.services import comparisons
 from dmmd_dash.services.computing import stored_inputs
 from dmmd_dash.services.running import perform
@@ -118,15 +120,15 @@ def test_shards_that_others_take_or_lose_change_nothing(store, waiting, decades)
 
 def test_a_second_worker_helps_to_embed(store, tmp_path):
     folder = write_discs(tmp_path / "many", {"red": 200, "blue": 200})
-    for file in list(folder.iterdir()):
-        file.rename(file.with_suffix(".jpg"))  # Then nothing reads it before the encoder does.
     id_ = Workspace(store).comparisons.start(upload(store, folder), Settings(encoder="pixels"))
     os.mkfifo(pipe := tmp_path / "pipe")
-    first = stored_inputs(store, store.comparisons.get(id_)).datasets[0].item(0).digest
+    datasets = stored_inputs(store, store.comparisons.get(id_)).datasets
+    with_levels(datasets, None, store.cache, silent)  # Then nothing reads the images before the encoder does.
+    first = datasets[0].item(0).digest
     pipe = pipe.replace(store.folder / "files" / first[:2] / first)
     with worker(store, DMMD_THREADS="1"), worker(store, DMMD_THREADS="1"):
         # Whichever takes the first shard is stuck on it, so the rest is the other's work.
-        wait_for(lambda: len(store.catalogue.rows(schema.vectors.select())) >= 300)
+        wait_for(lambda: len(store.catalogue.rows(schema.vectors.select())) >= 400 + 300)
         assert (store.workers.alive(), store.jobs.latest(id_, "compare").state) == (2, "running")
     assert store.workers.alive() == 0
 

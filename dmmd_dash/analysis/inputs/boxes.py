@@ -1,8 +1,9 @@
 """Tables with a row per box, and the boxes as items."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
 import numpy as np
 import pyarrow as pa
@@ -59,10 +60,13 @@ class BoxRows:
         return bool(np.nanmax(self.corners, initial=0) <= 1.5)
 
 
-def box_items(dataset: Dataset, boxes: Sequence[tuple[BoxRows, list[Indices]]]) -> tuple[Dataset, list[Indices]]:
+def box_items(
+    dataset: Dataset, boxes: Sequence[tuple[BoxRows, list[Indices]]], unread: Container[str]
+) -> tuple[Dataset, list[Indices]]:
     """Make an item of each box, from the first table that has any for its image.
 
-    `boxes` has each table's rows for each image. Also returns, for each table, every new item's row there, or −1.
+    `boxes` has each table's rows for each image, and `unread` the stems of annotations that could not be read.
+    Also returns, for each table, every new item's row there, or −1.
     """
     tables = [(table.corners, table.is_box, table.is_relative, rows) for table, rows in boxes]
     items, places, skipped = [], [], list(dataset.skipped)
@@ -71,7 +75,9 @@ def box_items(dataset: Dataset, boxes: Sequence[tuple[BoxRows, list[Indices]]]) 
             (t, own) for t, (_, is_box, _, rows) in enumerate(tables) if len(own := rows[image][is_box[rows[image]]])
         )
         if not (first := next(having, None)):
-            skipped.append(Skipped(path, NO_BOXES))
+            skipped.append(
+                Skipped(path, "its annotations cannot be read" if PurePosixPath(path).stem in unread else NO_BOXES)
+            )
             continue
         try:
             size = np.tile(dimensions(dataset.read(digest)), 2)

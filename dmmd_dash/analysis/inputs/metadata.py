@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
 import numpy as np
 import pyarrow as pa
@@ -78,7 +79,9 @@ def join_metadata(
     if by_boxes:
         if any(table.vectors is not None for table, _ in matches) or not all(own.has_images for own in datasets):
             raise InputError("Boxes are cut from images, so they cannot be compared with tables or your own vectors.")
-        return [_boxes_of(dataset, position, boxes) for position, dataset in enumerate(joined)], labels_from
+        skipped = (PurePosixPath(file.path) for dataset in datasets for file in dataset.skipped)
+        unread = {path.stem for path in skipped if path.suffix.lower() in (".txt", ".xml")}
+        return [_boxes_of(dataset, position, boxes, unread) for position, dataset in enumerate(joined)], labels_from
     return _completed(joined, matches, notes) if matches else joined, labels_from
 
 
@@ -101,7 +104,7 @@ def _per_image(
     """Make the rows of each image agree, so that any of them speaks for it."""
     columns, repeated = metadata.columns, int((groups.total()[used] > 1).sum())
     counts = {}
-    if boxes:
+    if boxes and (by_boxes or repeated or "xmin" in columns):  # Or x and y may be the places of tiles.
         counts["boxesperimage"] = Column("boxes per image", "number", pa.array(groups.total(boxes.is_box)))
         if by_boxes:
             return counts
@@ -115,9 +118,11 @@ def _per_image(
     return {key: groups.commonest(column, boxes.areas if boxes else None) for key, column in columns.items()} | counts
 
 
-def _boxes_of(dataset: Dataset, position: int, tables: Sequence[tuple[BoxRows, RowGroups, Match]]) -> Dataset:
+def _boxes_of(
+    dataset: Dataset, position: int, tables: Sequence[tuple[BoxRows, RowGroups, Match]], unread: set[str]
+) -> Dataset:
     boxes = [(table, groups.all_rows(matched.rows[position])) for table, groups, matched in tables]
-    dataset, rows = box_items(dataset, boxes)
+    dataset, rows = box_items(dataset, boxes, unread)
     for (table, _), own in zip(boxes, rows, strict=True):
         dataset = _described(dataset, table.columns, own) if (own >= 0).any() else dataset
     return _described(dataset, box_measures(dataset), np.arange(dataset.size))

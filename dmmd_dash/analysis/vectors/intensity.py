@@ -1,6 +1,5 @@
 """One intensity range for all the deep images of a comparison. A range per image would hide a change of gain."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -20,7 +19,6 @@ from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Array, slices
 
-_NEVER_DEEP = re.compile(r"\.(jpe?g|gif|webp|bmp|avif|hei[cf])(#\d+)?$", re.IGNORECASE)
 _CACHE_KEY, _BATCH = f"depth/1/{DECODER_VERSION}", 64
 _USUAL, _REACH, _FAINT = 0.9, 2, 1 / 8
 
@@ -78,12 +76,7 @@ def _extent(depths: Sequence[_Depth]) -> Levels:
 
 def _depths(datasets: Sequence[Dataset], cache: Cache, progress: Progress) -> dict[str, _Depth]:
     read = reader_of(datasets)
-    digests = {
-        digest: None
-        for dataset in datasets
-        for path, digest in zip(dataset.paths(), dataset.items["digest"].to_pylist(), strict=True)
-        if not _NEVER_DEEP.search(path)
-    }
+    digests = dict.fromkeys(digest for dataset in datasets for digest in dataset.items["digest"].to_pylist())
     known = cache.vectors(_CACHE_KEY, digests)
     missing = [digest for digest in digests if digest not in known]
 

@@ -50,6 +50,7 @@ def embed_inputs(
     else:
         embedded, encoding = _embedded_images(given, settings, like, cache, progress)
     check_all_mostly_read(embedded, settings)
+    embedded = [own.with_fingerprint(of_vectors=encoding is None, column=settings.test_groups) for own in embedded]
     datasets, pool = embedded[: len(inputs.datasets)], embedded[-1] if inputs.pool else None
     representation = Representation(
         encoding=encoding,

@@ -20,6 +20,7 @@ class Box(NamedTuple):
     ymax: float | None
 
 
+FORMATS = ("COCO", "YOLO", "Pascal VOC")
 _NOTHING = Box(None, None, None, None, None)
 
 

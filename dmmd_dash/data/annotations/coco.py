@@ -11,12 +11,13 @@ def is_coco(content: Any) -> bool:
     return isinstance(content, dict) and all(isinstance(content.get(key), list) for key in ("images", "categories"))
 
 
-def coco_boxes(content: dict[str, Any]) -> list[tuple[str, list[Box]]]:
-    """List each image's name with its boxes."""
+def coco_boxes(name: str, content: dict[str, Any]) -> tuple[list[tuple[str, list[Box]]], list[str]]:
+    """List each image's name with its boxes. Also returns any note."""
     try:
         names = {str(category["id"]): str(category["name"]) for category in content["categories"]}
         images = {str(image["id"]): (_name(image), list[Box]()) for image in content["images"]}
-        for entry in content.get("annotations", ()):
+        entries = [entry for entry in content.get("annotations", ()) if str(entry["image_id"]) in images]
+        for entry in entries:
             for part in entry.get("segments_info", [entry]):
                 images[str(entry["image_id"])][1].append(_box(part, names))
     except KeyError as error:
@@ -25,7 +26,9 @@ def coco_boxes(content: dict[str, Any]) -> list[tuple[str, list[Box]]]:
         raise UnreadableError(f"COCO annotations of an unusual shape ({error})") from error
     if not images:
         raise UnreadableError("COCO annotations that list no images")
-    return list(images.values())
+    orphans = len(content.get("annotations", ())) - len(entries)
+    note = f"{name}: annotations of images that it does not list were left out ({orphans:,})."
+    return list(images.values()), [note] if orphans else []
 
 
 def _name(image: dict[str, Any]) -> str:

@@ -176,7 +176,8 @@ def _nearest(folder: str, classes: Mapping[str, yolo.Classes]) -> yolo.Classes:
 def _read_coco(path: str, content: Any, images: Sequence[str], found: Annotations) -> None:
     if not is_coco(content):
         raise UnreadableError("JSON that is not COCO, and is named after no image; if it is a table, give it by itself")
-    listed, folder = coco_boxes(content), posixpath.dirname(path)
+    (listed, notes), folder = coco_boxes(posixpath.basename(path), content), posixpath.dirname(path)
+    found.notes["COCO"] += notes
     # Splits may repeat their images' names, so the file's own place and name say which are meant.
     while folder and not any(image.startswith(f"{folder}/") for image in images):
         folder = posixpath.dirname(folder)

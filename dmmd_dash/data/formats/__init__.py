@@ -72,7 +72,16 @@ def unpack(archive: File, folder: str) -> Iterator[File]:
             for member in format_.members(stream, archive.name):
                 if path := clean_path(member.path):
                     yield replace(member, path=f"{folder}/{paths.add(path)}")
-    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError) as error:
+    except (
+        zipfile.BadZipFile,
+        tarfile.TarError,
+        zlib.error,
+        lzma.LZMAError,
+        EOFError,
+        OSError,
+        NotImplementedError,
+        UnicodeError,
+    ) as error:
         raise InputError(f"{archive.name} is not a whole archive; it may be cut short. Make it again.") from error
 
 

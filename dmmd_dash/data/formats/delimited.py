@@ -58,7 +58,7 @@ def _grid(name: str, text: str, delimiter: str) -> Grid:
     """Split text into cells. Arrow's own reader needs rows of one length, which titles and footers lack."""
     check_size(name, rows=text.count("\n"))
     if len(text) > _SAMPLE:  # Before a line of millions of cells is split. Quoted vectors may hold some thousands.
-        most = max(line.count(delimiter) for line in io.StringIO(text, newline=""))
+        most = max(line.count(delimiter) for line in text.splitlines())
         check_width(name, most if most > _MOST_DELIMITERS else 0)
     rows, grid = _reader(text, delimiter), []
     try:

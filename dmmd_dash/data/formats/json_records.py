@@ -24,7 +24,8 @@ def _read(file: File) -> Table:
     text, notes = read_text(file)
     records = list(_records(file.name, text))
     if len(records) == 1 and is_coco(records[0]):
-        table = box_table(file.name, "COCO", coco_boxes(records[0]))
+        boxes, remarks = coco_boxes(file.name, records[0])
+        table = replace(box_table(file.name, "COCO", boxes), notes=remarks)
     else:
         table = Table.of_values(file.name, _columns(file.name, records))
     return replace(table, notes=[*notes, *table.notes])

@@ -2,6 +2,7 @@
 
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from dmmd_dash.errors import InputError
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _END, _END_64, _LONGEST_END = b"PK\5\6", b"PK\6\6", 66_000
+_LATIN = re.compile(r"(?:[\0-\x7f]|[À-ÿ]{1,2}(?![\x80-\uffff]))*+")
 _CODE_PAGES = ["utf_8", "cp437", "cp932", "gbk", "cp949", "cp866"]
 
 
@@ -46,7 +48,9 @@ def _names(members: Sequence[zipfile.ZipInfo]) -> list[str]:
     """Windows writes names in its own code page, and macOS in UTF-8, and neither says so."""
     raw = {own: own.orig_filename.encode("cp437") for own in members if not own.flag_bits & _UTF8_NAME}
     foreign = b"\n".join(dict.fromkeys(name for name in raw.values() if not name.isascii()))
-    matches = from_bytes(foreign, cp_isolation=_CODE_PAGES, threshold=1.0)
+    # A name or two is too little to guess from, so the format's own code page stands wherever it gives Latin words.
+    pages = _CODE_PAGES[:2] if _LATIN.fullmatch(foreign.decode("cp437")) else _CODE_PAGES
+    matches = from_bytes(foreign, cp_isolation=pages, threshold=2.0)
     match = max(matches, key=lambda match: "utf_8" in match.could_be_from_charset, default=None)
     return [raw[own].decode(match.encoding, "replace") if match and own in raw else own.filename for own in members]
 

@@ -12,6 +12,9 @@ from dmmd_dash.data.rasters.raster import Raster
 from dmmd_dash.errors import UnreadableError, missing_extra
 from dmmd_dash.stats.rows import Array
 
+_DEEP_JPEG = "1.2.840.10008.1.2.4.51"
+"""Pillow offers to decode this syntax, but cannot at 12 bits."""
+
 warnings.filterwarnings("ignore", module="pydicom")  # Few real files are quite by the standard.
 
 
@@ -69,7 +72,8 @@ def _first_frame(scan: Any) -> Array:
         return pixel_array(scan, index=0)
     except RuntimeError as error:
         syntax = scan.file_meta.TransferSyntaxUID
-        if any(plugin.startswith("gdcm") for plugin in get_decoder(syntax).missing_dependencies):
+        decoder = get_decoder(syntax)
+        if not decoder.is_available or (syntax == _DEEP_JPEG and "gdcm" not in decoder.available_plugins):
             raise UnreadableError(missing_extra(f"DICOM that is compressed as {syntax.name}", "dicom")) from error
         raise
 

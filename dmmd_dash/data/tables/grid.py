@@ -12,7 +12,7 @@ from dmmd_dash.data.tables.cells import looks_numeric, number
 from dmmd_dash.data.tables.header import Row, extent, filled, first_row, holds_units, is_header
 from dmmd_dash.data.tables.limits import check_density, check_width
 from dmmd_dash.data.tables.table import Table, column_names
-from dmmd_dash.errors import InputError
+from dmmd_dash.errors import EmptyTableError, InputError
 
 Grid = list[tuple[int, list[str]]]
 """Rows of cells, each with its line number."""
@@ -28,7 +28,7 @@ def table_in_grid(
     """Find the header and the rows, adding to `notes` what was left out. `names` are for a table with no header."""
     rows = [(line, cells) for line, cells in grid if any(cells)]
     if not rows:
-        raise InputError(f"{name} is empty.")
+        raise EmptyTableError(f"{name} is empty.")
     check_width(name, max(len(cells) for _, cells in rows))
     notes = list(notes)
     start = first_row([cells for _, cells in rows[:1000]])
@@ -65,7 +65,7 @@ def _split_header(name: str, rows: Grid, notes: list[str]) -> tuple[list[str] | 
     if len(body) > 1 and holds_units(body[0][1], body[1][1]):
         notes.append(f"{name}: line {body.pop(0)[0]} was taken for the columns’ units and left out.")
     if not body:
-        raise InputError(f"{name} has a header but no rows.")
+        raise EmptyTableError(f"{name} has a header but no rows.")
     return first, body
 
 

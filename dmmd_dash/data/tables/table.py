@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from dmmd_dash.data.paths import distinct_names, printable
 from dmmd_dash.data.tables.arrays import TEXT, as_texts, is_numeric, text_array, value_text
 from dmmd_dash.data.tables.limits import check_size, check_width
-from dmmd_dash.errors import InputError
+from dmmd_dash.errors import EmptyTableError, InputError
 from dmmd_dash.stats.rows import Array, checked_rows
 
 LEAST_VECTOR_LENGTH = 16
@@ -45,7 +45,7 @@ class Table:
         """Build a table from any Arrow table, keeping its types. Its longest column of lists becomes the vectors."""
         check_width(name, table.num_columns)
         if not len(table):
-            raise InputError(f"{name} has no rows.")
+            raise EmptyTableError(f"{name} has no rows.")
         titles, arrays = table.column_names, [column.combine_chunks() for column in table.columns]
         for title, values in zip(titles, arrays, strict=True):
             if pa.types.is_dictionary(values.type) and values.type.value_type in _TEXTS:

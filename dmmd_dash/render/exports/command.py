@@ -4,6 +4,7 @@ import shlex
 
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.data.annotations.boxes import FORMATS
 
 _DECIDING = ("group_by", "encoder", "alpha", "test_groups", "seed")
 
@@ -27,7 +28,7 @@ def drift_check(result: Result) -> str:
         flags.append("--fast")
     if kernel != Settings.kernel:
         flags.append(f"--kernel={kernel}")
-    is_annotated = not {"COCO", "YOLO", "Pascal VOC", "side files"}.isdisjoint(result.method.labels_from)
+    is_annotated = not {*FORMATS, "side files"}.isdisjoint(result.method.labels_from)
     if result.has_images and not is_annotated and any(exemplar.fields for exemplar in result.exemplars):
         flags.append("--metadata=path/to/table")
     if result.has_images and result.method.encoding is None:
