@@ -1,13 +1,16 @@
 """Many viewers while a job runs, and the home page with many comparisons."""
 
 import asyncio
+import os
 import re
 import statistics
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from http.client import HTTPConnection
 from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 from playwright.async_api import async_playwright
@@ -71,8 +74,17 @@ async def in_browsers(site, paths, when_ready):
         browser = await playwright.chromium.launch(executable_path=chromium_on_path(), args=["--disable-gpu"])
         pages = [await (await browser.new_context()).new_page() for _ in paths]
         for page, path in zip(pages, paths, strict=True):
-            await page.goto(site + path)
-            await page.wait_for_selector("#view h2")
+            await page.goto(f"{site}{path}?view=fit")
+            await page.wait_for_selector(".js-plotly-plot")
+        # Viewers paint on machines of their own, so that must not take the server's cores.
+        for process in (await (await browser.new_browser_cdp_session()).send("SystemInfo.getProcessInfo"))[
+            "processInfo"
+        ]:
+            for thread in (
+                Path(f"/proc/{process['id']}/task").glob("*") if process["type"] in ("renderer", "GPU") else ()
+            ):
+                with suppress(ProcessLookupError):
+                    os.setpriority(os.PRIO_PROCESS, int(thread.name), 5)
         when_ready()
         await asyncio.gather(*map(read, pages, range(len(pages))))
     assert not problems, problems

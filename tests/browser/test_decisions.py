@@ -16,7 +16,7 @@ def downloaded(page, control):
 def test_from_predictions_to_a_list_of_files(labelled, shop, page):
     page.goto(f"/c/{labelled}?view=model")
     good = predictions_for(shop)
-    for text in (good.replace(",red,", ",pink,"), good):
+    for text in (good.replace(",green,", ",pink,"), good):
         file = {"name": "net.csv", "mimeType": "text/csv", "buffer": text.encode()}
         page.get_by_label("Choose a file").set_input_files(file)
         expect(page.locator("#view")).to_contain_text("40% of live" if text == good else "“pink”")

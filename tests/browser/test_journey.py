@@ -154,7 +154,7 @@ def test_names_stay_text_and_every_view_fits_a_phone(page, store, tmp_path, home
     for view in reversed(views_of(store.results.load(address.rpartition("/")[2]))):
         show(page, f"{address}?view={view.name}&exemplar=0")
         expect(page.locator(".finding").first).to_be_visible()
-        expect(page.locator("#detail .cartesianlayer")).to_contain_text("<img src=x")
+        expect(page.locator("#detail .cartesianlayer")).to_contain_text("<img sr…")
         assert page.locator("img[src=x]").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, view.name
 

@@ -44,11 +44,11 @@ def starting_values(query: Query, like: Settings, inputs: Sequence[ComparisonInp
 
 def layout(values: Mapping[str, Any], is_open: bool) -> Component:
     """Build the form, filled in with `starting_values`."""
-    select, number, field = partial(_select_field, values), partial(_number_field, values), partial(_field, values)
+    select, number, menu = partial(_select_field, values), partial(_number_field, values), partial(_menu_field, values)
     encoders = {name: f"{encoder.title}: {encoder.hint}" for name, encoder in BUILT_IN.items()}
     count = {"min": 1, "max": config.EXEMPLARS, "placeholder": "Automatic"}
     common = [
-        dmc.Select(**field("reference", "Reference", "Test each dataset against this one only"), placeholder="None"),
+        dmc.Select(**menu("reference", "Reference", "Test each dataset against this one only"), placeholder="None"),
         select("encoder", "Encoder", "Decides which pictures count as similar", encoders),
         select("fast", "Speed", "Fast looks at smaller pictures", {"false": "Normal", "true": "Fast"}),
         number("eps2", "Closeness (ε²)", "Smaller gives more exemplars", step=0.001, allowDecimal=True),
@@ -67,11 +67,11 @@ def layout(values: Mapping[str, Any], is_open: bool) -> Component:
             {"dataset": "Per dataset", "label": "Per label"},
         ),
         dmc.Select(
-            **field("test_groups", "Related images", "Such as frames of one video; tests keep them together"),
+            **menu("test_groups", "Related images", "Such as frames of one video; tests keep them together"),
             placeholder="None",
         ),
-        dmc.MultiSelect(**field("candidates", "Exemplars from", "Only from these datasets"), placeholder="All"),
-        dmc.Select(**field("pool", "Separate pool", "Gives exemplars, but is not compared"), placeholder="None"),
+        dmc.MultiSelect(**menu("candidates", "Exemplars from", "Only from these datasets"), placeholder="All"),
+        dmc.Select(**menu("pool", "Separate pool", "Gives exemplars, but is not compared"), placeholder="None"),
     ]
     return html.Details(
         [html.Summary("Settings"), html.Div(common + rare, className="fields")], className="fold", open=is_open
@@ -104,6 +104,12 @@ def offer_datasets(query: str) -> tuple[list[dict[str, str]], ...]:
 
 def _field(values: Mapping[str, Any], name: str, label: str, hint: str) -> dict[str, Any]:
     return {"id": {"setting": name}, "label": label, "description": hint, "value": values[name]}
+
+
+def _menu_field(values: Mapping[str, Any], name: str, label: str, hint: str) -> dict[str, Any]:
+    """Describe a menu that a callback fills. Until then it offers what is chosen, or Mantine would drop that."""
+    chosen = values[name] if isinstance(values[name], list) else [values[name]]
+    return _field(values, name, label, hint) | {"data": as_data({str(value): "…" for value in chosen if value})}
 
 
 def _select_field(values: Mapping[str, Any], name: str, label: str, hint: str, options: dict[str, str]) -> Component:
