@@ -50,10 +50,10 @@ class Catalogue:
             self.engine = create_engine(url, connect_args={"timeout": 60}, max_overflow=-1)
             event.listen(self.engine, "connect", _configure)
 
-    def rows(self, query: Executable) -> list[Row[*tuple[Any, ...]]]:
+    def rows(self, query: Executable, values: dict[str, Any] | None = None) -> list[Row[*tuple[Any, ...]]]:
         with self.engine.connect() as connection:
             try:
-                return list(connection.execute(query))
+                return list(connection.execute(query, values))
             except DataError:
                 return []  # What PostgreSQL cannot hold, such as a NUL in an address, matches nothing.
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, insert, literal, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, insert, literal, select, update
 
 from dmmd_dash.analysis.settings import SETTINGS, Settings
 from dmmd_dash.data.datasets import Dataset
@@ -19,6 +19,9 @@ from dmmd_dash.store.results import Results
 from dmmd_dash.store.schema import comparison_files, comparison_inputs, comparisons, dataset_files, exemplar_names
 
 _INPUT_COLUMNS = ("name", "dataset_id", "folder", "is_table", "is_pool")
+# Every picture that is served asks these, and building a query takes longer than running it.
+_BY_ID = select(comparisons).where(comparisons.c.id == bindparam("id"))
+_HOLDING = select(comparison_files.c.path).filter_by(digest=bindparam("digest"), comparison_id=bindparam("id")).limit(1)
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ class Comparisons:
             _snapshot(connection, id_, chosen)
 
     def get(self, id_: str) -> ComparisonRecord | None:
-        return next(map(_comparison, self._catalogue.rows(select(comparisons).where(comparisons.c.id == id_))), None)
+        return next(map(_comparison, self._catalogue.rows(_BY_ID, {"id": id_})), None)
 
     def newest(self, count: int, offset: int = 0) -> list[ComparisonRecord]:
         query = select(comparisons).order_by(comparisons.c.created.desc()).limit(count).offset(offset)
@@ -116,10 +119,7 @@ class Comparisons:
         return [row.digest for row in self._catalogue.rows(query.limit(count))]
 
     def holds(self, id_: str, digest: str) -> bool:
-        query = select(comparison_files.c.path).where(
-            comparison_files.c.digest == digest, comparison_files.c.comparison_id == id_
-        )
-        return bool(self._catalogue.rows(query.limit(1)))
+        return bool(self._catalogue.rows(_HOLDING, {"id": id_, "digest": digest}))
 
     def rename(self, id_: str, title: str) -> None:
         self._catalogue.change(update(comparisons).where(comparisons.c.id == id_).values(title=checked_name(title)))

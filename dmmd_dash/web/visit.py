@@ -1,6 +1,6 @@
 """What a page may read of the one comparison that it shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -24,6 +24,10 @@ class Visit:
     record: ComparisonRecord
     address: str
     """/c/<id> for the owner, /s/<token> through a share link."""
+
+    def at(self, address: str) -> "Visit":
+        """Return the same leave, to draw with another address of its kind."""
+        return replace(self, address=address)
 
     @property
     def as_owner(self) -> bool:

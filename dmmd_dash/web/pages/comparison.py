@@ -1,5 +1,7 @@
 """A comparison: its progress while it is computed, and then its views."""
 
+import json
+import secrets
 from typing import Any
 from urllib.parse import urlencode
 
@@ -15,6 +17,8 @@ from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import chosen_view, views_of
 from dmmd_dash.web.views.controls import chosen_pair
 from dmmd_dash.web.wiring import callback
+
+_STAND_IN = secrets.token_hex(16)
 
 
 def layout(path: str, query: Query) -> list[Component]:
@@ -55,14 +59,17 @@ def show_toolbar(text: str, path: str) -> list[Component]:
 def show_view(text: str, path: str) -> list[Component]:
     visit, query = access.visit(path), Query(text)
     view, comparison = chosen_view(visit.result, query), visit.comparison
-    # Image addresses hold the share token, so each address has drawings of its own.
+    # Addresses hold the share token. All links share one drawing, made with a stand-in for theirs.
+    anonymous = visit.at(f"{visit.address.rpartition('/')[0]}/{_STAND_IN}")
     key = [
-        visit.address,
+        anonymous.address,
+        visit.record.id,
         query.values,
         comparison.exemplar_names,
         [run.job for run in comparison.runs],
     ]
-    drawing = components(cached(key, lambda: view.draw(visit, query)), view.name)
+    blocks = json.dumps(cached(key, lambda: view.draw(anonymous, query)))
+    drawing = components(json.loads(blocks.replace(_STAND_IN, visit.address.rpartition("/")[2])), view.name)
     offer = html.Div(view.offer(visit, query), id=f"after-{view.name}", className="offer")
     drawing.insert(1 if view.offer_first(visit, query) else len(drawing), offer)
     first, *others = views_of(visit.result)
