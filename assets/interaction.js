@@ -1,14 +1,23 @@
 // Small things that the page does by itself: controls, copying links, and light or dark.
 (() => {
-  // Arrow keys change a closed menu at every step, so then it waits for Enter, or for the focus to leave.
+  // Arrow keys change a closed menu at every step, so then it waits for Enter, for the focus to leave, or for a pause.
+  const PAUSE = 3000;
+  let [isStepping, stepped, timer] = [false, null, 0];
   const submit = (input) => input.form.isConnected && input.form.requestSubmit();
-  let [isStepping, stepped] = [false, null];
-  const settle = (menu) => menu === stepped && ((stepped = null), submit(menu));
-  dmmd.on("keydown", "select[data-submit-on-change]", (menu, { key }) => (isStepping = key !== "Enter") || settle(menu));
-  document.addEventListener("keyup", () => (isStepping = false));
-  document.addEventListener("pointerdown", () => (isStepping = false));
-  dmmd.on("focusout", "select[data-submit-on-change]", (menu) => ((isStepping = false), settle(menu)));
-  dmmd.on("change", "[data-submit-on-change]", (input) => (isStepping ? (stepped = input) : submit(input)));
+  function settle() {
+    const menu = stepped;
+    [isStepping, stepped] = [false, null];
+    if (menu) submit(menu);
+  }
+  dmmd.on("keydown", "select[data-submit-on-change]", (menu, { key }) => (key === "Enter" ? settle() : (isStepping = true)));
+  dmmd.on("focusout", "select[data-submit-on-change]", settle);
+  for (const type of ["keyup", "pointerdown"]) document.addEventListener(type, () => (isStepping = false));
+  dmmd.on("change", "[data-submit-on-change]", (input) => {
+    clearTimeout(timer);
+    stepped = input;
+    if (isStepping) timer = setTimeout(settle, PAUSE);
+    else settle();
+  });
   dmmd.on("change", "[data-parameter]", (input) => input.isConnected && dmmd.setParameter(input.dataset.parameter, (input.checked !== false && input.value) || null));
   dmmd.on("click", "[data-scroll-to]", ({ dataset }) => {
     const target = document.getElementById(dataset.scrollTo);

@@ -17,7 +17,7 @@ from dmmd_dash.services.reading import Reader
 from dmmd_dash.store import Store
 
 SETTINGS = Settings(boxes=True, exemplars=5, criticisms=0)
-UNCHANGED_RUNS, RUNS = 100, 20
+UNCHANGED_RUNS, RUNS = 40, 10
 
 
 def findings(cells, cache, seed, sizes, without=None):

@@ -50,16 +50,14 @@ def _likelihood(inside: Array, size: Array) -> Array:
 def design_effects(codes: Indices, clusters: Indices, samples: Indices, shape: tuple[int, int]) -> Array:
     """Return, by sample and code, how many rows are worth one independent row (Rao and Scott, 1992).
 
-    It is the variance of a code's count over whole `clusters`, which lie within `samples`, over that of single rows:
-    in the sample itself or in all together, whichever is more, and at least 1.
+    Over all samples, it is the variance of a code's count by whole `clusters` over that by single rows, and at least 1.
+    In each, the excess over 1 is scaled to the size of its own clusters, which lie within `samples`.
     """
     sizes, shares = np.bincount(clusters).astype(float), np.bincount(codes, minlength=shape[1]) / len(codes)
-    owners = np.zeros(len(sizes), np.intp)
-    owners[clusters] = samples
     pairs, counts = np.unique(clusters * shape[1] + codes, return_counts=True)
     own, code = np.divmod(pairs, shape[1])
-    squares = np.outer(np.bincount(owners, sizes**2, shape[0]), shares**2)
-    np.add.at(squares, (owners[own], code), counts * (counts - 2 * shares[code] * sizes[own]))
-    table = np.bincount(samples * shape[1] + codes, minlength=shape[0] * shape[1]).reshape(shape)
-    unclustered = np.maximum(table * (1 - shares) ** 2 + (table.sum(axis=1, keepdims=True) - table) * shares**2, 1e-12)
-    return np.maximum(np.maximum(squares / unclustered, squares.sum(axis=0) / unclustered.sum(axis=0)), 1)
+    squares = sizes @ sizes * shares**2 + np.bincount(code, counts * (counts - 2 * shares[code] * sizes[own]), shape[1])
+    excess = np.maximum(squares / np.maximum(len(codes) * shares * (1 - shares), 1e-12) - 1, 0)
+    companions = sizes[clusters] - 1
+    per_sample = np.bincount(samples, companions, shape[0]) / np.maximum(np.bincount(samples, minlength=shape[0]), 1)
+    return 1 + np.outer(per_sample / max(companions.mean(), 1e-12), excess)

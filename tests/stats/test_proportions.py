@@ -11,11 +11,17 @@ def test_design_effects_match_a_naive_count():
     found = design_effects(codes, clusters, samples, (2, 4))
     for sample, code in np.ndindex(2, 4):
         residuals = (codes == code) - np.mean(codes == code)
-        ratios = [
-            sum(residuals[clusters == own].sum() ** 2 for own in set(clusters[rows])) / np.sum(residuals[rows] ** 2)
-            for rows in (samples == sample, samples >= 0)
-        ]
-        assert found[sample, code] == pytest.approx(max(1, *ratios))
+        ratio = sum(residuals[clusters == own].sum() ** 2 for own in range(30)) / np.sum(residuals**2)
+        companions = np.array([np.sum(clusters == own) - 1 for own in clusters])
+        scale = companions[samples == sample].mean() / companions.mean()
+        assert found[sample, code] == pytest.approx(1 + max(ratio - 1, 0) * scale)
+
+
+def test_a_code_that_one_sample_lacks_is_not_taken_for_clustered():
+    clusters = np.repeat(np.arange(100), 14)
+    samples = (clusters >= 50).astype(int)
+    codes = ((np.arange(1400) % 14 == 0) & (samples == 0)).astype(int)
+    assert design_effects(codes, clusters, samples, (2, 2)).max() == 1
 
 
 @pytest.mark.parametrize(("sizes", "share"), [((40, 40), 0.3), ((100, 8), 0.3), ((60, 30), 0.03)])

@@ -4,18 +4,20 @@ import os
 import shutil
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.cli import main
 from dmmd_dash.errors import DamagedError
+from dmmd_dash.jobs.queue import Queue
 from dmmd_dash.services.maintenance import check
 from dmmd_dash.services.workspace import Workspace
-from dmmd_dash.store import Store, backup
+from dmmd_dash.store import Store, backup, opening
 from dmmd_dash.store.files import stored_path
 from dmmd_dash.store.formats import documents, v2
-from tests.helpers import unpacked_release, upload, work_off
+from tests.helpers import disc, unpacked_release, upload, upload_files, work_off
 
 QUICKLY = Settings(encoder="pixels", exemplars=3)
 
@@ -92,3 +94,30 @@ def test_a_read_only_folder_and_an_old_backup_are_left_untouched(database, tmp_p
     )  # Root may write anywhere.
     assert main(["backup", str(tmp_path / "copy"), "--data-dir", str(old)]) == 0
     assert {path: path.stat().st_mtime_ns for path in old.rglob("*")} == before
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_few_damaged_files_are_listed_before_many_others(store):
+    files = {f"top/{i}.doc": b"words" for i in range(9)} | {
+        "top/z.png": b"\x89PNG",
+        "top/a.png": disc(np.random.default_rng(0), "red"),
+    }
+    (dataset,) = upload_files(store, files)
+    assert [file.path for file in store.datasets.skipped(dataset.id, 2)] == ["z.png", "0.doc"]
+
+
+@pytest.mark.only_on("sqlite")
+def test_sqlite_on_a_network_disk_is_warned_of(database, tmp_path, monkeypatch, caplog):
+    (mounts := tmp_path / "mounts").write_text(f"/dev/a / ext4 rw 0 0\nserver:/x {tmp_path}/shared nfs4 rw 0 0\n")
+    monkeypatch.setattr(opening, "_MOUNTS", mounts)
+    for folder in ("local", "shared/data"):
+        Store(tmp_path / folder)
+    assert caplog.text.count("is on a network disk (nfs4)") == 1
+
+
+@pytest.mark.only_on("postgresql")
+def test_the_queue_reads_an_escaped_database_url_as_the_catalogue_does(database, tmp_path, monkeypatch):
+    monkeypatch.setenv("DMMD_DATABASE_URL", os.environ["DMMD_DATABASE_URL"] + "&options=-c%20statement_timeout%3D60000")
+    queue = Queue(Store(tmp_path / "data"))
+    job = queue.request("import", {}, None, "import")
+    assert queue.take("import") == job.id
