@@ -27,7 +27,7 @@ def test_a_code_that_one_sample_lacks_is_not_taken_for_clustered():
 @pytest.mark.parametrize(("sizes", "share"), [((40, 40), 0.3), ((100, 8), 0.3), ((60, 30), 0.03)])
 def test_clustered_rows_raise_no_more_false_alarms_once_their_counts_are_shrunk(sizes, share):
     rng, p_values = np.random.default_rng(0), []
-    for _ in range(400):
+    for _ in range(2000):
         clusters = np.repeat(np.arange(sum(sizes)), rng.geometric(0.1, sum(sizes)))
         codes = (rng.random(len(clusters)) < rng.beta(share, 1 - share, sum(sizes))[clusters]).astype(int)
         samples = (clusters >= sizes[0]).astype(int)
