@@ -114,11 +114,11 @@
       const isOffered = (each) => !menus[i].value || menus[i].value.some((option) => option.value === each);
       return [id.setting, Array.isArray(value) ? value.filter(isOffered) : isOffered(value) ? value : null];
     });
-    const { pool, candidates, reference, ...settings } = Object.fromEntries(shown.filter(([, value]) => (value ?? "") !== ""));
+    const { pool, candidates, reference, generated, ...settings } = Object.fromEntries(shown.filter(([, value]) => (value ?? "") !== ""));
     const types = [...query].filter(([name, type]) => name.startsWith("type.") && type).map(([name, type]) => [name.slice(5), type]);
     Object.assign(settings, { group_by: query.get("group") || null, boxes: Boolean(query.get("boxes")), column_types: Object.fromEntries(types) });
     const url = dmmd.at("/api/v1/comparisons");
-    const chosen = settings.group_by ? { settings: { ...settings, candidates, reference } } : { settings, candidates, reference };
+    const chosen = settings.group_by ? { settings: { ...settings, candidates, reference, generated } } : { settings, candidates, reference, generated };
     const request = query.has("extends")
       ? { url: `${url}/${encodeURIComponent(query.get("extends"))}/extend`, body: { datasets } }
       : { url, body: { datasets, pool, ...chosen } };

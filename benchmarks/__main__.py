@@ -16,6 +16,8 @@ NAMES = [
     "false_alarms",
     "confirmed",
     "findings",
+    "leaks",
+    "classes",
     "boxes",
     "power",
     "four_corners",

@@ -46,6 +46,14 @@ def next_frame(image, rng):
     return ImageEnhance.Brightness(moved).enhance(rng.uniform(0.98, 1.02))
 
 
+def stamped(image, rng):
+    """A small, half-clear logo, a fixed number of pixels from a corner."""
+    ImageDraw.Draw(image, "RGBA").text(
+        (5, 4), "© pix", (40, 40, 40, 170), font_size=14, stroke_width=1, stroke_fill=(255, 255, 255, 170)
+    )
+    return image
+
+
 CHANGES = {
     "blurred": lambda image, rng: image.filter(ImageFilter.GaussianBlur(1)),
     "noisy": levels(lambda pixels, rng: pixels + rng.normal(0, 8, pixels.shape)),
@@ -57,6 +65,9 @@ CHANGES = {
     "upside down": lambda image, rng: image.rotate(180),
     "pixelated": lambda image, rng: image.reduce(3).resize(image.size, Image.Resampling.NEAREST),
     "frame": next_frame,
+    "stamped": stamped,
+    "halved": lambda image, rng: image.reduce(2),
+    "saved again": lambda image, rng: image,
 }
 
 
@@ -125,10 +136,10 @@ def with_planted(name, rng, size, groups):
     return usual[:size], usual[size:] + planted
 
 
-def compared(datasets, seed, labelled=False):
+def compared(datasets, seed, labelled=False, **settings):
     """The coreset plays no part in the findings, so it is kept small."""
     inputs = Inputs([_dataset(name, own, labelled) for name, own in zip("abcdefg", datasets, strict=False)])
-    return recipes.fresh(inputs, Settings(exemplars=4, criticisms=0, seed=seed), _cache(), silent)
+    return recipes.fresh(inputs, Settings(exemplars=4, criticisms=0, seed=seed, **settings), _cache(), silent)
 
 
 _cache = cache(InMemoryCache)

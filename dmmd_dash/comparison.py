@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from dmmd_dash import config
+from dmmd_dash.analysis.audit.keep_list import keep_list
 from dmmd_dash.analysis.cache import NoCache
 from dmmd_dash.analysis.findings import members
 from dmmd_dash.analysis.findings.collect import completed
@@ -100,15 +101,18 @@ class Comparison:
         """Return everything that was found, as plain JSON values. `docs/python-and-cli.md` lists the keys."""
         tests = [self._described(test) for test in self.tests]
         content = dump_result(self.result)
-        for finding, numbers in zip(content["findings"], self.item_table.members, strict=True):
-            finding["items"] = members.listed(self.item_table, numbers)
+        for written, finding in zip(content["findings"], self.findings, strict=True):
+            written["items"] = finding.items
         return content | ({"tests": tests} if tests else {})
 
     @property
     def findings(self) -> list[ListedFinding]:
         """What differs, the most important first. Each has the fields of a finding in the JSON."""
         pairs = zip(self.result.findings, self.item_table.members, strict=True)
-        return [ListedFinding(**vars(finding), items=members.listed(self.item_table, own)) for finding, own in pairs]
+        return [
+            ListedFinding(**vars(finding), items=members.listed_with_matches(self.item_table, finding, own))
+            for finding, own in pairs
+        ]
 
     def items(self) -> pa.Table:
         """Return a row per item: its dataset, path, label, exemplar, novelty, findings, properties and metadata."""
@@ -123,6 +127,23 @@ class Comparison:
             It ends in .csv or .parquet.
         """
         write_table(self.items(), Path(path).expanduser())
+
+    def keep_list(self) -> pa.Table:
+        """Return the dataset, path and label of the images to keep, so that none is leaked or there twice.
+
+        Of each picture's copies, the largest in the earliest dataset is kept. No file is changed.
+        """
+        return keep_list(self.result, self.item_table)
+
+    def write_keep_list(self, path: Location) -> None:
+        """Write `keep_list` to a file.
+
+        Parameters
+        ----------
+        path
+            It ends in .csv or .parquet.
+        """
+        write_table(self.keep_list(), Path(path).expanduser())
 
     def drifted(self, min_effect: float = 0) -> bool:
         """Tell whether the datasets differ in their items. Labels and metadata do not count.

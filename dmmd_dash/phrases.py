@@ -56,3 +56,13 @@ def threshold(inside: float, outside: float) -> str:
     roundings = (float(Context(digits, outward).create_decimal(repr(float(inside)))) for digits in range(3, 18))
     value = next(near for near in roundings if near == inside or min(inside, outside) < near < max(inside, outside))
     return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 and value.is_integer() else repr(value).removesuffix(".0")
+
+
+def some_of(count: int, size: int) -> str:
+    return "none of" if not count else "all of" if count == size > 1 else f"{count:,} of"
+
+
+def with_verb(predicate: str, count: int) -> str:
+    """Fit a predicate such as “are dark” to a count."""
+    verb, _, rest = predicate.partition(" ")
+    return f"{({'look': 'looks', 'are': 'is', 'have': 'has'})[verb]} {rest}" if count == 1 else predicate

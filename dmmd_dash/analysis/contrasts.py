@@ -13,7 +13,8 @@ from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.dates import Period
 
 _ALL_PAIRS_UP_TO = 12
-_COLUMNS_SHARE, _CUTS_SHARE = 0.1, 0.2
+_COLUMNS_SHARE, _CUTS_SHARE, _SHORTCUTS_SHARE = 0.1, 0.2, 0.02
+_CLASSES_SHARE, _CLASSES_SHARE_IF_ASKED = 0.08, 0.5
 _CUTS_FROM = 4
 _NAMED_FIRST = re.compile("(train(ing)?|ref(erence)?|baseline|before|old)(?![a-z])", re.IGNORECASE)
 """Sub-folders come in the order of their names, which puts “live” before “train”."""
@@ -55,6 +56,12 @@ class Plan:
     """Pooled datasets: earlier against later, which shows a change that builds up slowly, or each against the rest."""
     columns_share: float
     """For labels and metadata."""
+    classes_share: float = 0
+    shortcuts_share: float = 0
+
+    def share_within_classes(self, datasets_differ: bool) -> float:
+        """Once the datasets are known to differ, no alarm about that can be false, and its share is free again."""
+        return max(self.classes_share, _CLASSES_SHARE_IF_ASKED * datasets_differ)
 
     @property
     def cuts_share(self) -> float:
@@ -62,11 +69,11 @@ class Plan:
 
     @property
     def pairs_share(self) -> float:
-        return 1 - self.cuts_share - self.columns_share
+        return 1 - self.cuts_share - self.columns_share - self.classes_share - self.shortcuts_share
 
 
-def plan_tests(datasets: Sequence[Dataset], settings: Settings, has_columns: bool) -> Plan:
-    """Plan the tests, from the datasets' names and dates alone."""
+def plan_tests(datasets: Sequence[Dataset], settings: Settings, has_columns: bool, has_classes: bool = False) -> Plan:
+    """Plan the tests, from the datasets' names and dates alone. `has_classes` says whether there are several labels."""
     names, reference = [dataset.name for dataset in datasets], settings.reference
     asked = [sorted(map(names.index, pair)) for pair in settings.pairs]
 
@@ -83,7 +90,11 @@ def plan_tests(datasets: Sequence[Dataset], settings: Settings, has_columns: boo
         cuts += [Contrast(tuple(other for other in everything if other != t), (t,), True) for t in everything]
     if not reference and len(order := dated or everything) >= _CUTS_FROM:
         cuts += _in_time(order, [datasets[t].size for t in order])
-    return Plan(pairs, list(dict.fromkeys(cuts)), _COLUMNS_SHARE if has_columns else 0)
+    classes = _CLASSES_SHARE_IF_ASKED if settings.within else _CLASSES_SHARE * has_classes
+    shortcuts = (_SHORTCUTS_SHARE if pairs else 1) * (has_classes and datasets[0].has_images)
+    return Plan(
+        pairs, list(dict.fromkeys(cuts)), _COLUMNS_SHARE if has_columns else 0, classes * bool(pairs), shortcuts
+    )
 
 
 def baseline(datasets: Sequence[Dated], settings: Settings) -> int:
@@ -92,6 +103,12 @@ def baseline(datasets: Sequence[Dated], settings: Settings) -> int:
     if settings.reference:
         return names.index(settings.reference)
     return [*in_time_order(datasets), *(t for t, name in enumerate(names) if _NAMED_FIRST.match(name)), 0][0]
+
+
+def in_precedence(datasets: Sequence[Dated], settings: Settings) -> list[int]:
+    """List the datasets by their right to a picture that several hold: the baseline first, and generated ones last."""
+    first = dict.fromkeys([baseline(datasets, settings), *in_time_order(datasets), *range(len(datasets))])
+    return sorted(first, key=lambda t: datasets[t].name in settings.generated)
 
 
 def in_time_order(datasets: Sequence[Dated]) -> list[int]:

@@ -30,7 +30,7 @@ class ItemFacts:
     similarity: Array
     """Each item's similarity to that exemplar."""
     family: Array | None
-    """Copies and near-copies of a picture share a value. For images only, and not for the pool."""
+    """Copies of a picture, or a real row and its generated copies, share a value. Not for the pool."""
     properties: Array | None
     """(images, `PROPERTIES`), for the same items as `family`. Those stored in format 1 have only the first seven."""
     profiles: list[Profile]

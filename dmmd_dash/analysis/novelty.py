@@ -26,8 +26,8 @@ def scored_novelty(result: Result, items: ItemTable, views: Sequence[View]) -> A
     scores = _distances(views, items.numbers(result.reference), count, family, result.settings.seed)
     raised = np.zeros_like(scores)
     for finding, members in zip(result.findings, items.members, strict=True):
-        if finding.kind in ("group", "quality"):
-            shares = np.array([finding.counts[name] / finding.out_of[name] for name in result.names])
+        if finding.is_drift and finding.kind != "overall":
+            shares = np.array([finding.counts[name] / max(finding.out_of[name], 1) for name in result.names])
             lack = np.maximum(1 - shares[result.reference] / np.maximum(shares, 1e-12), 0)
             raised[members] = np.maximum(raised[members], _IN_A_NEW_GROUP * lack[items.owners(members)])
     return scores + raised

@@ -69,7 +69,7 @@ class PairTests:
             pair = known.get((self._names[test.contrast.a[0]], self._names[test.contrast.b[0]]))
             if pair is None or test.needs_more_than(pair.p_value or 1, pair.permutations):
                 return self._tested(test)
-            return replace(pair, p_adjusted=None, differs=False, confirmed=[], mmd2_before=None)
+            return replace(pair, p_adjusted=None, differs=False, confirmed=[], mmd2_before=None, within=None)
 
         tests = [ContrastTest(self._survey, contrast, alpha, len(plan.pairs), self._cache) for contrast in plan.pairs]
         progress("Testing the differences", 0, len(tests))

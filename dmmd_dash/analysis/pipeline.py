@@ -13,9 +13,10 @@ from importlib.metadata import version
 import numpy as np
 
 from dmmd_dash import config
+from dmmd_dash.analysis.audit.generators import scored_generators, with_fidelity, with_real_reference
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.contrasts import plan_tests
-from dmmd_dash.analysis.findings.collect import content_claims, findings_of, rejections_of
+from dmmd_dash.analysis.findings.collect import with_findings
 from dmmd_dash.analysis.findings.columns import attributes_of
 from dmmd_dash.analysis.findings.diagnostics import profiles_of, shifts_in
 from dmmd_dash.analysis.findings.profiles import Profile
@@ -76,7 +77,7 @@ class Analysis:
 
 def fit_reference(data: Inputs, settings: Settings) -> Reference:
     """Fit the kernel to the data. The reference has no exemplars yet, so scoring chooses them all."""
-    return Reference(settings, choose_kernel(data.datasets, settings))
+    return Reference(with_real_reference(data.datasets, settings), choose_kernel(data.datasets, settings))
 
 
 def score(
@@ -92,7 +93,8 @@ def score(
     coreset, thresholds = _grow_coreset(reference, embeddings, progress)
     surveyed = survey(data, settings, cache, progress)
     attributes, profiles = attributes_of(surveyed), profiles_of(surveyed)
-    plan = plan_tests(data.datasets, settings, has_columns=bool(attributes))
+    has_classes = len(coded_labels(data.datasets)[0]) > 1 and not representation.derivation
+    plan = plan_tests(data.datasets, settings, bool(attributes), has_classes)
     tests = PairTests(embeddings, coreset.indices, coreset.weights, surveyed, cache)
     pairs, pair_tests = tests.pairs(plan, reference.pairs, progress)
     summaries = [
@@ -107,6 +109,7 @@ def score(
             describe_datasets(embeddings, coreset, thresholds), data.datasets, surveyed.sides, strict=True
         )
     ]
+    generators = scored_generators(surveyed, progress)
     encoding, names = representation.encoding, [dataset.name for dataset in data.datasets]
     result = Result(
         # A path to the user's own model would tell viewers about this machine.
@@ -120,16 +123,14 @@ def score(
         ),
         datasets=summaries,
         exemplars=describe_exemplars(embeddings, coreset, tests.intervals(), reference.exemplars),
-        pairs=pairs,
+        pairs=with_fidelity(pairs, generators, settings.reference),
+        generators=generators,
         shifts=shifts_in(profiles, names),
         duplicates=surveyed.duplicates,
         warnings=[*data.notes, *stop_warnings(coreset, summaries, settings), *near_copy_warnings(summaries)],
     )
     items = _item_table(data, surveyed, tests, profiles)
-
-    claims = content_claims(result, items, surveyed, rejections_of(result, surveyed, plan, pair_tests, cache), progress)
-    findings, members = findings_of(claims, surveyed, attributes, plan)
-    result, items = replace(result, findings=findings), replace(items, members=members)
+    result, items = with_findings(result, items, surveyed, attributes, plan, pair_tests, cache, progress)
     progress("Finding the unusual items", 0, 1)
     scores = scored_novelty(result, items, surveyed.views)
     summaries = with_criticisms(summaries, embeddings, coreset, scores, settings, progress)

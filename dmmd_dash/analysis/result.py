@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from dmmd_dash.analysis.contrasts import baseline
-from dmmd_dash.analysis.findings.duplicates import Duplicates
+from dmmd_dash.analysis.copies.counts import Duplicates
 from dmmd_dash.analysis.findings.finding import Finding
 from dmmd_dash.analysis.findings.profiles import Shift
 from dmmd_dash.analysis.settings import Settings
@@ -19,6 +19,8 @@ from dmmd_dash.data.pictures import Levels
 from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.stats.coresets.solve import Stop
 from dmmd_dash.stats.rows import Array
+
+Audit = Literal["leak", "conflict", "shortcut"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +70,46 @@ class DatasetSummary:
     """Whether it joined an earlier comparison to make this one."""
 
 
+@dataclass(frozen=True)
+class Within:
+    """Whether a pair differs among the items that have the same label, or the same value in another column."""
+
+    column: str
+    tested: int
+    """The classes that had enough items on both sides."""
+    untested: int
+    """The items of all the others."""
+    p_adjusted: float
+    differs: bool
+    in_most: bool
+    """Whether most of the classes differ."""
+
+
+@dataclass(frozen=True)
+class Fidelity:
+    """Generated items against real ones; see `stats.fidelity`."""
+
+    precision: float
+    recall: float
+    density: float
+    coverage: float
+    copied: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Generator:
+    name: str
+    rank: int | None = None
+    """From 1. None for one that copies."""
+    fidelity: Fidelity
+    held_out: Fidelity
+    """What a part of the real items scores against the rest."""
+    invented: list[int]
+    """Some of its rows that are like nothing real, if plainly more are than among held-out ones."""
+    missed: list[int]
+    """Likewise, rows of the reference that nothing generated is like."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Pair:
     a: str
@@ -95,6 +137,8 @@ class Pair:
     rows_used: tuple[int, int] = (0, 0)
     shared_files: int = 0
     shared_groups: int = 0
+    within: Within | None = None
+    fidelity: Fidelity | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,6 +197,9 @@ class Result:
     findings: list[Finding] = field(default_factory=list)
     shifts: list[Shift] = field(default_factory=list)
     duplicates: list[Duplicates] = field(default_factory=list)
+    generators: list[Generator] = field(default_factory=list)
+    audited: list[Audit] = field(default_factory=list)
+    """What was looked for besides drift. Copies need images, and the other two labels as well."""
     warnings: list[str] = field(default_factory=list)
 
     @cached_property

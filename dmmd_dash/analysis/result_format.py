@@ -4,10 +4,21 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from dmmd_dash.analysis.findings.duplicates import Duplicates
+from dmmd_dash.analysis.copies.counts import Duplicates
 from dmmd_dash.analysis.findings.finding import Finding
 from dmmd_dash.analysis.findings.profiles import Shift
-from dmmd_dash.analysis.result import Criticism, DatasetSummary, Exemplar, Feature, Pair, Provenance, Result
+from dmmd_dash.analysis.result import (
+    Criticism,
+    DatasetSummary,
+    Exemplar,
+    Feature,
+    Fidelity,
+    Generator,
+    Pair,
+    Provenance,
+    Result,
+    Within,
+)
 from dmmd_dash.analysis.settings import SETTINGS_KEYS
 from dmmd_dash.data.datasets import Skipped
 from dmmd_dash.data.dates import Period
@@ -17,7 +28,7 @@ from dmmd_dash.serialisation import Schema
 
 _ITEM = "id path digest region levels label date fields"
 RESULT_KEYS = {
-    Result: "settings method datasets exemplars pairs findings shifts duplicates warnings",
+    Result: "settings method datasets exemplars pairs findings shifts duplicates generators audited warnings",
     **SETTINGS_KEYS,
     Provenance: "encoding levels features columns categories labels_from derivation kernel_scales candidates stop "
     "versions",
@@ -30,8 +41,11 @@ RESULT_KEYS = {
     Criticism: f"{_ITEM} row witness nearest",
     Exemplar: f"{_ITEM} dataset row weights intervals position new",
     Pair: "a b mmd2 mmd2_before p_value p_adjusted differs confirmed problem needed noise detectable least_group "
-    "permutations rows_used shared_files shared_groups",
-    Finding: "id kind a b more_in title text p_adjusted counts out_of change began by label words",
+    "permutations rows_used shared_files shared_groups within fidelity",
+    Within: "column tested untested p_adjusted differs in_most",
+    Fidelity: "precision recall density coverage copied",
+    Generator: "name rank fidelity held_out invented missed",
+    Finding: "id kind a b more_in title text p_adjusted counts out_of change began by label within words",
     Shift: "a b name relation value shares in_metadata",
     Duplicates: "a b exact near",
 }

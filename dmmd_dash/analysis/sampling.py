@@ -1,7 +1,7 @@
 """Which rows of a dataset may take part in a test. Copies, near-copies and related rows would raise false alarms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,6 +43,10 @@ class EligibleRows:
     @property
     def near_copies(self) -> int:
         return 0 if self.family is None else len(self.rows) - len(np.unique(self.family[self.rows]))
+
+    def among(self, numbers: Indices) -> "EligibleRows":
+        """Keep only the rows of some items."""
+        return replace(self, rows=self.rows[np.isin(self.numbers[self.rows], numbers)])
 
     def is_much_like(self, sample: Sample) -> bool:
         """Tell whether a sample of this side leaves out so little that all the rows have its MMD², to within noise."""

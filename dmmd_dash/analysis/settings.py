@@ -38,6 +38,10 @@ class Settings:
     """The test behind the verdicts. "quick" is MMD alone, and finds no groups."""
     reference: str | None = None
     """The dataset that each other is tested against, in place of every pair."""
+    generated: tuple[str, ...] = ()
+    """The datasets that a generator made, which are scored against the reference."""
+    within: str | None = None
+    """A column, such as the camera, apart from which the datasets are compared. By default, the label is tried."""
     alpha: Annotated[float, Field(ge=0.005, le=0.5)] = 0.05
     test_groups: str | None = None
     """A column, such as the patient or video, whose rows move together in tests."""
@@ -53,7 +57,7 @@ class Settings:
 
 SETTINGS_KEYS: Keys = {
     Settings: "group_by column_types columns boxes encoder fast eps2 exemplars noise_aware algorithm kernel "
-    "candidates criticisms test reference alpha test_groups pairs seed"
+    "candidates criticisms test reference generated within alpha test_groups pairs seed"
 }
 SETTINGS = Schema(Settings, SETTINGS_KEYS)
 """Its keys are also the keywords of `compare`."""
@@ -64,6 +68,8 @@ def checked_settings(options: dict[str, Any]) -> Settings:
     known = SETTINGS.keys
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"There is no setting {unknown[0]!r}. The settings are: {', '.join(known)}.")
+    if isinstance(options.get("generated"), str):
+        options = options | {"generated": [options["generated"]]}
     kernel = options.get("kernel", "dataset")
     if not isinstance(kernel, str):
         options = options | {
@@ -75,4 +81,6 @@ def checked_settings(options: dict[str, Any]) -> Settings:
         first = error.errors()[0]
         raise InputError(f"The setting {first['loc'][1]} cannot be {first['input']!r}. {first['msg']}.") from error
     check_algorithm(settings.algorithm)
+    if settings.within and settings.test != "scan":
+        raise InputError("The quick test cannot compare within classes. Leave out either setting.")
     return settings

@@ -7,7 +7,9 @@ from functools import cached_property, partial
 import numpy as np
 
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.analysis.findings.duplicates import Duplicates, count_duplicates, families
+from dmmd_dash.analysis.contrasts import baseline
+from dmmd_dash.analysis.copies.counts import Duplicates, count_duplicates
+from dmmd_dash.analysis.copies.search import originals
 from dmmd_dash.analysis.findings.frames import frames
 from dmmd_dash.analysis.findings.properties import PROPERTIES, ImageProperties, image_properties
 from dmmd_dash.analysis.result import Feature, Representation
@@ -18,6 +20,7 @@ from dmmd_dash.analysis.vectors.representation import EmbeddedInputs
 from dmmd_dash.data.datasets import Dataset, stacked_columns
 from dmmd_dash.data.tables.table import column_key
 from dmmd_dash.progress import Progress
+from dmmd_dash.stats.fidelity import copied_from
 from dmmd_dash.stats.near_copies import families_of_rows
 from dmmd_dash.stats.rows import Array, Indices, equal_means_copied, take
 from dmmd_dash.stats.two_sample.scan.views import Features, Measure, Read, View, of_vectors
@@ -37,7 +40,7 @@ class Survey:
     files: Indices | None
     """Images with the same content share a value."""
     copies: Indices | None
-    """So do resized and recompressed copies."""
+    """So do all copies of a picture: the number of the one that stands for them."""
     near_copies: Indices | None
     """So do the frames of a burst, and rows that are next to equal. None if every item stands alone."""
 
@@ -76,16 +79,29 @@ def survey(data: EmbeddedInputs, settings: Settings, cache: Cache, progress: Pro
     if all(dataset.has_images for dataset in datasets):
         images = image_properties(datasets, cache, progress)
         files = np.unique([picture for dataset in datasets for picture in dataset.pictures()], return_inverse=True)[1]
-        copies = families(files, images, progress)
+        copies = originals(datasets, files, images, cache, progress)
         of_pixels = (encoding := data.representation.encoding) is not None and encoding.encoder == "pixels"
         family = frames(rows, images, files, copies, of_pixels, settings.seed)
     elif not data.representation.features:
         family = families_of_rows(rows, rng)
     elif all(map(equal_means_copied, rows)):
         family = families_of_rows(rows, rng, largest=_MOST_REPEATS_OF_A_ROW)
+    if images is None and settings.generated:
+        copies = _copied_rows(datasets, settings)
     if family is not None and len(np.unique(family)) == len(family):
         family = None
     return Survey(datasets, data.representation, settings, images, files, copies, family)
+
+
+def _copied_rows(datasets: Sequence[Dataset], settings: Settings) -> Indices:
+    """Give each generated row that copies a real one that row's number, and any other its own."""
+    starts, real = np.cumsum([0, *(dataset.size for dataset in datasets)]), baseline(datasets, settings)
+    found = np.arange(starts[-1])
+    for start, dataset in zip(starts, datasets, strict=False):
+        if dataset.name in settings.generated:
+            sources = copied_from(datasets[real].rows, dataset.rows)
+            found[start + np.flatnonzero(sources >= 0)] = starts[real] + sources[sources >= 0]
+    return found
 
 
 def _of_images(vectors: Read, images: ImageProperties) -> list[View]:

@@ -16,6 +16,7 @@ from dmmd_dash.data.dates import UNITS
 from dmmd_dash.data.tables.columns import ColumnType
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.errors import InputError
+from dmmd_dash.render.exports.gate import outcomes
 from dmmd_dash.services.library import check_writable, compare
 from dmmd_dash.services.reading import check_table
 from dmmd_dash.stats.coresets.solve import ALGORITHMS
@@ -49,6 +50,9 @@ def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> 
     add("--predictions", action="append", metavar="FILE", help="a model's predictions, for --report and --save")
     add("--items", metavar="FILE", help="write a row per item there, as .csv or .parquet")
     add("--reference", metavar="NAME", help="test each other dataset against this one only")
+    add("--generated", action="append", metavar="NAME", help="score this dataset as a generator's output")
+    add("--within", metavar="COLUMN", help="ask whether they differ apart from this column, such as the camera")
+    add("--keep-list", metavar="FILE", help="list the images there that are left without leaks and duplicates")
     add("--fail-on", action="append", metavar="KIND[,KIND]", help=f"exit with status 1 on: {', '.join(CHECKS)}")
     add("--fail-on-drift", action="store_true", help="the same as --fail-on drift")
     add("--min-effect", type=float, metavar="MMD2", help="with --fail-on-drift, let smaller differences pass")
@@ -134,18 +138,13 @@ def _run(
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every console has ε or the user's script.
     print(content if json_file == "-" else comparison, flush=True)
+    if "keep_list" in options:
+        count, total = len(comparison.keep_list()), sum(dataset.size for dataset in comparison.result.datasets)
+        print(f"{options['keep_list']} lists {count:,} to keep, and leaves out {total - count:,}.", file=sys.stderr)
     failed = failed_checks(comparison.result, checks, min_effect)
-    for check in checks:
-        print(_outcome(check, check in failed, min_effect), file=sys.stderr)
+    for line in outcomes(comparison.result, checks, failed, min_effect):
+        print(line, file=sys.stderr)
     return int(bool(failed))
-
-
-def _outcome(check: str, failed: bool, min_effect: float) -> str:
-    outcome = "failed: a" if failed else "passed: no"
-    if check == "drift":
-        least = f" with an MMD² of {min_effect:g} or more" if min_effect else ""
-        return f"Drift check {outcome} difference was found{least}."
-    return f"The check “{check}” {outcome} {'file was skipped' if check == 'skipped' else 'finding is of that kind'}."
 
 
 def _kernel(text: str) -> str | list[str]:

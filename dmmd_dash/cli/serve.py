@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from dmmd_dash import config
 from dmmd_dash.errors import InputError
 from dmmd_dash.logs import start_logging
 
@@ -31,29 +30,16 @@ def worker_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser
 
 def _serve(host: str, port: int, works: bool, data_dir: str | None) -> int:
     with _importing():
-        import waitress
-
         from dmmd_dash.services.workspace import Workspace
         from dmmd_dash.web import create_server
+        from dmmd_dash.web.listening import listen
 
     if not 0 <= port < 2**16:
         raise InputError(f"There is no port {port}.")
     start_logging()
     application = create_server(Workspace.at(data_dir), host)
     try:
-        server = waitress.create_server(
-            application,
-            host=host,
-            port=port,
-            threads=8,
-            # A browser holds six connections open. poll(), unlike select(), takes any number of them.
-            connection_limit=_room_for_connections(),
-            asyncore_use_poll=True,
-            channel_timeout=60,
-            max_request_body_size=config.BYTES_PER_REQUEST,
-            # The access rule must see these headers to refuse a forwarded request.
-            clear_untrusted_proxy_headers=False,
-        )
+        server = listen(application, host, port)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host.") from error
     threading.Thread(target=server.run, daemon=True).start()
@@ -64,19 +50,6 @@ def _serve(host: str, port: int, works: bool, data_dir: str | None) -> int:
     while not works:
         time.sleep(60)
     return _work(data_dir)
-
-
-def _room_for_connections() -> int:
-    """Raise the limit on open files as far as we need and may. A connection can take three."""
-    if sys.platform == "win32":
-        return 500  # It has no poll(), and select() takes 512.
-    import resource
-
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 3 * config.CONNECTIONS if hard == resource.RLIM_INFINITY else min(hard, 3 * config.CONNECTIONS)
-    if soft != resource.RLIM_INFINITY and soft < wanted:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-    return min(config.CONNECTIONS, max(wanted // 3, wanted - 300))
 
 
 def _work(data_dir: str | None) -> int:

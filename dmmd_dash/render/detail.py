@@ -56,9 +56,12 @@ def _page(
 ) -> str:
     owners = presenter.items.owners(selection.numbers)
     counts = np.bincount(owners, minlength=len(presenter.result.datasets))[: len(presenter.result.datasets)]
-    numbers = selection.numbers if paging.dataset is None else selection.numbers[owners == paging.dataset]
-    first = min(paging.page, max(len(numbers) - 1, 0) // size) * size
-    values = {"numbers": numbers[first : first + size].tolist(), "first": first, "size": size, "total": len(numbers)}
+    chosen = np.arange(len(owners)) if paging.dataset is None else np.flatnonzero(owners == paging.dataset)
+    size = size if selection.matches is None else size // 2
+    first = min(paging.page, max(len(chosen) - 1, 0) // size) * size
+    shown = chosen[first : first + size]
+    values = {"numbers": selection.numbers[shown].tolist(), "first": first, "size": size, "total": len(chosen)}
+    values["matches"] = None if selection.matches is None else selection.matches[shown].tolist()
     return presenter.html(
         "selection.html",
         beside_an_item=beside_an_item,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dmmd_dash.analysis.findings.duplicates import Duplicates
+from dmmd_dash.analysis.copies.counts import Duplicates
 from dmmd_dash.analysis.findings.members import example_copies, example_shifted
 from dmmd_dash.analysis.findings.profiles import Profile, Shift
 from dmmd_dash.analysis.result import Result

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from dmmd_dash.analysis.findings import members
-from dmmd_dash.analysis.findings.finding import Finding
+from dmmd_dash.analysis.findings.finding import Finding, class_phrase
 from dmmd_dash.analysis.findings.trends import time_axis
 from dmmd_dash.analysis.models.predictions import Predictions, models_for
 from dmmd_dash.analysis.models.scores import Accuracy, accuracy_within
@@ -16,8 +16,11 @@ from dmmd_dash.render.presenter import Presenter
 @dataclass(frozen=True)
 class Strip:
     caption: str
-    dataset: int
+    dataset: int | None
+    """None if they are from several."""
     numbers: list[int]
+    labelled: bool = False
+    """Whether each shows its label."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class FindingCard:
     strips: list[Strip]
     accuracies: list[tuple[str, int, Accuracy, Accuracy]]
     """A model's name, a dataset, and the accuracy there on the finding's items and on the others."""
+    among: str
+    """What the shares are of, if not of whole datasets."""
 
 
 def finding_cards(presenter: Presenter, models: Mapping[int, Predictions], pictures: int) -> list[FindingCard]:
@@ -69,12 +74,18 @@ def _card(
 ) -> FindingCard:
     result, items = presenter.result, presenter.items
     finding, numbers = result.findings[position], items.members[position]
+    among = class_phrase(finding.within, finding.label or "") if finding.within else ""
     here = result.names.index(finding.more_in or finding.b)
     there = result.names.index(finding.a if result.names[here] == finding.b else finding.b)
-    if finding.more_in:
-        shown = members.examples(items, numbers, here, pictures)
-        nearest = members.counterparts(items, shown, numbers, there)
-        strips = [Strip("In", here, shown), Strip("Their nearest in", there, nearest)]
+    if pairs := members.example_matches(items, finding, numbers, pictures):
+        strips, here = _copies(presenter, finding, pairs), items.owner(numbers[0]) if finding.kind == "leak" else here
+    elif finding.more_in or here == there:
+        shown, is_alike = members.examples(items, numbers, here, pictures), members.in_class(items, finding, there)
+        # A shortcut is set against the other classes, and a change within a class against the same class.
+        nearest = members.counterparts(items, shown, numbers, items.numbers(there)[is_alike == (here != there)])
+        first = f"{among[0].upper()}{among[1:]} in" if among else "In"
+        second = "Their nearest with other labels in" if here == there else "Their nearest in"
+        strips = [Strip(first, here, shown), Strip(second, there, nearest)]
     elif len(holding := [t for t in order if finding.counts[result.names[t]]]) > 2:
         some = [holding[i * len(holding) // pictures] for i in range(pictures)]
         strips = [Strip("", t, members.examples(items, numbers, t, 2)) for t in dict.fromkeys(some)]
@@ -90,4 +101,16 @@ def _card(
         [Share(t, finding.counts[result.names[t]], finding.out_of[result.names[t]]) for t in order],
         [strip for strip in strips if strip.numbers],
         [(name, t, inside, outside) for name, t, inside, outside in scores if inside and outside],
+        among,
     )
+
+
+def _copies(presenter: Presenter, finding: Finding, pairs: list[tuple[int, int]]) -> list[Strip]:
+    """Put each copy above its match."""
+    strips = list[Strip]()
+    for caption, numbers in zip(("In", "The same pictures in"), zip(*pairs, strict=True), strict=True):
+        owners = set(map(presenter.items.owner, numbers))
+        dataset = owners.pop() if len(owners) == 1 else None
+        said = caption if dataset is not None else "The same pictures" if strips else "Pictures"
+        strips.append(Strip(said, dataset, list(numbers), labelled=finding.kind == "conflict"))
+    return strips

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dmmd_dash.analysis.audit.leaks import matches
 from dmmd_dash.analysis.findings import members
 from dmmd_dash.analysis.models.predictions import Predictions
 from dmmd_dash.analysis.tasks.map import MapLayout
@@ -20,6 +21,8 @@ class Selection:
     title: str
     numbers: Indices
     note: str = ""
+    matches: Indices | None = None
+    """For copies, what each of `numbers` is a copy of."""
 
 
 def select(
@@ -51,7 +54,8 @@ def near(presenter: Presenter, exemplar: int) -> Selection:
 def _finding(presenter: Presenter, id_: str) -> Selection:
     position = [finding.id for finding in presenter.result.findings].index(id_)
     finding = presenter.result.findings[position]
-    return Selection(finding.title, presenter.items.members[position], finding.detail[0].upper() + finding.detail[1:])
+    numbers, note = presenter.items.members[position], finding.detail[0].upper() + finding.detail[1:]
+    return Selection(finding.title, numbers, note, matches(presenter.items, finding, numbers))
 
 
 def _wrong(presenter: Presenter, model: Predictions, exemplar: int) -> Selection:

@@ -61,8 +61,9 @@ class ComparisonService:
         pool: str | None = None,
         candidates: Sequence[str] = (),
         reference: str | None = None,
+        generated: Sequence[str] = (),
     ) -> str:
-        """Compare stored datasets. `pool`, `candidates` and `reference` are the ids of some of them."""
+        """Compare stored datasets. `pool`, `candidates`, `reference` and `generated` are the ids of some of them."""
         if settings.encoder not in BUILT_IN:  # A browser has no business naming a file on the server.
             raise InputError(f"Choose one of the encoders {', '.join(BUILT_IN)}.")
         if not {*candidates, *([pool] if pool else [])} <= {dataset.id for dataset in datasets}:
@@ -76,6 +77,10 @@ class ComparisonService:
             if not (named := [given.name for given in compared if given.dataset_id == reference]):
                 raise InputError("The reference must be one of the datasets that are compared.")
             settings = replace(settings, reference=named[0])
+        if generated:
+            if not set(generated) <= {given.dataset_id for given in compared}:
+                raise InputError("A generated dataset must be one of those that are compared.")
+            settings = replace(settings, generated=tuple(own.name for own in compared if own.dataset_id in generated))
         if not settings.group_by:
             check_names(names, settings)
         id_ = self._store.comparisons.create(_title(names, datasets, settings), settings, inputs)

@@ -41,6 +41,7 @@ def compare(
     labels: Mapping[str, Sequence[object]] | None = None,
     extend: Comparison | Mapping[str, Any] | Location | None = None,
     items: Location | None = None,
+    keep_list: Location | None = None,
     fail_on: str | Sequence[str] = (),
     data_dir: Location | None = None,
     cache: bool = True,
@@ -66,6 +67,8 @@ def compare(
         An earlier comparison of some of `datasets`, or its JSON. Its exemplars, kernel and settings are kept.
     items
         A .csv or .parquet file to write a row per item to.
+    keep_list
+        A .csv or .parquet file to list the images in that are left without leaks and duplicates.
     fail_on
         Kinds of finding, "drift" or "skipped", on which to raise `CheckFailedError`.
     data_dir
@@ -97,9 +100,9 @@ def compare(
     ('train', 'live', True)
     """
     checks = parse_checks(fail_on)
-    if items is not None:
-        check_writable(Path(items).expanduser())
-        check_table_name(Path(items))
+    for table in (Path(path).expanduser() for path in (items, keep_list) if path is not None):
+        check_writable(table)
+        check_table_name(table)
     earlier = None if extend is None else _earlier_result(extend)
     chosen = checked_settings(settings) if earlier is None else _continued(earlier, settings)
     with progress_bar(progress) as report:
@@ -130,6 +133,8 @@ def compare(
         comparison.inherit_models(extend)
     if items is not None:
         comparison.write_items(items)
+    if keep_list is not None:
+        comparison.write_keep_list(keep_list)
     if failed := comparison.failures(checks):
         raise CheckFailedError(f"The comparison failed on: {', '.join(failed)}.\n\n{comparison}", comparison)
     return comparison
@@ -220,9 +225,13 @@ def _continued(earlier: Result, given: dict[str, Any]) -> Settings:
     """Return an extension's settings. The same command may run every week, so they may be repeated, but not changed."""
     before = SETTINGS.dump(earlier.settings)
     repeated = checked_settings(before | given)
-    free = {"encoder", "pairs"}  # The encoder is checked by its revision, since a model file may have moved.
+    # The encoder is checked by its revision, since a model file may have moved.
+    free = {"encoder", "pairs", "generated"}
     if any(dataset.new for dataset in earlier.datasets):
         free |= {"exemplars", "eps2"}  # An extension has no fixed size.
     if changed := [key for key, value in SETTINGS.dump(repeated).items() if key not in free and value != before[key]]:
         raise InputError(f"An extended comparison keeps its settings, so {changed[0]} cannot change. Leave it out.")
-    return replace(settings_for_extension(earlier), encoder=repeated.encoder, pairs=repeated.pairs)
+    if repeated.generated and not earlier.settings.reference:
+        raise InputError("Generators are scored against a reference, and the earlier comparison has none.")
+    generated = tuple(dict.fromkeys([*earlier.settings.generated, *repeated.generated]))
+    return replace(settings_for_extension(earlier), encoder=repeated.encoder, pairs=repeated.pairs, generated=generated)

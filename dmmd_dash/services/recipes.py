@@ -52,4 +52,4 @@ def by_fair_features(
 
 def _unnamed(settings: Settings) -> Settings:
     """Clear the settings that name datasets, since derived data may lack some."""
-    return replace(settings, candidates=(), pairs=(), reference=None)
+    return replace(settings, candidates=(), pairs=(), reference=None, generated=(), within=None)

@@ -1,5 +1,7 @@
 """Nearest neighbours, by tiles of a matrix product."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from dmmd_dash.stats.parallel import in_parallel
@@ -8,6 +10,7 @@ from dmmd_dash.stats.rows import Array, Indices, sample, slices
 _TILE_ENTRIES = 2**20
 _BAGS = 4
 _TREES, _LEAF = 3, 1024
+_CELL, _PROBES = 400, 12
 
 
 def closeness(queries: Array, points: Array) -> Array:
@@ -65,3 +68,45 @@ def nearest_earlier(points: Array, rng: np.random.Generator) -> Indices:
 
     parts = (rows for _ in range(_TREES if len(points) > _LEAF else 1) for rows in leaves(np.arange(len(points))))
     return np.hstack(list(in_parallel(links, parts)))
+
+
+def about_nearest(points: Array, queries: Indices, count: int, rng: np.random.Generator) -> Indices:
+    """Return about the `count` nearest others of some of the points, in no order, in time that grows about linearly.
+
+    Among many points, each belongs to the cell of its nearest centre, and looks in the cells of its few nearest. Where
+    these hold too few, a point's own number fills the row.
+    """
+    centres = points[sample(len(points), len(points) // _CELL if len(points) > _PROBES * _CELL else 1, rng)]
+    parts = slices(len(points), 1 + _TILE_ENTRIES // len(centres))
+    probes = np.vstack([np.argsort(-closeness(points[part], centres), axis=1)[:, :_PROBES] for part in parts])
+    found = np.repeat(queries[:, None], count, axis=1)
+    best = np.full(found.shape, -np.inf, np.float32)
+
+    def searched(task: tuple[Indices, Indices]) -> tuple[Indices, Array, Indices]:
+        rows, cell = task
+        near = closeness(points[queries[rows]], points[cell])
+        near[queries[rows, None] == cell] = -np.inf
+        top = np.argpartition(near, -min(count, len(cell)), axis=1)[:, -count:]
+        return rows, np.take_along_axis(near, top, 1), cell[top]
+
+    members, visitors = (_by_cell(own, len(centres)) for own in (probes[:, :1], probes[queries]))
+    for rows, near, others in in_parallel(searched, _visits(members, visitors, queries)):
+        near, others = np.hstack([best[rows], near]), np.hstack([found[rows], others])
+        top = np.argpartition(near, -count, axis=1)[:, -count:]
+        best[rows], found[rows] = np.take_along_axis(near, top, 1), np.take_along_axis(others, top, 1)
+    return found
+
+
+def _visits(members: list[Indices], visitors: list[Indices], queries: Indices) -> Iterator[tuple[Indices, Indices]]:
+    """Yield rows of `queries`, with a cell that they look in. A crowded cell, as of equal points, is shared out."""
+    for cell, rows in zip(members, visitors, strict=True):
+        pieces = -(-len(cell) // (_PROBES * _CELL))
+        for piece in range(pieces):
+            own = rows[np.searchsorted(cell, queries[rows]) % pieces == piece]
+            tiles = slices(len(own), _TILE_ENTRIES * pieces // len(cell))
+            yield from ((own[part], cell[piece::pieces]) for part in tiles)
+
+
+def _by_cell(cells: Indices, count: int) -> list[Indices]:
+    rows = np.argsort(cells, axis=None, kind="stable") // cells.shape[1]
+    return np.split(rows, np.cumsum(np.bincount(cells.ravel(), minlength=count))[:-1])

@@ -2,30 +2,79 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
+from dmmd_dash.analysis.audit.leaks import conflict_claims, leak_claims
+from dmmd_dash.analysis.audit.shortcuts import shortcut_claims
 from dmmd_dash.analysis.cache import Cache
+from dmmd_dash.analysis.class_tests import within_classes
 from dmmd_dash.analysis.contrasts import Contrast, Plan
-from dmmd_dash.analysis.findings.columns import LABEL, Attribute, column_claims, remark_on
+from dmmd_dash.analysis.findings.columns import Attribute, classes_of, column_claims, remark_on
 from dmmd_dash.analysis.findings.evidence import ranked_pairs
-from dmmd_dash.analysis.findings.finding import OF_CONTENT, Claim, Finding
+from dmmd_dash.analysis.findings.finding import LABEL, Claim
 from dmmd_dash.analysis.findings.groups import Rejection, group_claims, is_explained
 from dmmd_dash.analysis.findings.overall import MOST_OVERALL, overall_claim
 from dmmd_dash.analysis.findings.sentences import ranked_findings
+from dmmd_dash.analysis.findings.within import told_by_class
 from dmmd_dash.analysis.item_table import ItemTable
-from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.result import Audit, Result
 from dmmd_dash.analysis.survey import Survey
 from dmmd_dash.analysis.verdicts import ContrastTest
 from dmmd_dash.data.tables.table import column_key
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.rows import Indices
 
 _EXPLAINS = 2
 """A claim with this log-likelihood ratio in a contrast is cause enough for its sides to differ."""
 
 
-def rejections_of(
+def with_findings(
+    result: Result,
+    items: ItemTable,
+    survey: Survey,
+    attributes: Sequence[Attribute],
+    plan: Plan,
+    pair_tests: Sequence[ContrastTest],
+    cache: Cache,
+    progress: Progress,
+) -> tuple[Result, ItemTable]:
+    """Make every kind of claim, and rank them. Pairs get their verdicts within classes."""
+    settings, labels = survey.settings, classes_of(survey, LABEL)
+    rejections = _rejections(result, survey, plan, pair_tests, cache)
+    of_content = _content_claims(result, items, survey, rejections, progress)
+    of_columns = column_claims(survey, attributes if plan.columns_share else [], plan)
+    pairs, said_of_labels = result.pairs, any(claim.kind == "label" for claim in of_columns)
+    if plan.classes_share:
+        classes = classes_of(survey, settings.within) if settings.within else labels
+        share = plan.share_within_classes(bool(rejections or said_of_labels))
+        outcomes = within_classes(survey, classes, plan.pairs, share, cache, progress)
+        of_content = told_by_class(of_content, survey, classes, outcomes, bool(settings.within) or said_of_labels)
+        verdicts = {
+            tuple(result.names[t] for t in own.contrast.datasets): own.summary(classes.name, settings.alpha)
+            for own in outcomes
+            if own.p_values or settings.within
+        }
+        pairs = [replace(pair, within=verdicts.get((pair.a, pair.b))) for pair in pairs]
+    claims = [
+        *of_columns,
+        # In a table, the label is a column too.
+        *(
+            _with_remark(own, survey, attributes)
+            for own in of_content
+            if not (said_of_labels and column_key(own.by or "") == LABEL)
+        ),
+        *leak_claims(result, items),
+        *conflict_claims(result, items),
+        *(shortcut_claims(survey, labels, plan.shortcuts_share, cache, progress) if plan.shortcuts_share else []),
+    ]
+    findings, members = ranked_findings(claims, survey.datasets, settings)
+    sought = {"leak": survey.images, "conflict": survey.images and labels.values, "shortcut": plan.shortcuts_share}
+    audited = [kind for kind in get_args(Audit) if sought[kind]]
+    return replace(result, pairs=pairs, findings=findings, audited=audited), replace(items, members=members)
+
+
+def _rejections(
     result: Result, survey: Survey, plan: Plan, pair_tests: Sequence[ContrastTest], cache: Cache
 ) -> list[Rejection]:
     """Test the cuts, and list the contrasts that differ: cuts first, as they have the most data, then the clearest."""
@@ -39,7 +88,7 @@ def rejections_of(
     return found + [Rejection(test, pair.p_adjusted or 1) for pair, test in pairs if pair.differs]
 
 
-def content_claims(
+def _content_claims(
     result: Result, items: ItemTable, survey: Survey, rejections: Sequence[Rejection], progress: Progress
 ) -> list[Claim]:
     """Account for each contrast that differs: by groups if there are any, and otherwise as a broad difference."""
@@ -60,25 +109,18 @@ def content_claims(
     return claims
 
 
-def findings_of(
-    of_content: Sequence[Claim], survey: Survey, attributes: Sequence[Attribute], plan: Plan
-) -> tuple[list[Finding], list[Indices]]:
-    """Add the claims about labels and metadata, and rank them all. Also returns each finding's members."""
-    claims = column_claims(survey, attributes if plan.columns_share else [], plan)
-    said_of_labels = any(claim.kind == "label" for claim in claims)
-    for claim in of_content:
-        if claim.kind != "overall" and not (survey.representation.features and claim.by):
-            claim = replace(claim, remark=remark_on(claim.members, attributes))
-        if not (said_of_labels and column_key(claim.by or "") == LABEL):  # In a table, the label is a column too.
-            claims.append(claim)
-    return ranked_findings(claims, survey.datasets, survey.settings)
+def _with_remark(claim: Claim, survey: Survey, attributes: Sequence[Attribute]) -> Claim:
+    if claim.kind == "overall" or (survey.representation.features and claim.by):
+        return claim
+    others = [attribute for attribute in attributes if not (claim.among and attribute.name == claim.among.column)]
+    return replace(claim, remark=remark_on(claim.members, others))
 
 
 def completed(result: Result, items: ItemTable) -> tuple[Result, ItemTable]:
     """Add a finding if datasets differ and none says so: in a result of format 1, or after a pair was tested later."""
-    pair = next((pair for pair in ranked_pairs(result) if pair.differs), None)
-    kinds = {*OF_CONTENT, "label"} if result.method.features else OF_CONTENT  # A table's label is compared too.
-    if pair is None or any(finding.kind in kinds for finding in result.findings):
+    pair = next((pair for pair in ranked_pairs(result) if pair.differs and not pair.within), None)
+    # A table's label is compared too.
+    if pair is None or any(own.is_drift or (result.method.features and own.kind == "label") for own in result.findings):
         return result, items
     contrast = Contrast((result.names.index(pair.a),), (result.names.index(pair.b),))
     claim, datasets = overall_claim(result, items, contrast, pair.p_adjusted or 1), items.datasets[: len(result.names)]

@@ -7,12 +7,13 @@ from itertools import groupby
 import numpy as np
 
 from dmmd_dash.analysis.contrasts import Contrast, Plan, in_time_order
-from dmmd_dash.analysis.findings.finding import Claim
+from dmmd_dash.analysis.findings.finding import LABEL, Claim
 from dmmd_dash.analysis.findings.spread import Spread
 from dmmd_dash.analysis.item_table import coded_labels
 from dmmd_dash.analysis.sampling import independent_items
 from dmmd_dash.analysis.survey import Survey
 from dmmd_dash.analysis.vectors.features import describing_columns
+from dmmd_dash.data.datasets import stacked_columns
 from dmmd_dash.data.tables.arrays import as_texts
 from dmmd_dash.data.tables.columns import NUMBERS, Column
 from dmmd_dash.data.tables.table import column_key
@@ -20,7 +21,6 @@ from dmmd_dash.phrases import threshold
 from dmmd_dash.stats.proportions import design_effects, evidence, fisher_p_value
 from dmmd_dash.stats.rows import Array, Indices
 
-LABEL = "label"
 _NAMES_OF_PARTS = {"split", "set", "subset", "dataset", "partition", "part", "fold", "batch", "group", "folder"}
 _MOST_ROWS = 100_000
 _MOST_VALUES, _MOST_OF_METADATA = 8, 3
@@ -48,11 +48,18 @@ class Attribute:
         return f"are labelled {values}" if self.name == LABEL else f"have {values} as {self.name}"
 
 
+def classes_of(survey: Survey, column: str) -> Attribute:
+    """Sort the items by their labels, or by their values in a column."""
+    if column_key(column) == LABEL:
+        classes, labels = coded_labels(survey.datasets)
+        return Attribute(LABEL, labels, classes)
+    return _by_value(stacked_columns(survey.datasets)[column_key(column)])
+
+
 def attributes_of(survey: Survey) -> list[Attribute]:
     """List what is written about the items and could differ, leaving out whatever only names or dates the datasets."""
-    classes, labels = coded_labels(survey.datasets)
     columns = [] if survey.representation.features else describing_columns(survey.datasets, survey.settings)
-    found = [Attribute(LABEL, labels, classes), *map(_attribute, columns)]
+    found = [classes_of(survey, LABEL), *map(_attribute, columns)]
     return [] if survey.representation.derivation else [each for each in found if _may_differ(each, survey)]
 
 
@@ -91,10 +98,14 @@ def remark_on(members: Indices, attributes: Sequence[Attribute]) -> str:
     return max(options, default=(0, ""))[1]
 
 
+def _by_value(column: Column) -> Attribute:
+    encoded = column.values.dictionary_encode()
+    return Attribute(column.name, encoded.indices.fill_null(-1).to_numpy(), as_texts(encoded.dictionary))
+
+
 def _attribute(column: Column) -> Attribute:
     if column.type not in NUMBERS:
-        encoded = column.values.dictionary_encode()
-        return Attribute(column.name, encoded.indices.fill_null(-1).to_numpy(), as_texts(encoded.dictionary))
+        return _by_value(column)
     numbers = column.numbers()
     known = numbers[~np.isnan(numbers)]
     starts = np.unique([known.min(), *np.quantile(known, _THRESHOLDS, method="higher")])

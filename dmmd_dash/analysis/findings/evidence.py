@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from dmmd_dash.analysis.findings.duplicates import Duplicates
+from dmmd_dash.analysis.copies.counts import Duplicates
 from dmmd_dash.analysis.result import Pair, Result
 from dmmd_dash.analysis.verdicts import LEAST_UNITS
 from dmmd_dash.stats.rows import Array
@@ -113,12 +113,13 @@ def too_small(result: Result) -> set[str]:
 
 
 def notable_duplicates(result: Result, among: Sequence[int]) -> list[Duplicates]:
-    """List the duplicates that are many enough to matter, those across datasets first."""
+    """List the duplicates that are many enough to matter, and that no finding tells. Those across come first."""
     sizes = {result.names[t]: result.datasets[t].size for t in among}
     notable = [
         case
         for case in result.duplicates
         if {case.a, case.b} <= sizes.keys()
+        and (case.a == case.b or "leak" not in result.audited)
         and case.exact + case.near
         >= (_REPEATED_SHARE if case.a == case.b else _LEAKED_SHARE) * min(sizes[case.a], sizes[case.b])
     ]

@@ -1,15 +1,18 @@
 """A finding, and the claim that it is made from."""
 
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
+
+import numpy as np
 
 from dmmd_dash.analysis.contrasts import Contrast
 from dmmd_dash.stats.rows import Array, Indices
 
-Kind = Literal["group", "quality", "overall", "label", "metadata"]
+Kind = Literal["group", "quality", "overall", "label", "metadata", "leak", "conflict"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 OF_CONTENT: tuple[Kind, ...] = ("group", "quality", "overall")
 """The kinds that say that the items themselves differ, and not only what is written about them."""
+LABEL = "label"
 Change = Literal["new", "vanished", "more", "less"]
 
 
@@ -25,7 +28,8 @@ class Finding:
     title: str
     """How `text` begins."""
     text: str
-    p_adjusted: float
+    p_adjusted: float | None
+    """None for copies, which are seen and not tested."""
     counts: dict[str, int]
     out_of: dict[str, int]
     """The items that `counts` are among: all, or those that have a label or a value in the column."""
@@ -34,7 +38,14 @@ class Finding:
     by: str | None = None
     """The property or column that sets its items apart."""
     label: str | None = None
+    within: str | None = None
+    """If it is about one class alone, the column of which `label` is a value."""
     words: list[str] = field(default_factory=list)
+
+    @property
+    def is_drift(self) -> bool:
+        """Whether it says that the datasets' items differ. A shortcut lies within one dataset."""
+        return self.kind in OF_CONTENT and self.a != self.b
 
     @property
     def detail(self) -> str:
@@ -46,8 +57,29 @@ class Finding:
 class ListedFinding(Finding):
     """A finding with all its items, as `Comparison.findings` gives it."""
 
-    items: list[dict[str, str]] = field(repr=False)
-    """The `dataset` and `path` of each, the most typical first."""
+    items: list[dict[str, Any]] = field(repr=False)
+    """The `dataset` and `path` of each, the most typical first; and of a copy, its `match`."""
+
+
+@dataclass(frozen=True)
+class Among:
+    """One class: the items that have a label, or a value in another column."""
+
+    column: str
+    value: str
+    numbers: Indices
+
+    @property
+    def phrase(self) -> str:
+        return class_phrase(self.column, self.value)
+
+    def counts(self, owners: Indices) -> Array:
+        return np.bincount(owners[self.numbers], minlength=owners[-1] + 1)
+
+
+def class_phrase(column: str, value: str) -> str:
+    """Say what the items of a class have in common, as after “images”."""
+    return f"labelled “{value}”" if column == LABEL else f"with “{value}” as {column}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +90,7 @@ class Claim:
     members: Indices
     """Their numbers, the most typical first."""
     contrast: Contrast
-    p_adjusted: float
+    p_adjusted: float | None
     topic: str = ""
     """What they are, as in “Blurry images”."""
     predicate: str = "look like this"
@@ -71,3 +103,5 @@ class Claim:
     """Per dataset, the items that could have been members, if not all could."""
     by: str | None = None
     label: str | None = None
+    among: Among | None = None
+    """The class that it is about, if only one."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dmmd_dash.analysis.contrasts import baseline
-from dmmd_dash.analysis.findings.finding import Claim
+from dmmd_dash.analysis.findings.finding import Among, Claim
 from dmmd_dash.analysis.findings.quality import named_by_quality
 from dmmd_dash.analysis.findings.sentences import spread_of
 from dmmd_dash.analysis.survey import Survey
@@ -29,6 +29,8 @@ class Rejection:
 
     test: ContrastTest
     p_adjusted: float
+    among: Among | None = None
+    """The class that was tested, if only one."""
 
 
 def group_claims(survey: Survey, rejections: Sequence[Rejection], progress: Progress) -> list[Claim]:
@@ -39,7 +41,7 @@ def group_claims(survey: Survey, rejections: Sequence[Rejection], progress: Prog
         is_due = searched < _ALWAYS_SEARCHED or rejection.test.contrast.singles_one_out
         if searched < most and (is_due or not is_explained(rejection, claims, survey, _EXPLAINS_WELL)):
             progress("Finding what changed", done, len(rejections))
-            claims = claims + [claim for claim in _claims(survey, rejection) if not _is_known(claim, claims, survey)]
+            claims = claims + [claim for claim in claims_of(survey, rejection) if not is_known(claim, claims, survey)]
             searched += 1
     return [named_by_quality(claim, survey) for claim in claims] if survey.images else claims
 
@@ -52,17 +54,26 @@ def is_explained(rejection: Rejection, claims: Sequence[Claim], survey: Survey, 
     )
 
 
-def _claims(survey: Survey, rejection: Rejection) -> Iterator[Claim]:
+def claims_of(survey: Survey, rejection: Rejection) -> Iterator[Claim]:
+    """Claim the groups that made one test reject."""
     scan, predicate = rejection.test.scan(), "look like this" if survey.images else "are like these"
-    contrast = rejection.test.contrast
+    contrast, among = rejection.test.contrast, rejection.among
     is_later = contrast.singles_one_out or baseline(survey.datasets, survey.settings) not in contrast.b
     factor = rejection.p_adjusted / scan.outcome.p_value
     # What the pooled rest has more of is a blend, and is better found from the side of the dataset that has it.
     found = groups(scan, survey.settings.alpha / factor, only_in_y=contrast.singles_one_out, y_is_later=is_later)
-    listed = members(scan, found, np.arange(len(survey.owners)), whole_rules=not survey.images)
+    listed = members(
+        scan, found, among.numbers if among else np.arange(len(survey.owners)), whole_rules=not survey.images
+    )
     for group, numbers in zip(found, listed, strict=True):
         claim = Claim(
-            kind="group", members=numbers, contrast=contrast, p_adjusted=factor * group.p_value, predicate=predicate
+            kind="group",
+            members=numbers,
+            contrast=contrast,
+            p_adjusted=factor * group.p_value,
+            predicate=predicate,
+            among=among,
+            out_of=among.counts(survey.owners) if among else None,
         )
         # Copies are counted though not tested, and may outweigh what the test saw.
         if spread_of(claim, survey.datasets).evidence(contrast) * (1 if group.more_in_y else -1) > 0:
@@ -82,7 +93,7 @@ def _by_column(claim: Claim, rule: Rule, count: int) -> Claim:
     return replace(claim, topic=f"Rows with {what}", predicate=f"have {what}", by=name)
 
 
-def _is_known(claim: Claim, earlier: Sequence[Claim], survey: Survey) -> bool:
+def is_known(claim: Claim, earlier: Sequence[Claim], survey: Survey) -> bool:
     """Tell whether most of a group is in those found before, which change in the same direction where it was found."""
     direction = spread_of(claim, survey.datasets).evidence(claim.contrast)
     alike = [

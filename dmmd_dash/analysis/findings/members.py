@@ -1,16 +1,19 @@
 """The items behind a statement, as item numbers. Where there can be none, `LookupError` is raised."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from dmmd_dash.analysis.audit.leaks import matches
+from dmmd_dash.analysis.findings.finding import Finding
 from dmmd_dash.analysis.findings.profiles import Shift
 from dmmd_dash.analysis.findings.properties import PROPERTIES
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.data.datasets import stacked_items
 from dmmd_dash.stats.neighbours import closeness
-from dmmd_dash.stats.rows import Indices, sample
+from dmmd_dash.stats.rows import Array, Indices, sample
 
 _MOST_SEARCHED = 3_000
 
@@ -22,6 +25,14 @@ def listed(items: ItemTable, numbers: Indices) -> list[dict[str, str]]:
     return [{"dataset": items.datasets[t].name, "path": path} for t, path in zip(owners, paths, strict=True)]
 
 
+def listed_with_matches(items: ItemTable, finding: Finding, numbers: Indices) -> list[dict[str, Any]]:
+    """List a finding's items, and for copies what each is a copy of."""
+    own: list[dict[str, Any]] = list(listed(items, numbers))
+    if (matched := matches(items, finding, numbers)) is None:
+        return own
+    return [item | {"match": match} for item, match in zip(own, listed(items, matched), strict=True)]
+
+
 def examples(items: ItemTable, members: Indices, dataset: int, count: int) -> list[int]:
     """Pick a dataset's examples of a finding from all over its more typical half, and no two of a family."""
     own = members[items.owners(members) == dataset]
@@ -30,9 +41,27 @@ def examples(items: ItemTable, members: Indices, dataset: int, count: int) -> li
     return own[:: max(1, len(own) // (2 * count))][:count].tolist()
 
 
-def counterparts(items: ItemTable, numbers: Sequence[int], members: Indices, dataset: int) -> list[int]:
-    """Find for each item the nearest one in a dataset that is not among `members`, and not taken yet."""
-    options = items.numbers(dataset)[sample(items.datasets[dataset].size, _MOST_SEARCHED, np.random.default_rng(0))]
+def example_matches(items: ItemTable, finding: Finding, numbers: Indices, count: int) -> list[tuple[int, int]]:
+    """Pick copies from all over a leak or a conflict, each with its match and no two of a family."""
+    matched = matches(items, finding, numbers)
+    if matched is None or items.family is None:
+        return []
+    firsts = np.sort(np.unique(items.family[numbers], return_index=True)[1])
+    firsts = firsts[:: max(1, len(firsts) // count)][:count]
+    return list(zip(numbers[firsts].tolist(), matched[firsts].tolist(), strict=True))
+
+
+def in_class(items: ItemTable, finding: Finding, dataset: int) -> Array:
+    """Mark a dataset's items that are in the class that a finding is about; all, if it is about none."""
+    own = items.datasets[dataset]
+    if not finding.within:
+        return np.ones(own.size, bool)
+    return np.array(own.values(finding.within), object) == finding.label
+
+
+def counterparts(items: ItemTable, numbers: Sequence[int], members: Indices, options: Indices) -> list[int]:
+    """Find for each item the nearest of `options` that is not among `members`, and not taken yet."""
+    options = options[sample(len(options), _MOST_SEARCHED, np.random.default_rng(0))]
     options, found = np.setdiff1d(options, members), list[int]()
     if not (len(options) and numbers):
         return []
@@ -48,7 +77,7 @@ def exemplar_findings(result: Result, items: ItemTable) -> dict[int, str]:
     sizes = np.bincount(items.nearest[: items.starts[len(result.datasets)]], minlength=count)
     own = [items.number(exemplar.dataset, exemplar.row) for exemplar in result.exemplars]
     for finding, members in zip(result.findings, items.members, strict=True):
-        if finding.kind in ("group", "quality"):
+        if finding.is_drift and finding.kind != "overall":
             shares = np.bincount(items.nearest[members], minlength=count) / np.maximum(sizes, 1)
             # An exemplar that is itself a member shows the group, and needs fewer of them behind it.
             marks = dict.fromkeys(np.flatnonzero(shares > 0.5 - np.isin(own, members) / 4).tolist(), finding.id) | marks

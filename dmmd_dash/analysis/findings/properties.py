@@ -41,11 +41,11 @@ magenta; both are those of the lighter half of the image, which is where a colou
 
 _CACHE_KEY = f"properties/2/{DECODER_VERSION}"
 _SIDE, _LEAST_SIDE, _BATCH = 256, 16, 32
-_FREQUENCIES, _PATCHES = 16, 4
+FREQUENCIES, _PATCHES = 16, 4
 _PALETTE = 3 * _PATCHES**2
-_WIDTHS = len(PROPERTIES), _PALETTE, _FREQUENCIES**2, texture.GRAIN_WIDTH, texture.COLOURS_WIDTH
+_WIDTHS = len(PROPERTIES), _PALETTE, FREQUENCIES**2, texture.GRAIN_WIDTH, texture.COLOURS_WIDTH
 # Low frequencies dominate every picture, and would make all look alike.
-_EMPHASIS = np.hypot(*np.mgrid[:_FREQUENCIES, :_FREQUENCIES])
+EMPHASIS = np.hypot(*np.mgrid[:FREQUENCIES, :FREQUENCIES]).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def _measure(content: bytes, region: Region | None, levels: Levels | None) -> Ar
     ]
     palette = np.asarray(image.resize((_PATCHES, _PATCHES), Image.Resampling.BOX)).ravel() / 255
     spectrum = dctn(np.asarray(grey.resize((32, 32), Image.Resampling.LANCZOS), float), norm="ortho")
-    fingerprint = (spectrum[:_FREQUENCIES, :_FREQUENCIES] * _EMPHASIS).ravel()
+    fingerprint = (spectrum[:FREQUENCIES, :FREQUENCIES] * EMPHASIS).ravel()
     length = np.linalg.norm(fingerprint)
     fingerprint /= length if length > 50 else np.inf
     return np.concatenate(

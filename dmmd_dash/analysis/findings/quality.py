@@ -14,7 +14,7 @@ from dmmd_dash.stats.rows import Array, Indices, sample, take
 from dmmd_dash.stats.two_sample.scan.views import damped, unit_length
 
 _CAST = "A colour cast", ""
-_NAMES = {
+NAMES = {
     ("size", -1): ("Small images", "are smaller than the rest"),
     ("size", 1): ("Large images", "are larger than the rest"),
     ("aspect ratio", -1): ("Tall images", "are taller in shape than the rest"),
@@ -65,7 +65,7 @@ def named_by_quality(claim: Claim, survey: Survey) -> Claim:
     if likeness >= _ORDINARY_IN_GREY and (named := _by_category(claim, values)):
         return named
     nearest = across[(damped(take(vectors, own)) @ damped(take(vectors, across)).T).argmax(axis=1)]
-    scores = {(name, side): _separation(name, side * columns[name], own, rest, nearest) for name, side in _NAMES}
+    scores = {(name, side): _separation(name, side * columns[name], own, rest, nearest) for name, side in NAMES}
     gaps = {
         name: abs(np.nanmedian(values[name][0]) - np.nanmedian(values[name][1]))
         for name, side in scores
@@ -75,9 +75,9 @@ def named_by_quality(claim: Claim, survey: Survey) -> Claim:
         damage = ((key, scores[key]) for key in _GROSS if scores[key])
         scores = {key: score for key, score in damage if score >= _APART or gaps[key[0]] >= _GROSS[key]}
     least = max(_SEPARATED, max(scores.values(), default=0) - _NEARLY_AS_WELL)
-    if (key := next((key for key in _NAMES if scores.get(key, 0) >= least), None)) is None:
+    if (key := next((key for key in NAMES if scores.get(key, 0) >= least), None)) is None:
         return claim
-    (name, side), (topic, predicate) = key, _NAMES[key]
+    (name, side), (topic, predicate) = key, NAMES[key]
     if key == ("sharpness", -1) and gaps[name] < _GROSS[key]:  # It may be a painter's manner.
         topic, predicate = "Softer images", "have less fine detail than the rest"
     # The sentence must be true of each member, so those that lie with the rest are let go.
@@ -85,9 +85,18 @@ def named_by_quality(claim: Claim, survey: Survey) -> Claim:
     return replace(claim, kind="quality", members=kept, topic=topic, predicate=predicate or _cast(values), by=name)
 
 
+def named_category(name: str, value: str) -> tuple[str, str]:
+    """Give the topic and the predicate for images that are in one category of a property."""
+    return (
+        (f"{value.title()} images", f"are in {value}") if name == "colour" else (f"{value} files", f"are {value} files")
+    )
+
+
 def _samples(claim: Claim, survey: Survey) -> list[Indices]:
     """Draw the members on the side that has more of them, the images that are no members, and the other side."""
     rng, compared = np.random.default_rng(survey.settings.seed), np.isin(survey.owners, claim.contrast.datasets)
+    if claim.among:
+        compared &= np.isin(np.arange(len(compared)), claim.among.numbers)
     inside, in_b = np.isin(np.arange(len(compared)), claim.members), np.isin(survey.owners, claim.contrast.b)
     has_more = in_b == (spread_of(claim, survey.datasets).evidence(claim.contrast) > 0)
     sets = (np.flatnonzero(compared & side) for side in (inside & has_more, ~inside, ~has_more))
@@ -99,8 +108,7 @@ def _by_category(claim: Claim, values: dict[str, tuple[Array, Array]]) -> Claim 
         for code, value in enumerate(categories) if isinstance(categories, Sequence) else ():
             here, elsewhere = (np.mean(side == code) for side in values[name])
             if here >= 0.95 and elsewhere <= 0.35:
-                topic = f"{value.title()} images" if name == "colour" else f"{value} files"
-                predicate = f"are in {value}" if name == "colour" else f"are {topic}"
+                topic, predicate = named_category(name, value)
                 return replace(claim, kind="quality", topic=topic, predicate=predicate, by=name)
     return None
 

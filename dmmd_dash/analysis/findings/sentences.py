@@ -9,7 +9,7 @@ from dmmd_dash.analysis.findings.finding import Change, Claim, Finding
 from dmmd_dash.analysis.findings.spread import Spread
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.datasets import Dataset
-from dmmd_dash.phrases import listed, plural_of
+from dmmd_dash.phrases import listed, plural_of, some_of, with_verb
 from dmmd_dash.stats.rows import Indices, locate
 
 _FAR = 4
@@ -17,7 +17,6 @@ _FAR = 4
 _BORNE_OUT = 1.2
 _WEIGHTS = {"metadata": 0.7, "overall": 0.7}
 """What is written about items matters less than what they show, and a vague finding less than a definite one."""
-_SINGULAR = {"look": "looks", "are": "is", "have": "has"}
 
 
 def spread_of(claim: Claim, datasets: Sequence[Dataset]) -> Spread:
@@ -47,6 +46,7 @@ class _Wording:
         self._datasets, self._names = datasets, [dataset.name for dataset in datasets]
         self._are_versions = bool(settings.reference) or not settings.is_split
         """The groups of a split, such as cameras, do not follow one another as training and production do."""
+        self._generated = settings.generated
         self._order = in_time_order(datasets)
         self._reference = baseline(datasets, settings) if settings.reference or len(datasets) == 2 else None
 
@@ -63,6 +63,8 @@ class _Wording:
         spread, names, topic = spread_of(claim, self._datasets), self._names, claim.topic
         if claim.kind == "quality":
             topic = topic.replace("images", plural_of(self._datasets[0].noun))
+        if claim.among:
+            topic = f"{topic or f'Some {plural_of(self._datasets[0].noun)}'} {claim.among.phrase}"
         if claim.statement:
             a, b, change, more_in, title, detail = split.a[0], split.b[-1], None, None, claim.topic, claim.statement
         else:
@@ -80,13 +82,14 @@ class _Wording:
             more_in=more_in,
             title=title,
             text=f"{title}: {detail} {claim.remark}".rstrip(),
-            p_adjusted=min(claim.p_adjusted, 1),
+            p_adjusted=claim.p_adjusted and min(claim.p_adjusted, 1),
             counts=dict(zip(names, spread.counts.tolist(), strict=True)),
             out_of=dict(zip(names, spread.sizes.tolist(), strict=True)),
             change=change,
             began=names[split.b[0]] if change and self._is_stretch(split) else None,
             by=claim.by,
-            label=claim.label,
+            label=claim.among.value if claim.among else claim.label,
+            within=claim.among.column if claim.among else None,
         )
 
     def _is_stretch(self, split: Contrast) -> bool:
@@ -99,6 +102,9 @@ class _Wording:
 
     def _heading(self, change: Change, degree: str, split: Contrast) -> str:
         names = [self._names[t] for t in split.b]
+        if set(names) <= set(self._generated):
+            made = {"new": "invented", "vanished": "never made", "more": f"made {degree}too often"}
+            return f"{made.get(change, f'made {degree}too seldom')} by {listed(names)}"
         if len(names) > 1 and self._is_stretch(split) and self._reference is None:
             place = f"from {names[0]} " + ("on" if self._lasts(split) else f"to {names[-1]}")
         else:
@@ -113,17 +119,18 @@ class _Wording:
     def _counts(self, claim: Claim, spread: Spread, split: Contrast) -> str:
         (inside, size), (other, other_size) = spread.totals(split.b), spread.totals(split.a)
         noun = plural_of(self._datasets[0].noun)
-        if size + other_size < sum(self._datasets[t].size for t in (*split.a, *split.b)):
+        if claim.among:
+            noun = f"{noun} {claim.among.phrase}"
+        elif size + other_size < sum(self._datasets[t].size for t in (*split.a, *split.b)):
             noun = f"labelled {noun}" if claim.kind == "label" else f"{noun} with a known {claim.by}"
-        verb, _, rest = claim.predicate.partition(" ")
         if len(split.a) > 2:
             earlier = self._is_stretch(split) and self._lasts(split)
             elsewhere = "before" if earlier else f"in the {len(split.a)} other datasets"
         else:
             elsewhere = f"in {listed([self._names[t] for t in split.a])}"
-        here = f"{_number(inside, size)} {'its' if len(split.b) == 1 else 'those'} {size:,} {noun}"
-        there = f"{_number(other, other_size)} the {other_size:,} {elsewhere}"
-        return f"{here} {_SINGULAR[verb] if inside == 1 else verb} {rest}, against {there}."
+        here = f"{some_of(inside, size)} {'its' if len(split.b) == 1 else 'those'} {size:,} {noun}"
+        there = f"{some_of(other, other_size)} the {other_size:,} {elsewhere}"
+        return f"{here} {with_verb(claim.predicate, inside)}, against {there}."
 
 
 def _change(spread: Spread, split: Contrast) -> tuple[Change, str]:
@@ -131,7 +138,3 @@ def _change(spread: Spread, split: Contrast) -> tuple[Change, str]:
     here, there = (np.divide(*spread.totals(side)) for side in (split.b, split.a))
     degree = "far " if max(here, there) >= _FAR * min(here, there) else ""
     return "new" if not there else "vanished" if not here else "more" if here > there else "less", degree
-
-
-def _number(count: int, size: int) -> str:
-    return "none of" if not count else "all of" if count == size > 1 else f"{count:,} of"

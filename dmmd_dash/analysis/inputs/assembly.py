@@ -88,6 +88,10 @@ def check_names(names: Sequence[str], settings: Settings, pool: str | None = Non
         raise InputError(f"Candidates cannot come from “{unknown[0]}”: the datasets are {', '.join(names)}.")
     if settings.reference is not None and settings.reference not in names:
         raise InputError(f"The reference cannot be “{settings.reference}”: the datasets are {', '.join(names)}.")
+    if unknown := [name for name in settings.generated if name not in names]:
+        raise InputError(f"“{unknown[0]}” cannot be the generated dataset: the datasets are {', '.join(names)}.")
+    if settings.reference in settings.generated or set(settings.generated) == set(names):
+        raise InputError("A generated dataset is scored against a real one, so the reference cannot be generated.")
     for pair in settings.pairs:
         if len(set(pair) & set(names)) != 2:
             raise InputError(f"The pair “{pair[0]}” and “{pair[1]}” must name two of: {', '.join(names)}.")

@@ -36,6 +36,9 @@ def embed_inputs(
     check_names([dataset.name for dataset in inputs.datasets], settings, inputs.pool.name if inputs.pool else None)
     for dataset in inputs.datasets if settings.test_groups else ():
         groups_of(dataset, str(settings.test_groups))  # A misspelt column should not wait for the encoder.
+    for dataset in inputs.datasets if settings.within else ():
+        if not any(dataset.values(str(settings.within))):
+            raise InputError(f"“{dataset.name}” has no values in a column “{settings.within}” to compare within.")
     if like and like.derivation:
         raise InputError("The earlier comparison was made from learned features, so no dataset can join it.")
 

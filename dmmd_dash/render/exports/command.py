@@ -6,7 +6,7 @@ from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.annotations.boxes import FORMATS
 
-_DECIDING = ("group_by", "encoder", "alpha", "test_groups", "seed")
+_DECIDING = ("group_by", "encoder", "alpha", "test_groups", "within", "seed")
 
 
 def drift_check(result: Result) -> str:
@@ -22,6 +22,7 @@ def drift_check(result: Result) -> str:
     flags += [word for pair in settings.pairs for word in ("--pair", *pair)]
     if settings.reference:
         flags.append(f"--reference={settings.reference}")
+    flags += [f"--generated={name}" for name in settings.generated]
     if settings.boxes:
         flags.append("--boxes")
     if settings.fast:

@@ -77,7 +77,7 @@ def _sections(
     a, b = pair or (featured_pair(result) if result.pairs else (0, 0))
     axis, models = time_axis(result), models_for(every_model, result.names[a])
     sections = {
-        "Findings": overview.draw(presenter, every_model, a, b) if a != b else [],
+        "Findings": overview.draw(presenter, every_model, a, b) if overview.applies(result) else [],
         "Bubbles": bubbles.draw(presenter, everything, large=False),
         "Timeline": timeline.draw(presenter, axis, "peak") if axis else [],
         "Differences": differences.draw(presenter, [a], [b], USUAL_RATIO) if a != b else [],

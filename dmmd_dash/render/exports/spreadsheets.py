@@ -83,7 +83,7 @@ def items(
             yield [
                 table.datasets[owner].name,
                 *_described(presenter, replace(item, label=item.label or next(given, None))),
-                *(float(values[place]) for values in extra.values()),
+                *(str(values[place]) if values.dtype == object else float(values[place]) for values in extra.values()),
                 nearest,
                 presenter.exemplar_names.get(nearest),
                 *guesses,

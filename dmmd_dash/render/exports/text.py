@@ -2,21 +2,22 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-
-import numpy as np
+from dataclasses import astuple, fields
 
 from dmmd_dash.analysis.findings import members
 from dmmd_dash.analysis.findings.evidence import heaviest_exemplars, notable_duplicates, ranked_pairs
-from dmmd_dash.analysis.findings.finding import OF_CONTENT
+from dmmd_dash.analysis.findings.finding import Finding
 from dmmd_dash.analysis.item_table import ItemTable
-from dmmd_dash.analysis.result import Pair, Result
+from dmmd_dash.analysis.result import Fidelity, Pair, Result
 from dmmd_dash.analysis.tasks.two_sample import PairTest, p_values
 from dmmd_dash.data.datasets import rarest_first
 from dmmd_dash.data.items import Item
 from dmmd_dash.phrases import counted, listed, percent, understood
+from dmmd_dash.render.audit import nothing_found, within_classes, within_tally
 from dmmd_dash.render.cards import description
 from dmmd_dash.render.findings import could_be_missed
 from dmmd_dash.render.words import figure, tally
+from dmmd_dash.stats.rows import Indices
 from dmmd_dash.stats.two_sample.interface import METHODS
 
 _SHOWN, _FINDINGS, _DATASETS, _EXAMPLES = 3, 5, 12, 2
@@ -26,7 +27,9 @@ def summary(result: Result, items: ItemTable, tests: Sequence[PairTest] = ()) ->
     sections = [
         list(_heading(result)),
         [*verdicts(result), *(_further(result, tests, test) for test in tests)],
-        list(_findings(result, items) if result.pairs else _typical(result)),
+        list(_generators(result)),
+        list(_findings(result, items)),
+        [] if result.pairs else list(_typical(result)),
         [
             *_duplicates(result),
             *_skipped(result),
@@ -40,15 +43,20 @@ def summary(result: Result, items: ItemTable, tests: Sequence[PairTest] = ()) ->
 def verdicts(result: Result) -> Iterator[str]:
     """Give each pair's verdict, or for many pairs their tally."""
     pairs = ranked_pairs(result)
-    if not any(pair.differs for pair in pairs) and any(finding.kind in OF_CONTENT for finding in result.findings):
+    if not pairs and not result.findings and (audit := nothing_found(result)):
+        yield audit
+    is_found = any(pair.differs or (pair.within and pair.within.differs) for pair in pairs)
+    if not is_found and any(finding.is_drift for finding in result.findings):
         yield "No two datasets differ clearly by themselves, but taken together they show a change."
         return
     if len(pairs) > _SHOWN:
         untested = sum(pair.problem == "too little data" for pair in pairs)
         yield f"{tally(result.pairs)}." + f" {counted(untested, 'pair')} had too little data to tell." * bool(untested)
+        if result.settings.within:
+            yield within_tally(result)
     else:
-        yield from (_verdict(result, pair) for pair in pairs)
-    if not any(pair.differs for pair in pairs) and (missed := could_be_missed(result, pairs)):
+        yield from (f"{_verdict(result, pair)} {within_classes(result, pair)}".rstrip() for pair in pairs)
+    if not is_found and (missed := could_be_missed(result, pairs)):
         yield missed
 
 
@@ -73,9 +81,11 @@ def _verdict(result: Result, pair: Pair) -> str:
         numbers += f"; {used:,} of {total:,} tested"
     if pair.differs:
         return f"{names} differ ({numbers})."
-    is_written = any({finding.a, finding.b} == {pair.a, pair.b} and finding.by for finding in result.findings)
+    kinds = {finding.kind for finding in result.findings if {finding.a, finding.b} == {pair.a, pair.b}}
+    where = " in the items themselves" if kinds & {"label", "metadata"} else " in what they show" * ("leak" in kinds)
+    where = " as a whole" if pair.within and pair.within.differs else where
     missed = "" if pair.least_group else f" An MMD² below {figure(pair.detectable or 0)} could be missed."
-    return f"{names}: no difference found{' in the items themselves' * is_written} ({numbers}).{missed}"
+    return f"{names}: no difference found{where} ({numbers}).{missed}"
 
 
 def _further(result: Result, tests: Sequence[PairTest], test: PairTest) -> str:
@@ -88,15 +98,35 @@ def _further(result: Result, tests: Sequence[PairTest], test: PairTest) -> str:
 
 def _findings(result: Result, items: ItemTable) -> Iterator[str]:
     for finding, numbers in zip(result.findings[:_FINDINGS], items.members, strict=False):
-        name = finding.more_in or finding.b
-        shown = items.items_at(np.array(members.examples(items, numbers, result.names.index(name), _EXAMPLES), np.intp))
         yield f"{finding.id}. {finding.text} [{finding.kind}]"
-        yield f"   Such as {'; '.join(_located(result, name, item) for item in shown)}"
+        yield f"   Such as {'; '.join(_examples(result, items, finding, numbers))}"
     if result.findings:
         smaller = f"{counted(len(result.findings[_FINDINGS:]), 'smaller finding')}, and " * (
             len(result.findings) > _FINDINGS
         )
         yield f"The JSON lists {smaller}all the items of each finding."
+
+
+def _examples(result: Result, items: ItemTable, finding: Finding, numbers: Indices) -> list[str]:
+    def place(number: int) -> str:
+        return _located(result, result.names[items.owner(number)], items.item(number))
+
+    if pairs := members.example_matches(items, finding, numbers, _EXAMPLES):
+        return [f"{place(one)} = {place(other)}" for one, other in pairs]
+    return list(
+        map(place, members.examples(items, numbers, result.names.index(finding.more_in or finding.b), _EXAMPLES))
+    )
+
+
+def _generators(result: Result) -> Iterator[str]:
+    """Tabulate the generators' scores, each above that of held-out real items."""
+    rows = [["", *(score.name for score in fields(Fidelity))]]
+    for own in result.generators:
+        title = f"{own.name} ({f'rank {own.rank}' if own.rank else 'copies, so not ranked'})"
+        named = (title, own.fidelity), (f"  held-out {result.settings.reference}", own.held_out)
+        rows += [[name, *(f"{value:.2f}" for value in astuple(scores))] for name, scores in named]
+    width = max(len(row[0]) for row in rows)
+    yield from (row[0].ljust(width) + "".join(cell.rjust(11) for cell in row[1:]) for row in rows if result.generators)
 
 
 def _typical(result: Result) -> Iterator[str]:

@@ -18,13 +18,14 @@ blueprint = Blueprint("comparisons", __name__, url_prefix="/comparisons")
 
 
 class Start(Body):
-    """Datasets, the pool, candidates and the reference go by their ids. With `example`, the rest is not needed."""
+    """Datasets, and those with a role, go by their ids. With `example`, the rest is not needed."""
 
     datasets: tuple[str, ...] = ()
     settings: dict[str, Any] = Field(default_factory=dict)
     pool: str | None = None
     candidates: tuple[str, ...] = ()
     reference: str | None = None
+    generated: tuple[str, ...] = ()
     example: str | None = None
 
 
@@ -55,7 +56,9 @@ def start() -> ResponseReturnValue:
     if asked.example is not None:
         return _started(workspace.comparisons.start_example(asked.example))
     datasets, settings = workspace.datasets.get(asked.datasets), checked_settings(asked.settings)
-    return _started(workspace.comparisons.start(datasets, settings, asked.pool, asked.candidates, asked.reference))
+    return _started(
+        workspace.comparisons.start(datasets, settings, asked.pool, asked.candidates, asked.reference, asked.generated)
+    )
 
 
 @blueprint.post("/<id_>/extend")

@@ -31,6 +31,7 @@ def starting_values(query: Query, like: Settings, inputs: Sequence[ComparisonInp
     values = SETTINGS.dump(like) | {
         "reference": ids.get(like.reference or "", like.reference),
         "candidates": [ids.get(name, name) for name in like.candidates],
+        "generated": [ids.get(name, name) for name in like.generated],
         "pool": next((given.dataset_id for given in inputs if given.is_pool), None),
     }
     for name, usual in values.items():
@@ -49,6 +50,10 @@ def layout(values: Mapping[str, Any], is_open: bool) -> Component:
     count = {"min": 1, "max": config.EXEMPLARS, "placeholder": "Automatic"}
     common = [
         dmc.Select(**menu("reference", "Reference", "Test each dataset against this one only"), placeholder="None"),
+        dmc.MultiSelect(**menu("generated", "Generated", "Score these as a generator’s output"), placeholder="None"),
+        dmc.Select(
+            **menu("within", "Apart from", "Such as the camera: compare only like with like"), placeholder="Nothing"
+        ),
         select("encoder", "Encoder", "Decides which pictures count as similar", encoders),
         select("fast", "Speed", "Fast looks at smaller pictures", {"false": "Normal", "true": "Fast"}),
         number("eps2", "Closeness (ε²)", "Smaller gives more exemplars", step=0.001, allowDecimal=True),
@@ -89,7 +94,10 @@ in_browser(
 )
 
 
-@callback(*(Output({"setting": name}, "data") for name in ("candidates", "reference", "pool")), Input("query", "data"))
+@callback(
+    *(Output({"setting": name}, "data") for name in ("candidates", "reference", "generated", "pool")),
+    Input("query", "data"),
+)
 def offer_datasets(query: str) -> tuple[list[dict[str, str]], ...]:
     """Offer the datasets by their ids; or after a split, the groups by their names."""
     datasets, settings = access.owner().datasets, settings_in_address(Query(query))
@@ -99,7 +107,7 @@ def offer_datasets(query: str) -> tuple[list[dict[str, str]], ...]:
     }
     if settings.is_split and chosen:
         compared = {name: name for name in datasets.preview(chosen, settings).groups}
-    return as_data(compared), as_data(compared), as_data(given)
+    return as_data(compared), as_data(compared), as_data(compared), as_data(given)
 
 
 def _field(values: Mapping[str, Any], name: str, label: str, hint: str) -> dict[str, Any]:
@@ -122,9 +130,10 @@ def _number_field(values: Mapping[str, Any], name: str, label: str, hint: str, *
     return dmc.NumberInput(**_field(values, name, label, hint), **options)
 
 
-@callback(Output({"setting": "test_groups"}, "data"), Input("query", "data"))
-def offer_columns(query: str) -> list[dict[str, str]]:
-    datasets, options = access.owner().datasets, {"label": "Those in one sub-folder"}
-    for dataset in datasets.existing(Query(query).words("datasets")):
-        options |= {name: f"Those with the same {name}" for name in datasets.column_names(dataset)[:100]}
-    return as_data(options)
+@callback(*(Output({"setting": name}, "data") for name in ("test_groups", "within")), Input("query", "data"))
+def offer_columns(query: str) -> tuple[list[dict[str, str]], ...]:
+    datasets = access.owner().datasets
+    chosen = datasets.existing(Query(query).words("datasets"))
+    names = [name for dataset in chosen for name in datasets.column_names(dataset)[:100]]
+    related = {"label": "Those in one sub-folder"} | {name: f"Those with the same {name}" for name in names}
+    return as_data(related), as_data({"label": "The label"} | {name: name for name in names})

@@ -8,6 +8,7 @@ from flask import Blueprint, Response, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import NotFound
 
+from dmmd_dash.analysis.findings.members import listed
 from dmmd_dash.render.exports import spreadsheets
 from dmmd_dash.render.exports.spreadsheets import Rows, as_csv
 from dmmd_dash.web import access, urls
@@ -44,7 +45,7 @@ def whole_report(kind: str, key: str) -> Response:
     return _attachment(visit, "report.html", Response(page, mimetype="text/html"))
 
 
-@blueprint.get("/<any(items,exemplars,criticisms,selection,'label-next',importance,features,skipped):name>.csv")
+@blueprint.get("/<any(items,keep,exemplars,criticisms,selection,'label-next',importance,features,skipped):name>.csv")
 def table(kind: str, key: str, name: str) -> Response:
     visit, query = _visit(kind, key)
     return _attachment(visit, f"{name}.csv", Response(as_csv(_rows(name, visit, query)), mimetype="text/csv"))
@@ -54,6 +55,8 @@ def _rows(name: str, visit: Visit, query: Query) -> Rows:
     presenter, items, models = visit.presenter, visit.presenter.items, visit.comparison.models.values()
     if name == "items":
         return spreadsheets.table_rows(visit.comparison.items())
+    if name == "keep" and "leak" in visit.result.audited:
+        return spreadsheets.table_rows(visit.comparison.keep_list())
     if name == "exemplars":
         return spreadsheets.exemplars(presenter, _pair(visit, query))
     if name == "skipped":
@@ -72,7 +75,12 @@ def _rows(name: str, visit: Visit, query: Query) -> Rows:
         return spreadsheets.items(presenter, models, numbers, {"held out": sweep.unseen} | columns)
     if name == "selection" and (selection := visit.select(query.values.get("pick", ""))):
         numbers, among = selection.numbers, query.positions("of", len(visit.result.datasets))
-        return spreadsheets.items(presenter, models, numbers[items.owners(numbers) == among[0]] if among else numbers)
+        chosen = items.owners(numbers) == among[0] if among else slice(None)
+        matched = [] if selection.matches is None else listed(items, selection.matches[chosen])
+        extra = {
+            f"match {key}": np.array([own[key] for own in matched], object) for key in ("dataset", "path") if matched
+        }
+        return spreadsheets.items(presenter, models, numbers[chosen], extra)
     raise NotFound
 
 

@@ -3,6 +3,7 @@
 from dash import html
 from dash.development.base_component import Component
 
+from dmmd_dash.analysis.audit.keep_list import kept_items
 from dmmd_dash.analysis.models.errors import has_label, label_next
 from dmmd_dash.analysis.models.predictions import added_labels
 from dmmd_dash.analysis.novelty import novelty_of
@@ -66,9 +67,11 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
         [fragment("export_report.html", **values)],
         [fragment("export_tables.html", **values)],
     ]
+    if "leak" in visit.result.audited:
+        cards.insert(0, [fragment("export_keep.html", count=len(kept_items(visit.result, items)), **values)])
     if a != b:
         asking = job_status.offer(visit, importance.TASK, PairParameters(a, b), "Compute the weights")
-        cards.insert(1, [fragment("export_weights.html", found=importance_weights(visit, query), **values), *asking])
+        cards.insert(-2, [fragment("export_weights.html", found=importance_weights(visit, query), **values), *asking])
     if a != b and not visit.result.method.derivation:
         cards.append([fragment("export_check.html", command=drift_check(visit.result), **values)])
     return [html.Div([html.Div(card, className="card") for card in cards], className="cards ways")]

@@ -17,7 +17,7 @@ from dmmd_dash.web.visit import Visit
 
 def _pair(result: Result, query: Query) -> tuple[int, int]:
     a, b = controls.chosen_pair(result, query)
-    return featured_pair(result) if a == b else (a, b)
+    return featured_pair(result) if a == b and result.pairs else (a, b)
 
 
 def _draw(visit: Visit, query: Query) -> list[Block]:
@@ -26,7 +26,7 @@ def _draw(visit: Visit, query: Query) -> list[Block]:
 
 def _offer(visit: Visit, query: Query) -> list[Component]:
     a, b = sorted(_pair(visit.result, query))
-    untested = visit.result.pair(a, b).p_value is None
+    untested = a != b and visit.result.pair(a, b).p_value is None
     return job_status.offer(visit, pair_verdict.TASK, PairParameters(a, b), "Test this pair") if untested else []
 
 
@@ -35,6 +35,6 @@ VIEW = View(
     title="Findings",
     question="What changed?",
     draw=_draw,
-    applies=lambda result: bool(result.pairs),
+    applies=overview.applies,
     offer=_offer,
 )
