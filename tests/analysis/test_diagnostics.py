@@ -63,7 +63,7 @@ def test_copies_and_near_copies_are_counted_within_and_across(halves):
         {"a": "a", "b": "a", "exact": 0, "near": 2},
         {"a": "a", "b": "b", "exact": 3, "near": 4},
     ]
-    assert "7 of the images of b are also in a" in str(dmmd.compare(halves, encoder="pixels", exemplars=3))
+    assert "7 of its 87 images (8.0%) are also in a" in str(dmmd.compare(halves, encoder="pixels", exemplars=3))
 
 
 def test_the_column_that_moved_is_named(tmp_path):

@@ -167,7 +167,8 @@ def test_metadata_tells_a_succession_and_a_number_but_not_what_names_the_dataset
             )
             lines.append(f"{file.parent.name}/{file.name},{artist},19{t}0s,{camera},{exposure:.3f}")
     (tmp_path / "metadata.csv").write_text("\n".join(lines))
-    found = {finding.by: finding for finding in dmmd.compare(tmp_path, encoder="pixels", **QUICKLY).findings}
+    findings = dmmd.compare(tmp_path, encoder="pixels", **QUICKLY).findings
+    found = {finding.by: finding for finding in findings if finding.kind != "leak"}  # Some discs are equal by chance.
     assert found.keys() == {"artist", "camera", "exposure"}
     assert re.search("“x” from 1900s to 1910s .*, then “y” in 1920s .*, then “z” in 1930s", found["artist"].text)
     assert found["exposure"].more_in == "1910s"

@@ -33,7 +33,7 @@ _PLAIN = {
 _CUTS = np.concatenate([2.0 ** np.arange(-10, -4), np.linspace(0.05, 0.95, 19)])
 _LEAST_SHARE, _LEAST_ODDS, _MOST_USUAL, _MOST_CLASSES = 0.25, 12, 0.35, 4
 _RULES = len(_PLAIN) * len(_CUTS) + sum(len(own) for own in PROPERTIES.values() if isinstance(own, Sequence))
-_VISIBLE_NOISE = 2.4
+_VISIBLE_NOISE = 1.5
 _MOST_ROWS = 50_000
 _SEARCHED_FOR_MARKS, _LEAST_SIZE = 3_000, np.log2(48)
 
