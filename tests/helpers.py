@@ -5,6 +5,7 @@ import json
 import os
 import re
 import secrets
+import shutil
 import subprocess
 import sys
 import time
@@ -16,7 +17,7 @@ from types import SimpleNamespace
 import numpy as np
 import psycopg
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 from sqlalchemy import make_url
 
 from dmmd_dash.data.files import File
@@ -228,3 +229,35 @@ def embeddings(rng, count, planted=None):
     centres, planted = np.random.default_rng(0).normal(size=(24, 64)), planted or {}
     kinds = [*rng.integers(20, size=count - sum(planted.values())), *np.repeat(list(planted), list(planted.values()))]
     return 0.8 * centres[kinds] + rng.normal(size=(count, 64))
+
+
+def scene(rng, tint=(0, 0, 0), side=96):
+    """Soft blotches with some detail. No two are alike, and each is still itself when cropped or resized."""
+    layers = [
+        np.asarray(
+            Image.fromarray(rng.integers(256, size=(cells, cells, 3), dtype=np.uint8)).resize(
+                (side, side), Image.Resampling.BICUBIC
+            )
+        )
+        for cells in (4, 10, 30)
+    ]
+    return Image.fromarray(np.clip(np.average(layers, 0, (5, 3, 1)) + tint, 0, 255).astype(np.uint8))
+
+
+def write_scenes(folder, count, seed, tint=(0, 0, 0), change=lambda image: image):
+    rng = np.random.default_rng(seed)
+    folder.mkdir(parents=True, exist_ok=True)
+    for i in range(count):
+        change(scene(rng, tint)).save(folder / f"{seed}-{i}.jpg", quality=92)
+    return folder
+
+
+def write_leaky(parent):
+    """Test has 3 of train's cats as they are, and a mirrored one as a dog. Train has one of its dogs twice."""
+    for seed, (name, label) in enumerate((name, label) for name in ("train", "test") for label in ("cat", "dog")):
+        write_scenes(parent / name / label, 20, seed)
+    for i in range(3):
+        shutil.copy(parent / f"train/cat/0-{i}.jpg", parent / f"test/cat/leak-{i}.jpg")
+    ImageOps.mirror(Image.open(parent / "train/cat/0-3.jpg")).save(parent / "test/dog/wrong.jpg", quality=92)
+    Image.open(parent / "train/dog/1-0.jpg").resize((80, 80)).save(parent / "train/dog/0-small.jpg", quality=92)
+    return parent

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from PIL import ImageDraw, ImageFilter, ImageOps
+
+import dmmd_dash as dmmd
+from tests.helpers import write_scenes
+
+CENTRES = 3 * np.random.default_rng(0).normal(size=(3, 6))
+NAMES = np.array(["cat", "dog", "owl"])
+
+
+def animals(rng, counts, moved=0):
+    """`moved` is how far the dogs are from their usual place."""
+    kinds = np.repeat(np.arange(3), counts)
+    rows = CENTRES[kinds] + rng.normal(size=(len(kinds), 6)) + moved * (kinds == 1)[:, None]
+    return rows, NAMES[kinds]
+
+
+def compare(folder, datasets, column="label", **settings):
+    for name, (rows, labels) in datasets.items():
+        np.savez(folder / f"{name}.npz", embeddings=rows, **{column: labels})
+    return dmmd.compare([folder / f"{name}.npz" for name in datasets], exemplars=3, cache=False, **settings).to_dict()
+
+
+def test_moved_shares_are_told_as_such_and_seldom_as_a_changed_class(tmp_path):
+    alarms = only_labels = 0
+    for seed in range(runs := 40):
+        rng = np.random.default_rng(seed)
+        found = compare(tmp_path, {"a": animals(rng, (90, 40, 20)), "b": animals(rng, (20, 40, 90))}, seed=seed)
+        alarms += found["pairs"][0]["within"]["differs"]
+        only_labels += {own["kind"] for own in found["findings"]} == {"label"}
+    assert alarms <= 0.1 * runs
+    assert only_labels >= 0.85 * runs
+
+
+def test_a_changed_class_is_named_although_the_shares_moved_too(tmp_path):
+    rng = np.random.default_rng(0)
+    found = compare(tmp_path, {"a": animals(rng, (90, 60, 20)), "b": animals(rng, (20, 60, 90), moved=1)})
+    assert {own["label"] for own in found["findings"] if own["kind"] != "label"} == {"dog"}
+    assert "label" in {own["kind"] for own in found["findings"]}
+
+
+@pytest.mark.parametrize(("moved", "differs"), [(0, False), (1, True)])
+def test_any_column_can_be_held_fixed(tmp_path, moved, differs):
+    rng = np.random.default_rng(1)
+    datasets = {"a": animals(rng, (90, 60, 20)), "b": animals(rng, (20, 60, 90), moved)}
+    (pair,) = compare(tmp_path, datasets, "camera", within="camera")["pairs"]
+    assert (pair["differs"], pair["within"]["column"], pair["within"]["differs"]) == (True, "camera", differs)
+
+
+def stamped(image):
+    ImageDraw.Draw(image).text((6, 6), "© pix", "black", font_size=18, stroke_width=1, stroke_fill="white")
+    return image
+
+
+def shortcuts(folder):
+    found = dmmd.compare({"pets": folder}, encoder="pixels", exemplars=3, cache=False).to_dict()["findings"]
+    return [(own["label"], own["by"], own["counts"]["pets"]) for own in found if own["kind"] == "quality"]
+
+
+@pytest.mark.parametrize(
+    ("by", "change"),
+    [
+        ("sharpness", lambda image: image.filter(ImageFilter.GaussianBlur(2))),
+        ("size", lambda image: image.reduce(2)),
+        ("colour", ImageOps.grayscale),
+        ("mark", stamped),
+    ],
+)
+def test_a_fault_of_one_class_is_one_shortcut_with_its_label_and_count(tmp_path, by, change):
+    for seed, label in enumerate(("cat", "owl")):
+        write_scenes(tmp_path / "pets" / label, 60, seed)
+    write_scenes(tmp_path / "pets/dog", 45, 2, change=change)
+    write_scenes(tmp_path / "pets/dog", 15, 3)
+    assert shortcuts(tmp_path / "pets") == [("dog", by, 45)]
+
+
+def test_faults_that_do_not_go_with_a_label_are_seldom_a_shortcut(tmp_path):
+    changes = [stamped, ImageOps.grayscale, lambda image: image.reduce(2), lambda image: image, lambda image: image]
+    for seed, change in enumerate(changes):
+        write_scenes(tmp_path / "pets", 20, seed, change=change)
+    names, alarms = sorted(file.name for file in (tmp_path / "pets").iterdir()), 0
+    for seed in range(20):
+        labels = NAMES[np.random.default_rng(seed).integers(2 + seed % 2, size=len(names))]
+        rows = [f"{name},{label}" for name, label in zip(names, labels, strict=True)]
+        (tmp_path / "pets/metadata.csv").write_text("\n".join(["file_name,label", *rows]))
+        alarms += bool(shortcuts(tmp_path / "pets"))
+    assert alarms <= 1
