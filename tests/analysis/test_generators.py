@@ -36,7 +36,7 @@ def test_a_faithful_generator_comes_first_and_a_copier_has_no_rank(scored):
     found = scored.to_dict()
     ranked = [(own["name"], own["rank"]) for own in found["generators"]]
     assert (ranked[0], ranked[-1]) == (("good", 1), ("copier", None))
-    fidelity = {pair["b"]: pair["fidelity"] for pair in found["pairs"]}
+    fidelity = {pair["b"]: pair["fidelity"] for pair in found["pairs"] if pair["a"] == "real"}
     assert (fidelity["copier"]["copied"], fidelity["good"]["copied"]) == (1, 0)
     assert fidelity["good"] == pytest.approx(found["generators"][0]["held_out"], abs=0.2)
     assert [own["b"] for own in found["findings"] if own["kind"] == "leak"] == ["copier"]

@@ -104,7 +104,7 @@ def test_the_gate_fails_on_leaks_and_a_pass_says_what_it_left_out(leaky, capsys)
     assert gate(leaky, "--fail-on", "leak,conflict")[0] == 1
     status, line = gate(leaky, "--fail-on-drift")
     assert status == 0
-    assert "Checked 85 images in train and test for drift only" in line
+    assert "Checked 85 images in test and train for drift only" in line
     assert "1 “leak”" in line
     assert "1 “conflict”" in line
     for file in [*leaky.glob("test/*/leak*"), leaky / "test/dog/wrong.jpg"]:
@@ -122,5 +122,5 @@ def test_accuracy_is_given_with_and_without_the_leaked_images(leaky, tmp_path):
     comparison = compare(leaky)
     comparison.add_predictions(tmp_path / "net.csv")
     report = comparison.report_html()
-    assert "(24 of 44)" in report
+    assert "<b>55%</b> with the copies" in report
     assert "<b>50%</b> without them (20 of 40)" in report

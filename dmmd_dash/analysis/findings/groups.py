@@ -20,6 +20,9 @@ _MANY_ITEMS, _MOST_SEARCHED_IN_MANY = 200_000, 3
 """Each search reads every item."""
 _EXPLAINS_WELL = 6
 """With a claim of this log-likelihood ratio in it, a contrast is not searched for more."""
+_UNEQUAL = 2
+"""The log-likelihood ratio that a group's own counts must reach. Copies are counted though not tested, and a further
+group may stand out only among what the earlier ones left."""
 _SAME_GROUP = 0.5
 
 
@@ -75,8 +78,7 @@ def claims_of(survey: Survey, rejection: Rejection) -> Iterator[Claim]:
             among=among,
             out_of=among.counts(survey.owners) if among else None,
         )
-        # Copies are counted though not tested, and may outweigh what the test saw.
-        if spread_of(claim, survey.datasets).evidence(contrast) * (1 if group.more_in_y else -1) > 0:
+        if spread_of(claim, survey.datasets).evidence(contrast) * (1 if group.more_in_y else -1) >= _UNEQUAL:
             yield _by_column(claim, group.rule, len(survey.owners)) if group.rule and not survey.images else claim
 
 

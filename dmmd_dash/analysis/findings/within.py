@@ -84,6 +84,10 @@ def _follows_from_shares(claim: Claim, survey: Survey, classes: Attribute, outco
     is_suspect = any(own.confirmed or own.combined <= _SUSPECT / len(related) for own in related)
     if claim.kind == "overall":
         return not is_suspect
+    # A change within one class is plainest to that class's own test.
+    sizes = np.bincount(classes.codes[inside & compared] + 1)
+    if contrast.is_pair and sizes.max() >= _MOSTLY * sizes.sum() and sizes.argmax() - 1 not in related[0].promising:
+        return True
     return _explained(inside[compared], in_b[compared], classes.codes[compared] + 1) >= _EXPLAINED[is_suspect]
 
 
