@@ -8,6 +8,7 @@ from scipy.stats import binom
 
 from benchmarks.data import real
 from benchmarks.measuring import Figure
+from benchmarks.planted import tested
 from dmmd_dash.analysis.inputs.assembly import Inputs, assemble
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors.representation import embed_inputs
@@ -27,7 +28,7 @@ def findings(cells, cache, seed, sizes, without=None):
     kept = np.array(cells.values("label")) != without
     sides = {"a": places < sizes[0], "b": (places >= sizes[0]) & (places < sum(sizes)) & kept}
     datasets = [replace(cells.take(np.flatnonzero(own)), name=name) for name, own in sides.items()]
-    return recipes.fresh(Inputs(datasets), replace(SETTINGS, seed=seed), cache, silent).result.findings
+    return tested(recipes.fresh(Inputs(datasets), replace(SETTINGS, seed=seed), cache, silent).result.findings)
 
 
 def run():

@@ -6,7 +6,7 @@ from scipy.stats import binom
 import dmmd_dash as dmmd
 from benchmarks.data import embedded, real
 from benchmarks.measuring import Figure, resumable, timed
-from benchmarks.planted import CHANGEABLE, changed, collection, compared, draw, with_planted
+from benchmarks.planted import CHANGEABLE, changed, collection, compared, draw, tested, with_planted
 from dmmd_dash.analysis.findings.finding import OF_CONTENT
 
 UNCHANGED_RUNS, RUNS = 300, 30
@@ -26,7 +26,7 @@ def unchanged(sizes, copied, seed):
         for size, count in zip(sizes, bursts, strict=True)
     ]
     result = compared(datasets, seed, labelled=True).result
-    return bool(result.findings) or any(pair.differs for pair in result.pairs)
+    return bool(tested(result.findings)) or any(pair.differs for pair in result.pairs)
 
 
 def burst(first):
@@ -56,7 +56,7 @@ def planted_run(name, size, groups, seed):
     (pair,) = analysis.result.pairs
     return {
         "differs": pair.differs,
-        "findings": len(analysis.result.findings),
+        "findings": len(tested(analysis.result.findings)),
         "best": best,
         "novel": float(np.mean(marks[len(a) + novel] != "")),
         "least": pair.least_group[1],

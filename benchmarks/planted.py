@@ -136,6 +136,11 @@ def with_planted(name, rng, size, groups):
     return usual[:size], usual[size:] + planted
 
 
+def tested(findings):
+    """Leaks and conflicts rest on no test, and real collections hold a few true ones."""
+    return [finding for finding in findings if finding.kind not in ("leak", "conflict")]
+
+
 def compared(datasets, seed, labelled=False, **settings):
     """The coreset plays no part in the findings, so it is kept small."""
     inputs = Inputs([_dataset(name, own, labelled) for name, own in zip("abcdefg", datasets, strict=False)])
