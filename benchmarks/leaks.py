@@ -4,9 +4,11 @@ imagededup's hashes run beside ours where it is installed: `pip install --no-dep
 """
 
 import io
+import sys
 import tempfile
 import time
 from collections import Counter
+from unittest.mock import Mock
 
 import numpy as np
 from PIL import Image
@@ -49,6 +51,8 @@ def scored(what, flagged, ways, is_ours=False):
 
 
 def by_imagededup(name, train, test, ways):
+    # The package imports PyTorch and Matplotlib, which its hashes do not use.
+    sys.modules.update(dict.fromkeys(["imagededup.methods.cnn", "imagededup.utils.plotter"], Mock()))
     try:
         from imagededup.methods.hashing import PHash
     except ImportError:
