@@ -52,6 +52,13 @@
       dmmd.obey({ url: view ? `${url}?${new URLSearchParams({ view })}` : url });
     },
     dialog: (answer, element) => openDialog(element),
+    // Nothing can draw it again, so it goes straight into the dialog.
+    "show token": ({ token }, form) => {
+      const shown = form.nextElementSibling;
+      shown.querySelector("input").value = shown.querySelector("[data-copy]").dataset.copy = token;
+      [form.hidden, shown.hidden] = [true, false];
+      shown.querySelector("[data-copy]").focus();
+    },
     merged: ({ merged }) => {
       const url = new URL(location);
       url.searchParams.set("datasets", [...new Set(chosenDatasets().map((id) => merged[id] ?? id))]);
@@ -81,7 +88,10 @@
     event.preventDefault();
     if (form.ariaBusy === "true") return;
     const request = JSON.parse(form.dataset.request);
-    const saved = await send(form, { ...request, body: { ...request.body, ...Object.fromEntries(new FormData(form)) } });
+    const body = { ...request.body };
+    // Where the body has a list, the fields of that name are added to it.
+    for (const [name, value] of new FormData(form)) body[name] = Array.isArray(body[name]) ? [...body[name], value] : value;
+    const saved = await send(form, { ...request, body });
     for (const field of form.querySelectorAll("[name]")) field.ariaInvalid = saved ? null : "true";
   });
 

@@ -1,4 +1,4 @@
-// Sends dropped or picked folders to web/routes/uploads.py in batches, and archives in pieces; then has them imported.
+// Sends dropped or picked folders to web/api/uploads.py in batches, and archives in pieces; then has them imported.
 (() => {
   const FILES_PER_BATCH = 200;
   const BYTES_PER_BATCH = 16e6;
@@ -7,7 +7,7 @@
   const CANCELLED = "cancelled";
   let running = null;
 
-  const uploads = () => dmmd.at("/uploads");
+  const uploads = () => dmmd.at("/api/v1/uploads");
 
   const { Refusal } = dmmd;
   dmmd.isUploading = () => running !== null;
@@ -92,9 +92,9 @@
     }
   }
 
-  // Starts the job that makes datasets of what was sent, and follows it until it has their ids.
-  async function importJob(asked, signal, report) {
-    let job = await retried(signal, () => post(dmmd.at("/api/v1/datasets"), signal, asked));
+  // Starts the job that makes datasets or a monitor's batch of what was sent, and follows it to its end.
+  async function importJob(route, asked, signal, report) {
+    let job = await retried(signal, () => post(route, signal, asked));
     const url = dmmd.at(`/api/v1/jobs/${job.id}`);
     signal.addEventListener("abort", () => signal.reason === CANCELLED && post(`${url}/cancel`).catch(() => dmmd.notify("The import could not be cancelled, and may still finish.", true)));
     while (["queued", "running"].includes(job.state)) {
@@ -104,7 +104,7 @@
       job = await retried(signal, () => dmmd.request("GET", url, undefined, signal));
     }
     if (job.state !== "done") throw new Refusal(job.error ?? "The import was cancelled.");
-    return job.datasets;
+    return job;
   }
 
   // The same files give the same fingerprint in any order, which is how an interrupted upload is found again.
@@ -168,7 +168,11 @@
     try {
       const { signal } = running;
       const asked = typeof source === "string" ? { path: source } : await sendFiles(source, zone.dataset, signal, report);
-      const added = await importJob(asked, signal, report);
+      const { datasets: added, batch, is_new: isNew } = await importJob(zone.dataset.batches ?? dmmd.at("/api/v1/datasets"), asked, signal, report);
+      if (batch) {
+        if (!isNew) dmmd.notify("That batch was added before, and counts once.");
+        return zone.isConnected && dmmd.obey({ url: `?batch=${batch}` });
+      }
       const next = new URL(location.pathname === dmmd.at("/new") ? location : dmmd.at("/new"), location);
       for (const name of ["datasets", "added"]) next.searchParams.set(name, [next.searchParams.get(name), ...added].filter(Boolean));
       dmmd.go(next);
@@ -191,16 +195,16 @@
     event.preventDefault();
     upload(form.closest(".dropzone"), form.elements.path.value.trim());
   });
-  // One file that is read at once, such as a model's predictions. The answer holds parameters for the page.
+  // A model's predictions are read at once.
   dmmd.on("change", "[data-post]", async (input) => {
     const [file] = input.files;
     const [problem, label] = [input.closest(".card").querySelector(".problem"), input.previousElementSibling];
     const idle = label.textContent;
     [problem.textContent, label.textContent] = ["", "Reading…"];
     try {
-      const { notice, ...answer } = await post(`${input.dataset.post}?name=${encodeURIComponent(file.name)}`, undefined, file);
-      if (notice) dmmd.notify(notice);
-      for (const [name, value] of Object.entries(answer)) dmmd.setParameter(name, value);
+      const { model } = await post(`${input.dataset.post}?name=${encodeURIComponent(file.name)}`, undefined, file);
+      if (model === null) dmmd.notify("The labels were added.");
+      else dmmd.setParameter("model", model);
       dmmd.obey({ redraw: true });
       scrollTo(0, 0);
     } catch (error) {

@@ -18,6 +18,7 @@ NAMES = [
     "findings",
     "leaks",
     "classes",
+    "monitor",
     "boxes",
     "power",
     "four_corners",

@@ -52,7 +52,9 @@ def scored(what, flagged, ways, is_ours=False):
 
 def by_imagededup(name, train, test, ways):
     # The package imports PyTorch and Matplotlib, which its hashes do not use.
-    sys.modules.update(dict.fromkeys(["imagededup.methods.cnn", "imagededup.utils.plotter"], Mock()))
+    sys.modules.update(
+        dict.fromkeys([f"imagededup.{name}" for name in ("methods.cnn", "utils.plotter", "utils.models")], Mock())
+    )
     try:
         from imagededup.methods.hashing import PHash
     except ImportError:

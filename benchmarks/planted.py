@@ -143,14 +143,14 @@ def tested(findings):
 
 def compared(datasets, seed, labelled=False, **settings):
     """The coreset plays no part in the findings, so it is kept small."""
-    inputs = Inputs([_dataset(name, own, labelled) for name, own in zip("abcdefg", datasets, strict=False)])
-    return recipes.fresh(inputs, Settings(exemplars=4, criticisms=0, seed=seed, **settings), _cache(), silent)
+    inputs = Inputs([as_dataset(name, own, labelled) for name, own in zip("abcdefg", datasets, strict=False)])
+    return recipes.fresh(inputs, Settings(exemplars=4, criticisms=0, seed=seed, **settings), shared_cache(), silent)
 
 
-_cache = cache(InMemoryCache)
+shared_cache = cache(InMemoryCache)
 
 
-def _dataset(name, pictures, labelled):
+def as_dataset(name, pictures, labelled=False):
     items = [
         Item(path=str(row), digest=own.digest, label=own.kind if labelled else None) for row, own in enumerate(pictures)
     ]

@@ -41,6 +41,16 @@ CLASSES = 30_000
 """Predictions of more classes are refused."""
 CRITICISMS = 100
 """A larger setting is refused."""
+HORIZON = 1_000
+"""A monitor with a longer horizon is refused."""
+LEAST_BATCH = 10
+"""A monitor refuses a batch with fewer distinct items."""
+ALERT_ATTEMPTS = 12
+"""After so many, each twice as late as the last, an alert waits for the next batch or for the owner."""
+IDEMPOTENCY_DAYS = 7
+"""The answer to a request with an `Idempotency-Key` is kept this long."""
+PAGE_SIZE = 1_000
+"""A larger `limit` in the HTTP API is refused."""
 NAME_LENGTH = 200
 """A longer name is refused."""
 PATH_LENGTH = 1_000

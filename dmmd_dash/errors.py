@@ -9,6 +9,10 @@ class NotFoundError(InputError):
     """A dataset, comparison or job does not exist, or no longer does."""
 
 
+class ConflictError(InputError):
+    """What is asked clashes with what there is, as when a name is taken."""
+
+
 class EmptyTableError(InputError):
     """A table has no rows."""
 

@@ -10,6 +10,7 @@ from dmmd_dash import config
 _PACKAGE = Path(__file__).parent
 # The wheel carries the assets inside the package; a checkout has them beside it.
 ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
+PORT = 8050
 DOWNLOADS = "cache/downloads"
 """Within the data folder."""
 

@@ -22,6 +22,7 @@ from dmmd_dash.web import create_server
 from tests.helpers import (
     ROOT,
     clusters,
+    embeddings,
     predictions_for,
     upload,
     work_off,
@@ -90,6 +91,25 @@ def children(store, images, kernel_job, inputs):
     }
 
 
+def watch(workspace, store):
+    """Make a monitor with an alarm, a finding that is named and accepted, and two references."""
+    rng, monitors = np.random.default_rng(0), workspace.monitors
+    weeks = {"usual": embeddings(rng, 300), "week 1": embeddings(rng, 100), "week 2": embeddings(rng, 100, {20: 30})}
+    source = dmmd.compare(weeks, exemplars=5).save()[3:]
+    monitor = monitors.get(monitors.start_from_comparison("Weekly", source, "usual", 10, 0.01, None).monitor_id)
+    work_off(store)
+    monitors.change_followed(monitor, 1, "The new kind", accepted=True)
+    monitors.start_promotion(monitor, [1], keep_reference=True)
+    work_off(store)
+    history = monitors.history(monitor)
+    return {
+        "about": monitors.about(history),
+        "batches": list(map(monitors.described, history.batches)),
+        "link": workspace.sharing.add_link(monitor.id, reuse=False),
+        "token": workspace.sharing.create_token("cron")[1],
+    }
+
+
 def downloads(store, client, name, id_):
     """What the comparison's share link gives, by address."""
     names = ["result.json", "exemplars.csv", "criticisms.csv"]
@@ -111,6 +131,7 @@ def fill(store, inputs):
     ids |= children(store, ids["images"], kernel_job, inputs)
     ids["by fair features"] = workspace.comparisons.derive(ids["tables"], fairness_job, 2)
     work_off(store)
+    monitor = watch(workspace, store)
     work_off(store)  # Their maps.
     client = create_server(workspace, "127.0.0.1").test_client()
     finished = {name: downloads(store, client, name, id_) for name, id_ in ids.items()}
@@ -120,6 +141,7 @@ def fill(store, inputs):
     store.uploads.add(store.uploads.begin("unfinished"), files[:5])
     return {
         "comparisons": finished,
+        "monitor": monitor,
         "waiting": children(store, ids["images"], kernel_job, inputs),
         "datasets": sorted([dataset.name, dataset.size, dataset.skipped] for dataset in store.datasets.newest(99)),
     }

@@ -12,6 +12,8 @@ from dmmd_dash.serialisation import Keys, Schema
 from dmmd_dash.stats.coresets.solve import check_algorithm
 from dmmd_dash.stats.kernels.gaussian import GaussianKernel
 
+_LEAST_ALPHA = 0.005
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
@@ -42,7 +44,8 @@ class Settings:
     """The datasets that a generator made, which are scored against the reference."""
     within: str | None = None
     """A column, such as the camera, apart from which the datasets are compared. By default, the label is tried."""
-    alpha: Annotated[float, Field(ge=0.005, le=0.5)] = 0.05
+    alpha: Annotated[float, Field(gt=0, le=0.5)] = 0.05
+    """Users give at least `_LEAST_ALPHA`. A monitor shares theirs out among its batches."""
     test_groups: str | None = None
     """A column, such as the patient or video, whose rows move together in tests."""
     pairs: tuple[tuple[str, str], ...] = ()
@@ -81,6 +84,8 @@ def checked_settings(options: dict[str, Any]) -> Settings:
         first = error.errors()[0]
         raise InputError(f"The setting {first['loc'][1]} cannot be {first['input']!r}. {first['msg']}.") from error
     check_algorithm(settings.algorithm)
+    if settings.alpha < _LEAST_ALPHA:
+        raise InputError(f"The setting alpha cannot be {settings.alpha!r}. It should be at least {_LEAST_ALPHA}.")
     if settings.within and settings.test != "scan":
         raise InputError("The quick test cannot compare within classes. Leave out either setting.")
     return settings

@@ -5,7 +5,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from dmmd_dash.cli import backup, check, compare, serve
+from dmmd_dash.cli import backup, check, compare, monitor, serve, token
 from dmmd_dash.errors import InputError, WeightsError
 from dmmd_dash.version import VERSION
 
@@ -16,15 +16,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("dmmd", description="See how your image datasets differ.")
     parser.add_argument("--version", action="version", version=VERSION)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for add in (
-        serve.serve_command,
-        compare.command,
-        serve.worker_command,
-        check.command,
-        backup.backup_command,
-        backup.restore_command,
-    ):
-        command = add(commands)
+    leaves = [
+        serve.serve_command(commands),
+        compare.command(commands),
+        *monitor.commands(commands),
+        *token.commands(commands),
+        serve.worker_command(commands),
+        check.command(commands),
+        backup.backup_command(commands),
+        backup.restore_command(commands),
+    ]
+    for command in leaves:
         command.add_argument("--data-dir", metavar="DIR", help="the data folder (default: DMMD_DATA_DIR, or your own)")
     options = vars(parser.parse_args(arguments))
     try:

@@ -1,25 +1,20 @@
 """`dmmd compare`."""
 
 import argparse
-import io
-import json
 import sys
 from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from dmmd_dash.analysis.findings.gate import CHECKS, failed_checks, parse_checks
-from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.atomic import output_file
+from dmmd_dash.cli.options import add_reading, add_settings, as_keywords
+from dmmd_dash.cli.output import show, write_json
 from dmmd_dash.data.dates import UNITS
-from dmmd_dash.data.tables.columns import ColumnType
-from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.errors import InputError
 from dmmd_dash.render.exports.gate import outcomes
 from dmmd_dash.services.library import check_writable, compare
 from dmmd_dash.services.reading import check_table
-from dmmd_dash.stats.coresets.solve import ALGORITHMS
 from dmmd_dash.stats.two_sample.interface import METHODS
 
 
@@ -31,18 +26,8 @@ def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> 
     parser.set_defaults(run=_run)
     add = parser.add_argument
     add("paths", nargs="+", metavar="PATH", help="a folder, archive or table per dataset, or one folder of them")
-    add("--metadata", action="append", metavar="FILE", help="a table whose rows name the images")
-    add("--vectors", action="append", metavar="FILE", help="your own vectors for the images, in place of an encoder")
+    add_reading(parser)
     add("--group-by", metavar="COLUMN[:UNIT]", help=f"split by a column, by date ({', '.join(UNITS)}), or none")
-    add("--boxes", action="store_true", help="compare the annotated boxes, and not the whole images")
-    add("--column", dest="columns", action="append", metavar="NAME", help="of plain tables, compare only these columns")
-    add(
-        "--column-type",
-        dest="types",
-        action="append",
-        metavar="NAME=TYPE",
-        help=f"one of: {', '.join(get_args(ColumnType))}",
-    )
     add("--json", dest="json_file", metavar="FILE", help="write the full result there; - for standard output")
     add("--report", metavar="FILE", help="write the main views there, as one HTML file")
     add("--save", action="store_true", help="put the comparison into the dashboard")
@@ -51,13 +36,10 @@ def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> 
     add("--items", metavar="FILE", help="write a row per item there, as .csv or .parquet")
     add("--reference", metavar="NAME", help="test each other dataset against this one only")
     add("--generated", action="append", metavar="NAME", help="score this dataset as a generator's output")
-    add("--within", metavar="COLUMN", help="ask whether they differ apart from this column, such as the camera")
     add("--keep-list", metavar="FILE", help="list the images there that are left without leaks and duplicates")
     add("--fail-on", action="append", metavar="KIND[,KIND]", help=f"exit with status 1 on: {', '.join(CHECKS)}")
     add("--fail-on-drift", action="store_true", help="the same as --fail-on drift")
     add("--min-effect", type=float, metavar="MMD2", help="with --fail-on-drift, let smaller differences pass")
-    add("--alpha", type=float, metavar="A", help=f"the accepted chance of a false alarm (default: {Settings.alpha})")
-    add("--test-groups", metavar="COLUMN", help="rows that share a value here (a patient, a video) are related")
     add("--pair", dest="pairs", nargs=2, action="append", metavar="NAME", help="above 12 datasets, test this pair too")
     add(
         "--test",
@@ -73,21 +55,11 @@ def command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> 
         help="for a meta-test, what to pair into related tasks (default: labels)",
     )
     add("--related", action="append", metavar="NAME", help="for a meta-test, a dataset that the tasks come from")
-    add("--encoder", help=f"{', '.join(BUILT_IN)}, or an .onnx file (default: {Settings.encoder})")
-    add("--fast", action="store_true", help="look at the images at the smallest size")
-    size = parser.add_mutually_exclusive_group().add_argument
-    size("--eps2", type=float, metavar="E", help=f"how close the summary must be (default: {Settings.eps2})")
-    size("--exemplars", type=int, metavar="N", help="a number of exemplars, in place of --eps2")
-    add("--no-noise-aware", dest="noise_aware", action="store_false", help="hold small datasets to --eps2 too")
-    add("--algorithm", choices=ALGORITHMS, help=f"default: {Settings.algorithm}")
-    add("--kernel", type=_kernel, metavar="K", help="scales per dataset (default) or label, or given: 60.5,51.2")
     add("--candidates", action="append", metavar="NAME", help="take exemplars only from this dataset; may be repeated")
     add("--pool", metavar="PATH", help="take exemplars from this folder, which is not itself compared")
     add("--extend", metavar="FILE", help="an earlier --json of some of these datasets, whose exemplars are kept")
-    add("--criticisms", type=int, metavar="N", help=f"of each kind, per dataset (default: {Settings.criticisms})")
-    add("--seed", type=int, metavar="N", help=f"default: {Settings.seed}")
     add("--no-cache", dest="cache", action="store_false", help="neither read nor keep vectors in the data folder")
-    add("--progress", action=argparse.BooleanOptionalAction, help="show a progress bar (default: in a terminal)")
+    add_settings(parser)
     return parser
 
 
@@ -116,17 +88,11 @@ def _run(
         check_table(table)  # A mistyped name should not wait for the comparison.
     if not min_effect >= 0 or (min_effect and "drift" not in checks):
         raise InputError("--min-effect takes a number from 0 up, and goes with --fail-on-drift.")
-    if "types" in options:
-        options["column_types"] = dict(pair.rpartition("=")[::2] for pair in options.pop("types"))
-    options.setdefault("progress", sys.stderr.isatty())
-    comparison = compare(paths, items=items, **options)
+    comparison = compare(paths, items=items, **as_keywords(options))
     for method, pair in product(tests, options.get("pairs", [None])):
         comparison.test(method, pair, tasks=tasks, related=related)
 
-    content = json.dumps(comparison.to_dict(), indent=1, allow_nan=False) if json_file else ""
-    if json_file not in (None, "-"):
-        with output_file(Path(str(json_file))) as file:
-            file.write(f"{content}\n".encode())
+    content = write_json(json_file, comparison.to_dict)
     try:
         for table in predictions:
             comparison.add_predictions(table)
@@ -135,9 +101,7 @@ def _run(
             comparison.report(report, title)
         if save:
             print(f"Saved. `dmmd serve` shows it at {comparison.save(title)}", file=sys.stderr)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # Not every console has ε or the user's script.
-    print(content if json_file == "-" else comparison, flush=True)
+    show(content or str(comparison))
     if "keep_list" in options:
         count, total = len(comparison.keep_list()), sum(dataset.size for dataset in comparison.result.datasets)
         print(f"{options['keep_list']} lists {count:,} to keep, and leaves out {total - count:,}.", file=sys.stderr)
@@ -145,7 +109,3 @@ def _run(
     for line in outcomes(comparison.result, checks, failed, min_effect):
         print(line, file=sys.stderr)
     return int(bool(failed))
-
-
-def _kernel(text: str) -> str | list[str]:
-    return text if text.isalpha() else text.split(",")

@@ -10,13 +10,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from dmmd_dash.errors import InputError
+from dmmd_dash.locations import PORT
 from dmmd_dash.logs import start_logging
 
 
 def serve_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> argparse.ArgumentParser:
     parser = commands.add_parser("serve", help="start the dashboard and its worker")
     parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s, this machine only")
-    parser.add_argument("--port", type=int, default=8050, help="default: %(default)s; 0 picks a free one")
+    parser.add_argument("--port", type=int, default=PORT, help="default: %(default)s; 0 picks a free one")
     parser.add_argument("--no-worker", dest="works", action="store_false", help="leave the jobs to other workers")
     parser.set_defaults(run=_serve)
     return parser

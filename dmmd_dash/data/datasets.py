@@ -14,7 +14,8 @@ from dmmd_dash.data.files import File
 from dmmd_dash.data.items import Item, item_rows, period_of_record
 from dmmd_dash.data.paths import named_like_image, natural_order
 from dmmd_dash.data.pictures import picture_key
-from dmmd_dash.data.tables.columns import Column, from_arrow, stack_columns
+from dmmd_dash.data.tables.arrays import text_array
+from dmmd_dash.data.tables.columns import Column, as_arrow, from_arrow, stack_columns
 from dmmd_dash.data.tables.table import column_key
 from dmmd_dash.stats.rows import Array, Indices, slices
 
@@ -31,6 +32,11 @@ class Skipped:
 
     path: str
     reason: str
+
+
+def skipped_note(skipped: Sequence[Skipped]) -> str:
+    """Say in brackets what was skipped, if anything was."""
+    return next((f" ({len(skipped):,} skipped, such as {file.path}: {file.reason})" for file in skipped), "")
 
 
 def no_content(digest: str) -> bytes:
@@ -137,6 +143,12 @@ class Dataset:
         vectors = None if self.vectors is None else self.vectors[rows]
         return replace(self, items=self.items.take(rows), metadata=metadata, vectors=vectors)
 
+    def under_its_name(self) -> "Dataset":
+        """Put its name in front of its paths, which then stay apart from those of other datasets."""
+        skipped = [replace(file, path=f"{self.name}/{file.path}") for file in self.skipped]
+        paths = text_array([f"{self.name}/{path}" for path in self.paths()])
+        return replace(self, skipped=skipped).with_items(path=paths)
+
     def with_items(self, **columns: pa.Array) -> "Dataset":
         """Replace columns of `items`, such as `label` or `date`."""
         return replace(self, items=pa.table({name: self.items[name] for name in self.items.column_names} | columns))
@@ -206,6 +218,19 @@ def stacked_items(datasets: Sequence[Dataset]) -> pa.Table:
 
 def stacked_columns(datasets: Sequence[Dataset]) -> dict[str, Column]:
     return stack_columns([dataset.columns for dataset in datasets], [dataset.size for dataset in datasets])
+
+
+def stacked(name: str, datasets: Sequence[Dataset]) -> Dataset:
+    """Make one dataset of several. All must have vectors of one length, or none."""
+    arrays = [dataset.vectors for dataset in datasets if dataset.vectors is not None]
+    return Dataset(
+        name,
+        stacked_items(datasets),
+        as_arrow(stacked_columns(datasets)),
+        np.concatenate(arrays) if arrays else None,
+        [file for dataset in datasets for file in dataset.skipped],
+        read=reader_of(datasets),
+    )
 
 
 def _labels(paths: Sequence[str]) -> list[str | None]:

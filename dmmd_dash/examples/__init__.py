@@ -11,15 +11,17 @@ class Example:
     blurb: str
     credit: str
     datasets: tuple[str, ...]
-    """Folders in the archive, in the order to compare them."""
+    """Folders in the archive, in the order to compare them. A monitor has none."""
     cover: tuple[str, ...]
     """Files in the archive to show on the example's card."""
     has_model: bool = False
     """Whether classifiers are trained on its first dataset."""
+    source: str | None = None
+    """The example whose archive it uses, if it has none of its own."""
 
     @property
     def archive(self) -> Path:
-        return Path(__file__).with_name(f"{self.name}.zip")
+        return Path(__file__).with_name(f"{self.source or self.name}.zip")
 
 
 EXAMPLES = {

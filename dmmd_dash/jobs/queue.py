@@ -20,9 +20,11 @@ class Queue:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def request(self, task: str, parameters: dict[str, Any], comparison: str | None, lane: Lane) -> Job:
+    def request(
+        self, task: str, parameters: dict[str, Any], comparison: str | None, lane: Lane, monitor: str | None = None
+    ) -> Job:
         """Start a job, unless the same work is under way or done. Work that failed starts anew."""
-        job = self._store.jobs.request(task, parameters, comparison, lane)
+        job = self._store.jobs.request(task, parameters, comparison, lane, monitor)
         if job.state == "queued":
             self.remind(job.id)
         return job

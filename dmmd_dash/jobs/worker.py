@@ -28,9 +28,12 @@ _POLL_SECONDS, _BEAT_SECONDS, _PRUNE_SECONDS, _SWEEP_SECONDS = 0.2, 0.5, 3600, 6
 
 
 class Worker:
-    def __init__(self, store: Store, performer: str) -> None:
-        """`performer` names, as module:function, what a job's process calls with the store, job and progress."""
-        self._performer = performer
+    def __init__(self, store: Store, performer: str, chore: Callable[[], None] = lambda: None) -> None:
+        """`performer` names, as module:function, what a job's process calls with the store, job and progress.
+
+        `chore` is called every few seconds.
+        """
+        self._performer, self._chore = performer, chore
         self._store, self._queue, self._timeout = store, Queue(store), config.worker_timeout()
         self._name = f"{socket.gethostname()}:{os.getpid()}"
         self._running: dict[str, Job] = {}
@@ -44,6 +47,7 @@ class Worker:
         lanes = [self._repeat(partial(self._work, lane), _POLL_SECONDS) for lane in _LANES]
         self._repeat(self._help, _POLL_SECONDS)
         self._repeat(self._keep_house, self._timeout / 3)
+        self._repeat(self._chore, self._timeout / 3)
         self._repeat(partial(upkeep.sweep, self._store), _SWEEP_SECONDS)
         self._repeat(partial(upkeep.prune_caches, self._store), _PRUNE_SECONDS)
         try:
@@ -84,7 +88,11 @@ class Worker:
 
     def _supervise(self, job: Job) -> None:
         log.info(
-            "Job %s (%s of %s) started, attempt %d", job.id, job.task, job.comparison_id or "an upload", job.attempt
+            "Job %s (%s of %s) started, attempt %d",
+            job.id,
+            job.task,
+            job.comparison_id or job.monitor_id or "an upload",
+            job.attempt,
         )
         began, jobs = time.monotonic(), self._store.jobs
 
@@ -107,7 +115,7 @@ class Worker:
 
     def _help(self) -> None:
         def is_idle() -> bool:
-            return not any(job.task == "compare" for job in list(self._running.values()))
+            return not any(job.task == "compare" or job.monitor_id for job in list(self._running.values()))
 
         if is_idle() and (id_ := self._store.shards.job_in_need(self._beyond_help | self._running.keys())):
             log.info("Helping to embed for job %s", id_)

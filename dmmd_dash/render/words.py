@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dmmd_dash.analysis.result import Pair
+from dmmd_dash.analysis.result import Pair, Result
 from dmmd_dash.phrases import counted, listed
 
 
@@ -33,6 +33,15 @@ def tally(pairs: Sequence[Pair]) -> str:
     if differing == tested > 2:
         return f"All {which} of datasets differ"
     return f"{differing} of the {which} of datasets differ{'s' if differing == 1 else ''}"
+
+
+def gist(result: Result) -> str:
+    """Give a comparison's verdict in a line."""
+    if found := result.findings:
+        return f"{counted(len(found), 'finding')}: {found[0].title}{', …' * (len(found) > 1)}"
+    if len(result.pairs) == 1 and not (pair := result.pairs[0]).problem:
+        return "They differ" if pair.differs else "No difference was found"
+    return tally(result.pairs) if result.pairs else "One dataset, with nothing to compare it to"
 
 
 def versus(names: Sequence[str]) -> str:

@@ -173,7 +173,9 @@ class ComparisonService:
         self._store.comparisons.name_exemplar(id_, exemplar, name)
 
     def delete(self, id_: str) -> None:
-        self._store.comparisons.delete(self.record(id_).id)
+        if self.record(id_).monitor_id:
+            raise InputError("This comparison belongs to a monitor, and is deleted with it.")
+        self._store.comparisons.delete(id_)
 
     def _launch(self, id_: str, plan: Plan, lane: Lane) -> str:
         self._queue.request(COMPARE, PLAN.dump(plan), id_, lane)
@@ -198,6 +200,8 @@ class ComparisonService:
         added: Sequence[ComparisonInput],
         job: str | None = None,
     ) -> str:
+        if parent.monitor_id:
+            raise InputError("This comparison belongs to a monitor, so no other can be made from it.")
         # A child of a child replaces the suffix, or following production would lengthen the title every week.
         stem = parent.title.partition(f" {suffix[0]} ")[0] if parent.parent_id else parent.title
         title = f"{stem} {suffix}"[: config.NAME_LENGTH]

@@ -15,18 +15,20 @@ from dmmd_dash.data.discovery import discover
 from dmmd_dash.data.downloads import Downloads
 from dmmd_dash.data.files import File
 from dmmd_dash.data.formats import archive_stem, named_like_archive, unpack
-from dmmd_dash.data.paths import distinct_names
+from dmmd_dash.data.paths import DistinctPaths, distinct_names
 from dmmd_dash.data.sources import Source
+from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError
 from dmmd_dash.jobs.queue import Queue
 from dmmd_dash.locations import DOWNLOADS
 from dmmd_dash.progress import Progress, silent
-from dmmd_dash.serialisation import Schema
+from dmmd_dash.serialisation import Keys, Schema
 from dmmd_dash.store import Store
 from dmmd_dash.store.jobs import Job
 
 IMPORT = "import"
 """The task of the job that makes datasets of an upload."""
+_NO_FILES = "There are no files in that folder. Choose a folder that holds images."
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class ImportParameters:
     """The folders that links may lead to. They are the server's, which a worker need not have been told."""
 
 
-_PARAMETERS = Schema(ImportParameters, {ImportParameters: "upload archives path roots"})
+IMPORT_KEYS: Keys = {ImportParameters: "upload archives path roots"}
+_PARAMETERS = Schema(ImportParameters, IMPORT_KEYS)
 
 
 class ImportService:
@@ -58,18 +61,45 @@ class ImportService:
     def add_to_archive(self, upload: str, name: str, offset: int, piece: IO[bytes]) -> int:
         return self._uploads.append(upload, name, offset, piece)
 
-    def start(self, upload: str | None, archives: Sequence[str] = (), path: str | None = None) -> Job:
-        """Start the job that makes datasets of an upload, of a path on the server, or of both."""
+    def receive(self, files: Iterable[tuple[str, IO[bytes]]]) -> tuple[str, list[str]]:
+        """Take a whole upload at once, as names and streams. Returns its id, and the archives among them."""
+        upload, archives, paths = self._uploads.begin(), [], DistinctPaths()
+        for name, stream in ((paths.add(name), stream) for name, stream in files):
+            if named_like_archive(name):
+                self._uploads.append(upload, name, 0, stream)
+                archives.append(name)
+            else:
+                self._uploads.add(upload, [File.of_bytes(name, stream.read())])
+        return upload, archives
+
+    def checked(self, upload: str | None, archives: Sequence[str] = (), path: str | None = None) -> ImportParameters:
+        """Check that an upload is open and that a path on the server is allowed. One of the two will do."""
         roots = config.import_roots() if path is not None else ()
         place = None if path is None else _allowed(path, roots)
         self._uploads.origin(upload := upload or self._uploads.begin())
-        parameters = ImportParameters(upload, tuple(archives), place, roots)
-        return self._queue.request(IMPORT, _PARAMETERS.dump(parameters), None, "import")
+        return ImportParameters(upload, tuple(archives), place, roots)
+
+    def start(self, upload: str | None, archives: Sequence[str] = (), path: str | None = None) -> Job:
+        """Start the job that makes datasets of an upload, of a path on the server, or of both."""
+        return self._queue.request(IMPORT, _PARAMETERS.dump(self.checked(upload, archives, path)), None, "import")
 
     def perform(self, job: Job, progress: Progress) -> None:
-        asked = _PARAMETERS.load(job.parameters)
-        if self.datasets_of(job):
-            return  # An earlier attempt was killed after its work was done.
+        if not self.datasets_of(job):  # Or an earlier attempt was killed after its work was done.
+            self._gather(asked := _PARAMETERS.load(job.parameters), progress)
+            self.finish(asked.upload, progress)
+
+    def read_as_one(self, asked: ImportParameters, progress: Progress) -> tuple[str, list[Dataset | Table]]:
+        """Read an upload as one folder, and make no datasets of it. Also returns its name, if it has just one."""
+        self._gather(asked, progress)
+        files = _with_archives_as_folders(self._uploads.files(asked.upload))
+        tops = {file.path.partition("/")[0] for file in files}
+        name = tops.pop() if len(tops) == 1 else ""
+        files = files if name else [replace(file, path=f"files/{file.path}") for file in files]
+        if not (parts := discover(files, whole=True, progress=progress)):
+            raise InputError(_NO_FILES)
+        return name, parts
+
+    def _gather(self, asked: ImportParameters, progress: Progress) -> None:
         for name in asked.archives:
             for count in self.unpack(asked.upload, name):
                 progress(f"Unpacking {name}: {count:,} files", 0, 1)
@@ -78,7 +108,6 @@ class ImportService:
                 raise InputError(f"The worker cannot see {asked.path}. Give it the same import folders as the server.")
             for count in self._copy(asked.upload, asked.path, asked.roots, progress):
                 progress(f"Copying: {count:,} files", 0, 1)
-        self.finish(asked.upload, progress)
 
     def datasets_of(self, job: Job) -> list[str]:
         """Return the ids of the datasets that an import has made."""
@@ -115,7 +144,7 @@ class ImportService:
         files = _with_archives_as_folders(self._uploads.files(upload))
         parts = discover(files, decode_all=True, skip_bad_tables=True, progress=progress)
         if not parts:
-            raise InputError("There are no files in that folder. Choose a folder that holds images.")
+            raise InputError(_NO_FILES)
         progress("Storing the datasets", 0, 1)
         for dataset in (part for part in parts if isinstance(part, Dataset)):
             for count in self._uploads.adding_images(upload, dataset):

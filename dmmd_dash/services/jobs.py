@@ -21,6 +21,9 @@ class JobService:
             raise NotFoundError("There is no such job.")
         return job
 
+    def newest(self, count: int, offset: int = 0) -> list[Job]:
+        return self._store.jobs.newest(count, offset)
+
     def cancel(self, id_: str) -> None:
         self._store.jobs.cancel(self.get(id_).id)
 

@@ -29,7 +29,7 @@ from dmmd_dash.locations import DOWNLOADS, data_folder
 from dmmd_dash.progress_bar import progress_bar
 from dmmd_dash.render.exports.spreadsheets import check_table_name
 from dmmd_dash.services import recipes
-from dmmd_dash.services.reading import Data, Locations, Reader, with_labels
+from dmmd_dash.services.reading import Data, Locations, Reader, beside, with_labels
 
 
 def compare(
@@ -113,10 +113,7 @@ def compare(
         )
         attached = reader.attached(metadata or (), vectors or ())
         parts, notes = reader.datasets(datasets, chosen.group_by is None)
-        if attached and any(isinstance(part, Dataset) for part in parts):
-            # The tables named replace those lying about.
-            parts = [part for part in parts if isinstance(part, Dataset) or part.made_from]
-        parts = with_labels(parts, labels or {})
+        parts = with_labels(beside(attached, parts), labels or {})
         pool_name = distinct_names([*(part.name for part in parts), "pool"])[-1]
         candidates = None if pool is None else reader.dataset(pool_name, pool)[0]
         inputs = assemble(parts, chosen, candidates, attached)

@@ -52,7 +52,7 @@ class Reader:
         if isinstance(given, Mapping):
             named = [(checked_name(str(name)), data) for name, data in given.items()]
         elif len(locations := _listed(given)) != 1 or Source(locations[0]).is_single_file:
-            named = list(zip(_names(locations), locations, strict=True))
+            named = list(zip(names_of(locations), locations, strict=True))
         else:
             return _without_empty(self._followed(self._discovered(locations[0], not split)))
         return self._followed([part for name, data in named for part in self._named(name, data)]), []
@@ -127,6 +127,13 @@ def _without_empty(parts: Parts) -> tuple[Parts, list[str]]:
     return [part for part in parts if part not in empty], notes
 
 
+def beside(attached: Sequence[Table], parts: Parts) -> Parts:
+    """Leave out the tables that lie among images, if others were named to describe those."""
+    if attached and any(isinstance(part, Dataset) for part in parts):
+        return [part for part in parts if isinstance(part, Dataset) or part.made_from]
+    return parts
+
+
 def with_labels(parts: Sequence[Dataset | Table], labels: Mapping[str, Sequence[object]]) -> list[Dataset | Table]:
     tables = {part.name: part for part in parts if isinstance(part, Table)}
     for name, given in labels.items():
@@ -152,7 +159,7 @@ def _listed(given: Locations) -> Sequence[Location]:
     return listed
 
 
-def _names(locations: Sequence[Location]) -> list[str]:
+def names_of(locations: Sequence[Location]) -> list[str]:
     """Name each after its last part; with the one before, where that tells train/images from live/images."""
     paths = [posixpath.split(Source(location).path) for location in locations]
     plain = [archive_stem(name) for _, name in paths]

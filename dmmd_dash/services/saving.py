@@ -4,8 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from dmmd_dash import config
+from dmmd_dash.analysis.models.predictions import Predictions
 from dmmd_dash.analysis.pipeline import Analysis
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.analysis.tasks import classifiers
 from dmmd_dash.comparison import Comparison
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.paths import checked_name
@@ -18,6 +21,7 @@ from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.store import Store
 from dmmd_dash.store.catalogue import new_id
 from dmmd_dash.store.comparisons import ComparisonInput
+from dmmd_dash.store.monitors import Monitor
 
 
 class SavingService:
@@ -50,6 +54,20 @@ class SavingService:
         except BaseException:
             store.comparisons.delete(id_)
             raise
+        store.jobs.record_done(new_id(), COMPARE, PLAN.dump(Plan()), id_)
+        self._tasks.queue_map(id_)
+        return id_
+
+    def save_for_monitor(
+        self, monitor: Monitor, title: str, analysis: Analysis, models: list[Predictions], progress: Progress
+    ) -> str:
+        """Save a monitor's reference or batch. It gets no datasets, and is listed with the monitor alone."""
+        store, title = self._store, title[: config.NAME_LENGTH]
+        id_ = store.comparisons.create(title, analysis.result.settings, [], credit=monitor.credit, monitor=monitor.id)
+        store.comparisons.keep_images(id_, analysis.items.datasets, progress)
+        self.save_analysis(id_, analysis, progress)
+        if models:
+            store.record_run(id_, classifiers.TASK, classifiers.TrainingParameters(), models)
         store.jobs.record_done(new_id(), COMPARE, PLAN.dump(Plan()), id_)
         self._tasks.queue_map(id_)
         return id_

@@ -11,11 +11,14 @@ from dmmd_dash.jobs.queue import Queue
 from dmmd_dash.jobs.worker import Worker
 from dmmd_dash.locations import data_folder
 from dmmd_dash.serialisation import Schema, Value
+from dmmd_dash.services.alerts import AlertService
 from dmmd_dash.services.comparisons import ComparisonService
 from dmmd_dash.services.datasets import DatasetService
 from dmmd_dash.services.imports import ImportService
 from dmmd_dash.services.jobs import JobService
+from dmmd_dash.services.monitors import MonitorService
 from dmmd_dash.services.saving import SavingService
+from dmmd_dash.services.scoring import ScoringService
 from dmmd_dash.services.sharing import SharingService
 from dmmd_dash.services.tasks import TaskService
 from dmmd_dash.store import Store
@@ -35,6 +38,10 @@ class Workspace:
         self.saving = SavingService(store, self.comparisons, self.tasks)
         self.sharing = SharingService(store, self.comparisons)
         self.jobs = JobService(store)
+        self.alerts = AlertService(store)
+        self.monitors = MonitorService(store, queue, self.comparisons)
+        self.scoring = ScoringService(store, self.saving, self.alerts)
+        self.answers = store.answers
 
     @staticmethod
     def at(folder: Folder, *, must_exist: bool = False) -> "Workspace":
@@ -83,4 +90,4 @@ class Workspace:
 
     def work(self) -> None:
         """Run jobs until interrupted. Must be called on the main thread."""
-        Worker(self._store, "dmmd_dash.services.running:perform").run()
+        Worker(self._store, "dmmd_dash.services.running:perform", self.alerts.send_due).run()

@@ -5,6 +5,8 @@ import os
 from dmmd_dash import config
 from dmmd_dash.analysis.tasks.base import Artifact, Parameters, Task
 from dmmd_dash.locations import data_folder
+from dmmd_dash.store.answers import Answers
+from dmmd_dash.store.batches import Batches
 from dmmd_dash.store.cache import StoredCache
 from dmmd_dash.store.catalogue import new_id
 from dmmd_dash.store.comparisons import Comparisons
@@ -12,10 +14,12 @@ from dmmd_dash.store.datasets import Datasets
 from dmmd_dash.store.files import Files
 from dmmd_dash.store.jobs import Jobs
 from dmmd_dash.store.logins import Logins
+from dmmd_dash.store.monitors import Monitors
 from dmmd_dash.store.opening import open_catalogue
 from dmmd_dash.store.results import Results
 from dmmd_dash.store.shards import Shards
 from dmmd_dash.store.shares import Shares
+from dmmd_dash.store.tokens import Tokens
 from dmmd_dash.store.uploads import Uploads
 from dmmd_dash.store.workers import Workers
 
@@ -32,6 +36,10 @@ class Store:
         self.uploads = Uploads(self.folder, self.catalogue, self.files, self.datasets)
         self.comparisons = Comparisons(self.catalogue, self.files, self.results)
         self.shares = Shares(self.catalogue)
+        self.monitors = Monitors(self.folder, self.catalogue, self.comparisons)
+        self.batches = Batches(self.catalogue)
+        self.tokens = Tokens(self.catalogue)
+        self.answers = Answers(self.catalogue)
         self.jobs = Jobs(self.catalogue)
         self.shards = Shards(self.catalogue)
         self.workers = Workers(self.catalogue)

@@ -9,9 +9,11 @@ from sqlalchemy import Connection, Row, bindparam, delete, insert, literal, sele
 
 from dmmd_dash.analysis.settings import SETTINGS, Settings
 from dmmd_dash.data.datasets import Dataset
-from dmmd_dash.data.paths import checked_name
+from dmmd_dash.data.paths import DistinctPaths, checked_name
 from dmmd_dash.data.tables.table import Table
-from dmmd_dash.store.catalogue import Catalogue, new_id
+from dmmd_dash.progress import Progress
+from dmmd_dash.stats.rows import slices
+from dmmd_dash.store.catalogue import BATCH, Catalogue, new_id
 from dmmd_dash.store.datasets import StoredDataset
 from dmmd_dash.store.files import FileRow, Files
 from dmmd_dash.store.loading import load
@@ -34,6 +36,8 @@ class ComparisonRecord:
     settings: Settings
     credit: str
     parent_id: str | None
+    monitor_id: str | None = None
+    """The monitor whose reference or batch it is."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,7 @@ class Comparisons:
         *,
         credit: str = "",
         parent: str | None = None,
+        monitor: str | None = None,
     ) -> str:
         """Record a comparison, and return its id. With a parent, that one's inputs come first."""
         id_ = new_id()
@@ -74,6 +79,7 @@ class Comparisons:
             "settings": SETTINGS.dump(settings),
             "credit": credit,
             "parent_id": parent,
+            "monitor_id": monitor,
         }
         with self._catalogue.transaction() as connection:
             connection.execute(insert(comparisons).values(id=id_, created=time.time(), **values))
@@ -88,12 +94,31 @@ class Comparisons:
         with self._catalogue.transaction() as connection:
             _snapshot(connection, id_, chosen)
 
+    def keep_images(self, id_: str, datasets: Sequence[Dataset], progress: Progress) -> None:
+        """Keep the images of a comparison that was given no stored datasets."""
+        for position, dataset in enumerate(own for own in datasets if own.has_images):
+            given = dict(
+                zip(_INPUT_COLUMNS, astuple(ComparisonInput(dataset.name, None, dataset.folder, False)), strict=True)
+            )
+            self._catalogue.change(insert(comparison_inputs).values(comparison_id=id_, position=position, **given))
+            paths = dict(zip(dataset.items["digest"].to_pylist(), dataset.paths(), strict=True))
+            files = list(zip(map(DistinctPaths().add, paths.values()), paths, strict=True))
+            for part in slices(len(files), BATCH):
+                progress("Keeping the images", part.start, len(files))
+                with self._files.held():
+                    for digest in (digest for _, digest in files[part] if not self._files.has(digest)):
+                        self._files.put(dataset.read(digest))
+                    rows = [{"path": path, "digest": digest} for path, digest in files[part]]
+                    with self._catalogue.transaction() as connection:
+                        connection.execute(insert(comparison_files).values(comparison_id=id_, position=position), rows)
+
     def get(self, id_: str) -> ComparisonRecord | None:
         return next(map(_comparison, self._catalogue.rows(_BY_ID, {"id": id_})), None)
 
     def newest(self, count: int, offset: int = 0) -> list[ComparisonRecord]:
-        query = select(comparisons).order_by(comparisons.c.created.desc()).limit(count).offset(offset)
-        return [_comparison(row) for row in self._catalogue.rows(query)]
+        """List those that belong to no monitor."""
+        query = select(comparisons).filter_by(monitor_id=None).order_by(comparisons.c.created.desc())
+        return [_comparison(row) for row in self._catalogue.rows(query.limit(count).offset(offset))]
 
     def inputs(self, id_: str) -> list[ComparisonInput]:
         query = select(*comparison_inputs.c[_INPUT_COLUMNS]).where(comparison_inputs.c.comparison_id == id_)
@@ -162,4 +187,6 @@ def _snapshot(connection: Connection, id_: str, chosen: Sequence[ComparisonInput
 
 
 def _comparison(row: Row[*tuple[Any, ...]]) -> ComparisonRecord:
-    return ComparisonRecord(row.id, row.title, row.created, SETTINGS.load(row.settings), row.credit, row.parent_id)
+    return ComparisonRecord(
+        row.id, row.title, row.created, SETTINGS.load(row.settings), row.credit, row.parent_id, row.monitor_id
+    )

@@ -87,6 +87,9 @@ class Files:
                 return content
         raise UnreadableError(_DAMAGED)
 
+    def has(self, digest: str) -> bool:
+        return self._path(digest).exists()
+
     def size(self, digest: str) -> int:
         return self._path(digest).stat().st_size
 

@@ -35,6 +35,9 @@ class Job:
     seconds_left: float | None = None
     error: str | None = None
     lane: Lane = "short"
+    monitor_id: str | None = None
+    outcome: dict[str, Any] | None = None
+    """What it made, where that is no artifact."""
 
     @property
     def active(self) -> bool:
@@ -45,13 +48,19 @@ class Jobs:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
 
-    def request(self, task: str, parameters: dict[str, Any], comparison: str | None, lane: Lane) -> Job:
+    def request(
+        self, task: str, parameters: dict[str, Any], comparison: str | None, lane: Lane, monitor: str | None = None
+    ) -> Job:
         """Return the job for this work, making one unless it is under way or done. Two who ask at once get one."""
         now = self._catalogue.now()
         with self._catalogue.transaction() as connection:
-            job = _matching(connection.execute(_newest_first(comparison, task)), parameters)
+            job = _matching(
+                connection.execute(_newest_first(comparison, task).filter_by(monitor_id=monitor)), parameters
+            )
             if job is None or job.state in ("failed", "cancelled"):
-                job = Job(new_id(), comparison, task, parameters, now, "queued", heartbeat=now, lane=lane)
+                job = Job(
+                    new_id(), comparison, task, parameters, now, "queued", heartbeat=now, lane=lane, monitor_id=monitor
+                )
                 connection.execute(insert(jobs).values(astuple(job)))
         return job
 
@@ -71,6 +80,15 @@ class Jobs:
         """Return the newest job of a task with these parameters, or by default with any."""
         return _matching(self._catalogue.rows(_newest_first(comparison, task)), parameters)
 
+    def newest(self, count: int, offset: int = 0) -> list[Job]:
+        query = select(jobs).order_by(jobs.c.created.desc(), jobs.c.id).limit(count).offset(offset)
+        return [Job(*row) for row in self._catalogue.rows(query)]
+
+    def of_monitor(self, monitor: str) -> list[Job]:
+        """List a monitor's jobs of the last few days, oldest first."""
+        query = select(jobs).filter_by(monitor_id=monitor).order_by(jobs.c.created)
+        return [Job(*row) for row in self._catalogue.rows(query)]
+
     def claim(self, id_: str) -> Job | None:
         """Take a queued job. Of all who try, exactly one gets it."""
         waiting = update(jobs).where(jobs.c.id == id_, jobs.c.state == "queued")
@@ -85,6 +103,9 @@ class Jobs:
 
     def report(self, job: Job, stage: str, fraction: float, seconds_left: float | None) -> None:
         self._catalogue.change(_own(job).values(stage=stage, fraction=fraction, seconds_left=seconds_left))
+
+    def leave(self, job: Job, outcome: dict[str, Any]) -> None:
+        self._catalogue.change(_own(job).values(outcome=outcome))
 
     def finish(self, job: Job, error: str | None = None) -> None:
         self._catalogue.change(_own(job).values(state="done" if error is None else "failed", error=error))

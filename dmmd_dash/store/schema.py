@@ -14,15 +14,15 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 
 metadata = MetaData()
 
 
-def _owner(table: str, *, key: bool = False) -> Column[str]:
+def _owner(table: str, *, key: bool = False, optional: bool = False) -> Column[str]:
     """Refer to the row that this one belongs to, and is deleted with."""
     reference = ForeignKey(f"{table}s.id", ondelete="CASCADE")
-    return Column(f"{table}_id", Text, reference, primary_key=key, nullable=False, index=not key)
+    return Column(f"{table}_id", Text, reference, primary_key=key, nullable=optional, index=not key)
 
 
 datasets = Table(
@@ -57,6 +57,8 @@ comparisons = Table(
     Column("settings", JSON, nullable=False),
     Column("credit", Text, nullable=False),
     Column("parent_id", Text, ForeignKey("comparisons.id", ondelete="SET NULL")),
+    # A monitor's references and batches are comparisons. They outlast it for a moment, until their files are freed.
+    Column("monitor_id", Text, index=True),
 )
 
 comparison_inputs = Table(
@@ -91,21 +93,92 @@ exemplar_names = Table(
     Column("name", Text, nullable=False),
 )
 
+monitors = Table(
+    "monitors",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("created", Double, nullable=False),
+    Column("rules", JSON, nullable=False),
+    Column("credit", Text, nullable=False),
+    Column("notify", Text),
+)
+
+reference_versions = Table(
+    "reference_versions",
+    metadata,
+    _owner("monitor", key=True),
+    Column("number", Integer, primary_key=True),
+    Column("created", Double, nullable=False),
+    Column("comparison_id", Text, nullable=False),
+    Column("made_of", JSON, nullable=False),
+    Column("job_id", Text),
+)
+
+batches = Table(
+    "batches",
+    metadata,
+    _owner("monitor", key=True),
+    Column("number", Integer, primary_key=True),
+    Column("name", Text, nullable=False, index=True),
+    Column("content", Text, nullable=False, index=True),
+    Column("created", Double, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("comparison_id", Text, nullable=False),
+    Column("pooled_id", Text),
+    Column("verdict", JSON, nullable=False),
+    Column("alert", Text, index=True),
+    Column("alert_attempts", Integer, nullable=False),
+    Column("alert_due", Double, nullable=False),
+)
+
+followed = Table(
+    "followed",
+    metadata,
+    _owner("monitor", key=True),
+    Column("number", Integer, primary_key=True),
+    Column("version", Integer, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("accepted", Boolean, nullable=False),
+    Column("content", JSON, nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("digest", Text, nullable=False, index=True),
+)
+
+# What was answered to each `Idempotency-Key`. There is no status while the first request runs.
+answers = Table(
+    "answers",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("request", Text, nullable=False),
+    Column("created", Double, nullable=False, index=True),
+    Column("status", Integer),
+    Column("body", LargeBinary),
+)
+
 shares = Table(
     "shares",
     metadata,
     Column("token", Text, primary_key=True),
-    _owner("comparison"),
+    _owner("comparison", optional=True),
     Column("created", Double, nullable=False),
     Column("revoked", Double),
     Column("expires", Double),
+    _owner("monitor", optional=True),
 )
 
 jobs = Table(
     "jobs",
     metadata,
     Column("id", Text, primary_key=True),
-    Column("comparison_id", Text, ForeignKey("comparisons.id", ondelete="CASCADE"), index=True),
+    _owner("comparison", optional=True),
     Column("task", Text, nullable=False),
     Column("parameters", JSON, nullable=False),
     Column("created", Double, nullable=False),
@@ -118,6 +191,8 @@ jobs = Table(
     Column("seconds_left", Double),
     Column("error", Text),
     Column("lane", Text, nullable=False, server_default="long"),
+    _owner("monitor", optional=True),
+    Column("outcome", JSON),
 )
 
 vectors = Table(

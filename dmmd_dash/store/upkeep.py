@@ -21,6 +21,8 @@ _DRAFTS_LAST = 3600
 
 
 def sweep(store: Store) -> None:
+    store.monitors.forget_deleted()
+    store.answers.forget_old()
     for name, table in (("results", comparisons), ("incoming", datasets)):
         found = list((store.folder / name).glob("*"))  # A row always comes before its folder.
         known = {row.id for row in store.catalogue.rows(select(table.c.id))}

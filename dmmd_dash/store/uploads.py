@@ -152,8 +152,13 @@ class Uploads:
     def forget_abandoned(self) -> None:
         cutoff = time.time() - config.UNFINISHED_UPLOAD_DAYS * 86_400
         for row in self._catalogue.rows(select(datasets.c.id).where(datasets.c.staging, datasets.c.created < cutoff)):
-            self._datasets.delete(row.id)
-            shutil.rmtree(self._incoming / row.id, ignore_errors=True)
+            self.discard(row.id)
+
+    def discard(self, upload: str) -> None:
+        """Delete an upload, unless it has ended."""
+        if self._catalogue.rows(select(datasets.c.id).filter_by(id=upload, staging=True)):
+            self._datasets.delete(upload)
+            shutil.rmtree(self._incoming / upload, ignore_errors=True)
 
     def _rows_of(self, upload: str, part: Dataset | Table) -> list[FileRow]:
         """List a dataset's files. A table is stored now, as Arrow."""

@@ -1,6 +1,6 @@
 """Who may see what. All Dash callbacks share one route, so the check is where the data is fetched: here.
 
-The rest of the web layer can reach the services only through `owner` and `visit`.
+The rest of the web layer can reach the services only through `owner`, `visit` and `monitor_visit`.
 """
 
 import hmac
@@ -11,15 +11,16 @@ from urllib.parse import urlsplit
 
 from flask import Flask, current_app, redirect, request, session
 from werkzeug.exceptions import Forbidden, InternalServerError, NotFound, TooManyRequests, Unauthorized
-from werkzeug.wrappers import Response as Redirect
+from werkzeug.wrappers import Response
 
 from dmmd_dash import config
 from dmmd_dash.errors import DamagedError, NotFoundError
 from dmmd_dash.phrases import counted
+from dmmd_dash.services.records import TOKEN_PREFIX
 from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.web import urls
 from dmmd_dash.web.policy import Policy, is_loopback
-from dmmd_dash.web.visit import Visit
+from dmmd_dash.web.visit import MonitorVisit, Visit
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +57,25 @@ def owner() -> Workspace:
     if not _is_owner():
         raise Unauthorized("Log in to do this.")
     return _workspace()
+
+
+def owner_in_person() -> Workspace:
+    """Return the workspace to its owner, but not for an API token."""
+    if (_bearer() or "").startswith(TOKEN_PREFIX):
+        raise Forbidden("A token cannot manage tokens. Log in to the dashboard, or use “dmmd token”.")
+    return owner()
+
+
+def monitor_visit(address: str) -> MonitorVisit | None:
+    """Grant leave to read the monitor at /m/<id> or /s/<token>. Returns None if that is no monitor's address."""
+    match urls.local(address).strip("/").split("/"):
+        case ["m", key]:
+            monitor = owner().monitors.get(key)
+        case ["s", token] if shared := _workspace().sharing.monitor_shared_by(token):
+            monitor = shared
+        case _:
+            return None
+    return MonitorVisit(_workspace(), monitor, urls.at("/" + urls.local(address).strip("/")))
 
 
 def visit(address: str) -> Visit:
@@ -100,13 +120,21 @@ def _workspace() -> Workspace:
     return workspace
 
 
+def _bearer() -> str | None:
+    """Return the token that a request to the API came with. Elsewhere the header is a proxy's business."""
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" and request.path.startswith(urls.API) else None
+
+
 def _is_owner() -> bool:
+    if (token := _bearer()) is not None and (token.startswith(TOKEN_PREFIX) or "owner" not in session):
+        return _workspace().sharing.is_token(token)
     return policy().password is None or (
         "owner" in session and _workspace().sharing.is_logged_in(str(session["owner"]))
     )
 
 
-def _guard() -> Redirect | None:
+def _guard() -> Response | None:
     if policy().password is None:
         # A web page can point its own name at 127.0.0.1, and a proxy can put us on the internet.
         forwarded = any(header in request.headers for header in _FORWARDING_HEADERS)
@@ -121,6 +149,13 @@ def _guard() -> Redirect | None:
         raise Forbidden("Requests from other sites are refused. Behind a proxy, set DMMD_PUBLIC_URL.")
     if request.path in _OPEN_PATHS or request.path.startswith(_OPEN_PREFIXES) or _is_owner():
         return None
-    if request.method == "GET" and not request.path.startswith(urls.API):
+    if request.path.startswith(urls.API):
+        problem = (
+            "Log in, or send “Authorization: Bearer TOKEN”."
+            if _bearer() is None
+            else "This token is wrong, or revoked."
+        )
+        return current_app.make_response(({"error": problem}, 401, {"WWW-Authenticate": "Bearer"}))
+    if request.method == "GET":
         return redirect(urls.login(urls.at(request.full_path.rstrip("?"))))
     raise Unauthorized("Log in to do this.")

@@ -28,12 +28,35 @@ def show_dialog(asked: dict[str, Any]) -> None:
         case "delete comparison":
             title = workspace.comparisons.record(id_).title
             _open("Delete comparison", "delete.html", kind="comparisons", id_=id_, name=title)
+        case "rename monitor":
+            _open("Rename monitor", "rename.html", kind="monitors", id_=id_, name=workspace.monitors.get(id_).name)
+        case "delete monitor":
+            _open("Delete monitor", "delete.html", kind="monitors", id_=id_, name=workspace.monitors.get(id_).name)
+        case "monitor":
+            record, result = workspace.comparisons.finished(id_), workspace.comparisons.result(id_)
+            _open("Monitor from here on", "new_monitor.html", record=record, result=result)
+        case "alerts":
+            _open("Alerts", "alerts.html", monitor=workspace.monitors.get(id_))
+        case "promote":
+            _open("A new reference", "promote.html", history=workspace.monitors.history(workspace.monitors.get(id_)))
+        case "tokens":
+            _open("API tokens", "tokens.html", tokens=access.owner_in_person().sharing.tokens())
         case "share":
             # The browser's origin, since behind a proxy we may not know our own.
             site, query = access.policy().origin or asked["origin"] or request.host_url.rstrip("/"), asked["query"]
             links = {site + urls.shared(link.token) + query: link for link in workspace.sharing.links(id_)}
             local = is_loopback(urlsplit(site).hostname)
-            _open("Share this view", "share.html", id_=id_, links=links, query=query, copy=asked["copy"], local=local)
+            kind = "monitor" if workspace.monitors.find(id_) else "comparison"
+            _open(
+                "Share this view",
+                "share.html",
+                kind=kind,
+                id_=id_,
+                links=links,
+                query=query,
+                copy=asked["copy"],
+                local=local,
+            )
 
 
 def _open(heading: str, template: str, **values: Any) -> None:

@@ -6,13 +6,16 @@ from pathlib import Path
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import dash
+from apiflask import APIFlask
 from flask import Flask
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from dmmd_dash import config
 from dmmd_dash.locations import ASSETS
 from dmmd_dash.services.workspace import Workspace
-from dmmd_dash.web import access, api, headers, replies, routes, shell
+from dmmd_dash.version import VERSION
+from dmmd_dash.web import access, api, headers, replies, routes, shell, urls
+from dmmd_dash.web.api.description import describe
 from dmmd_dash.web.cache import start_cache
 from dmmd_dash.web.policy import Policy
 from dmmd_dash.web.wiring import connect
@@ -22,9 +25,18 @@ def create_server(workspace: Workspace, host: str | None = None) -> Flask:
     """Build the application. `host` is where `dmmd serve` listens; without one, a login is always needed."""
     for suffix, kind in ((".js", "text/javascript"), (".css", "text/css"), (".svg", "image/svg+xml")):
         mimetypes.add_type(kind, suffix)  # Windows' registry may say otherwise, and browsers would then refuse them.
-    server = Flask(__name__, static_folder=None)
+    server = APIFlask(
+        __name__,
+        "dmmd-dash",
+        VERSION,
+        f"{urls.API}/openapi.json",
+        docs_path=None,
+        json_errors=False,
+        static_folder=None,  # type: ignore[arg-type]
+    )
     server.config.update(MAX_CONTENT_LENGTH=config.BYTES_PER_REQUEST, MAX_FORM_MEMORY_SIZE=2_000_000)
     policy = Policy.from_environment(workspace.folder, host)
+    describe(server, policy.prefix)
     access.protect(server, workspace, policy)
     for blueprint in [*routes.BLUEPRINTS, api.blueprint]:
         server.register_blueprint(blueprint)

@@ -10,7 +10,7 @@ from werkzeug.exceptions import Unauthorized
 from dmmd_dash.errors import DamagedError, NotFoundError
 from dmmd_dash.web import dialogs, urls  # noqa: F401  Importing `dialogs` declares its callback.
 from dmmd_dash.web.markup import fragment
-from dmmd_dash.web.pages import comparison, home, setup
+from dmmd_dash.web.pages import comparison, home, monitor, setup
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.wiring import callback, in_browser
 
@@ -43,7 +43,7 @@ def show_page(location: dict[str, str]) -> Component:
     path, query = location["path"], Query(location["query"])
     try:
         page = _PAGES.get(urls.local(path))
-        content = page(query) if page else comparison.layout(path, query)
+        content = page(query) if page else monitor.layout(path) or comparison.layout(path, query)
     except (DamagedError, NotFoundError) as error:
         content = [fragment("refusal.html", message=error, needs_login=False, path=path)]
     except Unauthorized as error:

@@ -46,6 +46,10 @@ def comparison(id_: str) -> str:
     return at(f"/c/{id_}")
 
 
+def monitor(id_: str) -> str:
+    return at(f"/m/{id_}")
+
+
 def shared(token: str) -> str:
     return at(f"/s/{token}")
 

@@ -1,4 +1,4 @@
-"""What a page may read of the one comparison that it shows."""
+"""What a page may read of the one comparison or monitor that it shows."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -11,7 +11,8 @@ from dmmd_dash.analysis.tasks.map import MapLayout
 from dmmd_dash.comparison import Comparison
 from dmmd_dash.render import selections
 from dmmd_dash.render.presenter import Presenter
-from dmmd_dash.services.records import ComparisonInput, ComparisonRecord, Job
+from dmmd_dash.services.monitors import History
+from dmmd_dash.services.records import ComparisonInput, ComparisonRecord, Job, Monitor
 from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.web import urls
 
@@ -32,6 +33,19 @@ class Visit:
     @property
     def as_owner(self) -> bool:
         return urls.local(self.address).startswith("/c/")
+
+    @property
+    def monitor_address(self) -> str | None:
+        """The address of the monitor that it belongs to, if the visitor may read that."""
+        if self.as_owner:
+            return self.record.monitor_id and urls.monitor(self.record.monitor_id)
+        token, dot, _ = self.address.rpartition("/")[2].partition(".")
+        return urls.shared(token) if dot else None
+
+    @property
+    def may_build_on(self) -> bool:
+        """Whether other comparisons can be made from it."""
+        return self.as_owner and not self.record.monitor_id
 
     @cached_property
     def comparison(self) -> Comparison:
@@ -76,3 +90,36 @@ class Visit:
 
     def is_stranded(self, job: Job) -> bool:
         return self._workspace.jobs.is_stranded(job)
+
+
+@dataclass(frozen=True)
+class MonitorVisit:
+    """Leave to read one monitor and its comparisons, which `access.monitor_visit` grants."""
+
+    _workspace: Workspace
+    monitor: Monitor
+    address: str
+
+    @property
+    def as_owner(self) -> bool:
+        return urls.local(self.address).startswith("/m/")
+
+    @cached_property
+    def history(self) -> History:
+        return self._workspace.monitors.history(self.monitor)
+
+    def jobs(self) -> list[Job]:
+        return self._workspace.monitors.jobs(self.monitor)
+
+    def is_stranded(self, job: Job) -> bool:
+        return self._workspace.jobs.is_stranded(job)
+
+    def address_of(self, comparison: str) -> str:
+        return urls.comparison(comparison) if self.as_owner else f"{self.address}.{comparison}"
+
+    def visit(self, comparison: str) -> Visit:
+        """Take the id of one of its own comparisons."""
+        return Visit(self._workspace, self._workspace.comparisons.record(comparison), self.address_of(comparison))
+
+    def has_models(self, comparison: str) -> bool:
+        return bool(self._workspace.tasks.models(comparison))

@@ -56,7 +56,7 @@ def test_a_backup_restores_into_either_database(store, finished, tmp_path, monke
         assert contents(tmp_path / "backup") == untouched
         restored = Store(tmp_path / "restored")
         work_off(restored)
-        assert dump_result(restored.results.load(restored.shares.comparison(token))) == expected
+        assert dump_result(restored.results.load(restored.shares.subject(token))) == expected
         assert restored.jobs.latest(child, "compare").state == "done"
         assert all(
             dataset.read(digest)

@@ -6,17 +6,19 @@ import json
 import os
 import shutil
 
+import numpy as np
 import pytest
 from alembic import command, config
 from sqlalchemy import MetaData, create_engine
 
 import dmmd_dash as dmmd
+from dmmd_dash.cli import main
 from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store
 from dmmd_dash.store.catalogue import Catalogue
 from dmmd_dash.store.formats import FORMAT
 from dmmd_dash.web import create_server
-from tests.helpers import restored_release, unpacked_release, upload, work_off
+from tests.helpers import embeddings, restored_release, unpacked_release, upload, work_off
 
 
 def move_catalogue(folder, url):
@@ -106,6 +108,19 @@ def test_everything_opens_whole_and_work_goes_on(release):
     assert store.jobs.latest(parents["vectors"].id, "test").state == "done"
 
 
+@pytest.mark.parametrize("version", range(3, FORMAT + 1), ids="format {}".format)
+def test_a_monitor_keeps_its_history_its_link_and_its_token_and_goes_on(release, tmp_path, monkeypatch):
+    monkeypatch.setenv("DMMD_PASSWORD", "sesame")
+    then, workspace = release.monitor, Workspace(release.store)
+    client = create_server(workspace, "127.0.0.1").test_client()
+    client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {then['token']}"
+    assert_contains(client.get("/api/v1/monitors/Weekly").json, then["about"], "about")
+    assert_contains(client.get("/api/v1/monitors/Weekly/batches").json["items"], then["batches"], "batches")
+    assert workspace.sharing.monitor_shared_by(then["link"]).name == "Weekly"
+    np.save(tmp_path / "next.npy", embeddings(np.random.default_rng(5), 100, {21: 30}))
+    assert main(["monitor", "add", "Weekly", str(tmp_path / "next.npy")]) == 1
+
+
 @pytest.mark.parametrize(
     ("name", "paths", "added"),
     [
@@ -121,6 +136,15 @@ def test_the_same_seed_gives_the_same_result_and_its_json_extends(tmp_path, vers
     now = dmmd.compare(paths, **then["settings"], **options).to_dict()
     for dataset in then["datasets"]:
         del dataset["outliers"]  # They now go by novelty.
+        if name == "tables":  # Which of two equal rows is picked depends on how the processor rounds.
+            dataset["criticisms"] = [
+                {
+                    "witness": own["witness"],
+                    "nearest": own["nearest"],
+                    "fields": {key: value for key, value in own["fields"].items() if key in ("age", "job")},
+                }
+                for own in dataset["criticisms"]
+            ]
     assert_contains(now, {key: then[key] for key in ("datasets", "exemplars", "pairs", "shifts")}, name)
 
     later = dmmd.compare([*paths, folder / "inputs" / added], extend=folder / f"{name}.json", **options).to_dict()

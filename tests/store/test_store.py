@@ -98,10 +98,10 @@ def test_deleting_a_comparison_keeps_its_datasets(store, finished):
 
 def test_a_revoked_token_is_never_used_again(store, finished):
     token = store.shares.token(finished)
-    assert (store.shares.token(finished), store.shares.comparison(token)) == (token, finished)
+    assert (store.shares.token(finished), store.shares.subject(token)) == (token, finished)
     store.shares.revoke(finished)
     assert store.shares.token(finished) != token
-    assert store.shares.comparison(token) is None
+    assert store.shares.subject(token) is None
 
 
 def test_links_are_listed_and_revoked_one_by_one_and_expire_for_good(store, finished):
@@ -111,7 +111,7 @@ def test_links_are_listed_and_revoked_one_by_one_and_expire_for_good(store, fini
     store.shares.expire(second, None)
     store.shares.expire(third, 3600)
     assert [(link.token, bool(link.expires)) for link in store.shares.links(finished)] == [(third, True)]
-    assert [store.shares.comparison(each) for each in (first, second, third, "\0")] == [None, None, finished, None]
+    assert [store.shares.subject(each) for each in (first, second, third, "\0")] == [None, None, finished, None]
 
 
 def test_deleting_one_comparison_never_breaks_another_of_the_same_images(store, finished, decades):

@@ -47,7 +47,7 @@ def snapshot(store, release):
 
 def test_an_upgrade_that_is_killed_again_and_again_ends_as_an_undisturbed_one(release, tmp_path):
     kills = 0
-    for steps in (1, 9, 38, 40, 4, 7, 12, 22, 33):
+    for steps in (1, 9, 38, 48, 4, 7, 12, 22, 33):
         status = subprocess.run([sys.executable, "-c", KILLED, tmp_path / "data", str(steps)], check=False).returncode
         assert status == -signal.SIGKILL
         assert json.loads((tmp_path / "data" / "dmmd.json").read_text())["format"] == 1

@@ -80,7 +80,7 @@ REFUSED = [
     ("POST /datasets/merge", {"groups": [["gone"]]}, 404),
     ("PATCH /datasets/gone", {"name": "x"}, 404),
     ("POST /jobs/gone/cancel", {}, 404),
-    ("GET /comparisons/ID/tasks/map", {}, 404),
+    ("GET /comparisons/ID/tasks/map", {}, 405),
     ("POST /nothing", {}, 404),
 ]
 

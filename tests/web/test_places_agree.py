@@ -149,10 +149,7 @@ def test_the_list_to_label_can_be_filled_in_and_attached(store, finished, owner)
     filled = [row | {"label": "disc"} for row in to_label()]
     (writer := csv.DictWriter(text := io.StringIO(), filled[0])).writeheader()
     writer.writerows(filled)
-    assert (
-        "labels were added"
-        in owner.post(f"/c/{finished}/predictions?name=next.csv", data=text.getvalue()).json["notice"]
-    )
+    assert owner.post(f"/c/{finished}/predictions?name=next.csv", data=text.getvalue()).json == {"model": None}
     assert {row["path"] for row in to_label()}.isdisjoint(row["path"] for row in filled)
     said = "\n".join(["path,pred", *(f"1990s/{row['path']},disc" for row in filled)])
     assert owner.post(f"/c/{finished}/predictions?name=net.csv", data=said).json == {"model": 0}

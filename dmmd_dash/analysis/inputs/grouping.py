@@ -9,13 +9,12 @@ import numpy as np
 
 from dmmd_dash import config
 from dmmd_dash.analysis.inputs.matching import examples
-from dmmd_dash.data.datasets import Dataset, reader_of, stacked_columns, stacked_items
+from dmmd_dash.data.datasets import Dataset, stacked
 from dmmd_dash.data.dates import UNITS, Period, dataset_period, parse_period, period_of_value, rounded
 from dmmd_dash.data.images import date_taken
 from dmmd_dash.data.items import date_array
 from dmmd_dash.data.paths import distinct_names, natural_order
-from dmmd_dash.data.tables.arrays import text_array
-from dmmd_dash.data.tables.columns import DATES, as_arrow
+from dmmd_dash.data.tables.columns import DATES
 from dmmd_dash.data.tables.table import column_key
 from dmmd_dash.errors import InputError, UnreadableError
 
@@ -75,16 +74,7 @@ def _merged(datasets: Sequence[Dataset]) -> Dataset:
     arrays = [dataset.vectors for dataset in datasets if dataset.vectors is not None]
     if arrays and (len(arrays) < len(datasets) or len({array.shape[1] for array in arrays}) > 1):
         raise InputError("To be split into groups, the datasets must all be images, or all vectors of one length.")
-    merged = Dataset(
-        "",
-        stacked_items(datasets),
-        as_arrow(stacked_columns(datasets)),
-        np.concatenate(arrays) if arrays else None,
-        [replace(file, path=f"{dataset.name}/{file.path}") for dataset in datasets for file in dataset.skipped],
-        read=reader_of(datasets),
-    )
-    paths = [f"{dataset.name}/{path}" for dataset in datasets for path in dataset.paths()]
-    return merged.with_items(path=text_array(paths))
+    return stacked("", [dataset.under_its_name() for dataset in datasets])
 
 
 def _dates(whole: Dataset, name: str) -> list[Period | None]:

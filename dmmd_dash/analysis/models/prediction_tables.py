@@ -50,6 +50,10 @@ def read_predictions(table: Table, items: ItemTable) -> list[Predictions]:
     return [predictions.model((name or table.stem)[: config.NAME_LENGTH], rows) for name, rows in models.items()]
 
 
+def holds_predictions(table: Table) -> bool:
+    return _named(typed_columns(table, {}), _ROLES["predicted"]) is not None
+
+
 class _PredictionTable:
     def __init__(self, table: Table, items: ItemTable) -> None:
         self._table, self._items = table, items

@@ -10,7 +10,7 @@ from PIL import Image
 
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.vectors.picture_rows import PictureRows
-from dmmd_dash.data.datasets import Dataset, Read, Skipped, distinct_pictures, in_path_order, reader_of
+from dmmd_dash.data.datasets import Dataset, Read, Skipped, distinct_pictures, in_path_order, reader_of, skipped_note
 from dmmd_dash.data.images import DECODER_VERSION, decode, dimensions
 from dmmd_dash.data.pictures import Picture
 from dmmd_dash.encoders import Encoder
@@ -123,7 +123,7 @@ def _with_vectors(dataset: Dataset, vectors: PictureRows, problems: Mapping[str,
     skipped = in_path_order([*dataset.skipped, *failed])
     rows = [row for row, picture in enumerate(pictures) if picture in vectors]
     if not rows:
-        example = f" ({len(skipped)} skipped, such as {skipped[0].path}: {skipped[0].reason})" if skipped else ""
-        raise InputError(f"“{dataset.name}” has no readable images{example}. Leave it out, or add images to it.")
+        note = skipped_note(skipped)
+        raise InputError(f"“{dataset.name}” has no readable images{note}. Leave it out, or add images to it.")
     stacked = vectors.stacked([pictures[row] for row in rows])
     return replace(dataset.take(np.array(rows)), skipped=skipped, vectors=stacked)

@@ -56,14 +56,16 @@ def embed_inputs(
     embedded = [own.with_fingerprint(of_vectors=encoding is None, column=settings.test_groups) for own in embedded]
     datasets, pool = embedded[: len(inputs.datasets)], embedded[-1] if inputs.pool else None
     representation = Representation(
-        encoding=encoding,
-        levels=levels,
-        features=features,
-        columns={key: column.name for key, column in stacked_columns(datasets).items()},
-        categories=categories_of(datasets, settings),
-        labels_from=list(inputs.labels_from),
+        encoding=encoding, levels=levels, features=features, labels_from=list(inputs.labels_from)
     )
-    return EmbeddedInputs(datasets, pool, [*inputs.notes, *notes], representation=representation)
+    return together(Inputs(datasets, pool, [*inputs.notes, *notes]), representation, settings)
+
+
+def together(inputs: Inputs, like: Representation, settings: Settings) -> EmbeddedInputs:
+    """Put datasets side by side that have their vectors already, all made `like` that."""
+    columns = {key: column.name for key, column in stacked_columns(inputs.datasets).items()}
+    representation = replace(like, columns=columns, categories=categories_of(inputs.datasets, settings))
+    return EmbeddedInputs(inputs.datasets, inputs.pool, inputs.notes, representation=representation)
 
 
 def check_all_mostly_read(datasets: Sequence[Dataset], settings: Settings) -> None:

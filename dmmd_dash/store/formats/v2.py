@@ -1,4 +1,4 @@
-"""Format 2, the current one: the files in a comparison's folder under results/.
+"""Formats 2 and 3, the current one: the files in a comparison's folder under results/.
 
 | File | Holds |
 |---|---|

@@ -1,21 +1,30 @@
-"""The JSON routes under /api/v1, through which the dashboard makes every change. All are the owner's."""
+"""The HTTP API under /api/v1, through which the dashboard too makes every change. All of it is the owner's."""
 
 from typing import NoReturn
 
-from flask import Blueprint, request
+from apiflask import APIBlueprint
+from flask import current_app, request
+from werkzeug.exceptions import MethodNotAllowed
 
 from dmmd_dash.errors import NotFoundError
-from dmmd_dash.web.api import comparisons, datasets, jobs, links
+from dmmd_dash.web.api import comparisons, datasets, idempotency, jobs, links, monitors, results, tokens, uploads
 from dmmd_dash.web.api.base import answer_errors_in_json
 from dmmd_dash.web.urls import API
 
-blueprint = Blueprint("api", __name__, url_prefix=API)
-for module in (comparisons, datasets, jobs, links):
+_METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
+
+blueprint = APIBlueprint("api", __name__, url_prefix=API)
+for module in (uploads, datasets, comparisons, results, monitors, links, jobs, tokens):
     blueprint.register_blueprint(module.blueprint)
 answer_errors_in_json(blueprint)
+blueprint.before_request(idempotency.answer_as_before)
+blueprint.after_request(idempotency.keep_answer)
 
 
-@blueprint.route("/<path:path>", methods=["GET", "POST", "PUT", "PATCH", "DELETE"])
+@blueprint.route("/<path:path>", methods=_METHODS)
 def no_such_route(path: str) -> NoReturn:
     """Answer in JSON too, where Dash would send its page."""
+    routes = current_app.url_map.bind("")
+    if allowed := [own for own in _METHODS if routes.match(request.path, own)[0] != request.endpoint]:
+        raise MethodNotAllowed(allowed, f"{API}/{path} takes {', '.join(allowed)}, and not {request.method}.")
     raise NotFoundError(f"There is no route {request.method} {API}/{path}.")

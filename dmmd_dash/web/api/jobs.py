@@ -4,48 +4,84 @@ import json
 from typing import Any
 
 import numpy as np
-from flask import Blueprint, Response
-from flask.typing import ResponseReturnValue
+from apiflask import APIBlueprint
+from flask import Response
+from pydantic import RootModel
 
-from dmmd_dash.services.records import Job
+from dmmd_dash.services import records
 from dmmd_dash.web import access
-from dmmd_dash.web.api.base import NO_CONTENT
+from dmmd_dash.web.api.base import Answer, Json, Page, Paging
 
-blueprint = Blueprint("jobs", __name__, url_prefix="/jobs/<job>")
+blueprint = APIBlueprint("jobs", __name__, url_prefix="/jobs")
 
 
-def described(job: Job) -> dict[str, Any]:
+class Job(Answer):
+    id: str
+    task: str
+    comparison: str | None
+    monitor: str | None
+    state: records.State
+    stage: str
+    fraction: float
+    seconds_left: float | None
+    error: str | None
+    no_worker: bool
+    """Whether it waits in vain, since no worker is running."""
+    datasets: list[str]
+    """Those that an import has made."""
+    batch: int | None = None
+    """The number of the batch that it has added to a monitor."""
+    is_new: bool | None = None
+    """False if that batch had been added before."""
+
+
+class Jobs(Page[Job]):
+    pass
+
+
+class Artifact(RootModel[Any]):
+    """Its keys depend on the task."""
+
+
+def described(job: records.Job) -> Json:
     workspace = access.owner()
-    return {
-        "id": job.id,
-        "task": job.task,
+    return (vars(job) | (job.outcome or {})) | {
         "comparison": job.comparison_id,
-        "state": job.state,
-        "stage": job.stage,
-        "fraction": job.fraction,
-        "seconds_left": job.seconds_left,
-        "error": job.error,
+        "monitor": job.monitor_id,
         "no_worker": workspace.jobs.is_stranded(job),
         "datasets": workspace.imports.datasets_of(job) if job.state == "done" else [],
     }
 
 
 @blueprint.get("")
-def show(job: str) -> ResponseReturnValue:
+@blueprint.input(Paging, "query", "paging")
+@blueprint.output(Jobs)
+def newest(paging: Paging) -> Json:
+    """List the jobs, newest first."""
+    return paging.page(access.owner().jobs.newest, described)
+
+
+@blueprint.get("/<job>")
+@blueprint.output(Job)
+def show(job: str) -> Json:
+    """See how far a job is. Ask again while its state is “queued” or “running”."""
     return described(access.owner().jobs.get(job))
 
 
-@blueprint.get("/artifact")
-def artifact(job: str) -> ResponseReturnValue:
+@blueprint.get("/<job>/artifact")
+@blueprint.output(Artifact)
+def artifact(job: str) -> Response:
+    """Read what a task has made."""
     workspace = access.owner()
     content = workspace.tasks.dumped_artifact(workspace.jobs.get(job))
     return Response(json.dumps(content, default=_listed), mimetype="application/json")
 
 
-@blueprint.post("/cancel")
-def cancel(job: str) -> ResponseReturnValue:
+@blueprint.post("/<job>/cancel")
+@blueprint.output({}, 204)
+def cancel(job: str) -> None:
+    """Cancel a job, unless it has ended."""
     access.owner().jobs.cancel(job)
-    return NO_CONTENT
 
 
 def _listed(array: np.ndarray) -> Any:

@@ -11,7 +11,9 @@ from dmmd_dash.analysis.findings.evidence import heaviest_exemplars
 from dmmd_dash.data.thumbnails import data_url, thumbnail
 from dmmd_dash.errors import DamagedError
 from dmmd_dash.examples import EXAMPLES, Example
+from dmmd_dash.examples.weekly import WEEKLY
 from dmmd_dash.render.presenter import item_url
+from dmmd_dash.render.words import gist
 from dmmd_dash.services.records import ComparisonRecord, Job
 from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.web import access, urls
@@ -20,7 +22,7 @@ from dmmd_dash.web.query import Query
 from dmmd_dash.web.wiring import callback
 
 _PER_PAGE = 12
-_COVER = 5
+_COVER, _STRIP = 5, 20
 
 
 @dataclass(frozen=True)
@@ -30,18 +32,21 @@ class Card:
     datasets: int
     cover: list[str]
     is_damaged: bool = False
+    verdict: str = ""
+    has_findings: bool = False
 
 
 def layout(query: Query) -> list[Component]:
     access.owner()
-    covers = {example: _example_cover(example) for example in EXAMPLES.values()}
+    covers = {example: _example_cover(example) for example in (*EXAMPLES.values(), WEEKLY)}
     main = [
         fragment("home.html", examples=covers, import_roots=access.policy().import_roots),
+        html.Div(id="monitors"),
         html.Div(id="past-comparisons"),
         html.Div(id="kept-datasets"),
         dcc.Interval(id="home-clock", interval=2000, disabled=True),
     ]
-    return [fragment("masthead.html", can_log_out=access.policy().password is not None), html.Main(main)]
+    return [fragment("masthead.html", is_home=True, can_log_out=access.policy().password is not None), html.Main(main)]
 
 
 @callback(
@@ -56,6 +61,14 @@ def list_comparisons(query: str, _: int) -> tuple[Component, bool]:
     cards = [_card(workspace, comparison) for comparison in found[:_PER_PAGE]]
     settled = not any(card.job and card.job.active for card in cards)
     return fragment("comparisons.html", cards=cards, page=page, more=len(found) > _PER_PAGE), settled
+
+
+@callback(Output("monitors", "children"), Input("query", "data"))
+def list_monitors(query: str) -> Component:
+    monitors, page = access.owner().monitors, _page(query, "monitors")
+    found = monitors.newest(_PER_PAGE + 1, page * _PER_PAGE)
+    shown = [(monitor, monitors.latest(monitor, _STRIP)) for monitor in found[:_PER_PAGE]]
+    return fragment("monitors.html", monitors=shown, page=page, more=len(found) > _PER_PAGE)
 
 
 @callback(Output("kept-datasets", "children"), Input("query", "data"))
@@ -80,9 +93,8 @@ def _card(workspace: Workspace, comparison: ComparisonRecord) -> Card:
         return Card(comparison, job, len(workspace.comparisons.inputs(comparison.id)), [], is_damaged=True)
     picture_url = partial(urls.image, urls.comparison(comparison.id))
     heaviest = heaviest_exemplars(result.weights.max(axis=0), _COVER)
-    return Card(
-        comparison, job, len(result.datasets), [item_url(result, result.exemplars[i], picture_url) for i in heaviest]
-    )
+    cover = [item_url(result, result.exemplars[i], picture_url) for i in heaviest]
+    return Card(comparison, job, len(result.datasets), cover, verdict=gist(result), has_findings=bool(result.findings))
 
 
 @cache

@@ -105,7 +105,7 @@ def resize(visit: Visit) -> list[Component]:
     now = len(visit.result.exemplars)
     counts = {"Fewer exemplars": 2 * now // 3, "More exemplars": min(3 * now // 2 + 1, config.EXEMPLARS)}
     offered = {label: count for label, count in counts.items() if count not in (0, now)}
-    return [fragment("resize.html", visit=visit, counts=offered)] if visit.as_owner else []
+    return [fragment("resize.html", visit=visit, counts=offered)] if visit.may_build_on else []
 
 
 def save_image(name: str) -> Component:

@@ -61,7 +61,7 @@ def _offer(visit: Visit, query: Query) -> list[Component]:
     if asked.tasks and not _kinds_of_task(visit.result):
         return [fragment("empty.html", message="This method needs related tasks: labels, or two more datasets.")]
     test = visit.comparison.artifact(two_sample.TASK, asked)
-    if test and test.learned and test.learned.kernel and visit.as_owner:
+    if test and test.learned and test.learned.kernel and visit.may_build_on:
         return [fragment("use_kernel.html", visit=visit, job=visit.task_job(two_sample.TASK, asked))]
     return job_status.offer(visit, two_sample.TASK, asked, "Run the test")
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.proportions import best_prefix, evidence
+from dmmd_dash.stats.regions import Region, region_around
 from dmmd_dash.stats.rows import Array, Indices, slices
 from dmmd_dash.stats.two_sample.scan.test import Ratios, Scan, Scanned, log_mean
 from dmmd_dash.stats.two_sample.scan.views import Measure
 from dmmd_dash.stats.two_sample.scan.windows import Tail
 
-_MOST_GROUPS, _REFINEMENTS, _RIDGE = 6, 3, 1.0
+_MOST_GROUPS, _REFINEMENTS = 6, 3
 _LARGEST_SHARE = 0.6
 _HALF = 0.42
 """Where about half the rows are more common in the earlier sample, the other half is new, and the one to name."""
@@ -39,19 +40,6 @@ class Rule:
         """Say how far within the rule each value lies. Outside it, that is negative."""
         margins = self.side * (values - self.value) if self.side else -np.abs(values - self.value)
         return np.nan_to_num(margins, nan=-np.inf)
-
-
-@dataclass(frozen=True)
-class Region:
-    """The points of a view that a ridge discriminant puts above a threshold."""
-
-    centre: Array
-    width: float
-    slopes: Array
-    threshold: float
-
-    def margins(self, points: Array) -> Array:
-        return _with_bump(points, self.centre, self.width) @ self.slopes - self.threshold
 
 
 @dataclass(frozen=True)
@@ -166,14 +154,12 @@ def _by_region(view: Scanned, window: Array, counted: Array, left: Array) -> tup
     for _ in range(_REFINEMENTS):
         if not target.any():
             break
-        centre = np.average(points, axis=0, weights=target)
-        width = 2 * np.average(((points - centre) ** 2).sum(axis=1), weights=target) + 1e-6 * points.var(axis=0).sum()
-        slopes, scores = _discriminant(_with_bump(points, centre, width), target / target.max())
+        region, scores = region_around(points, target)
         size, strength = best_prefix(scores, counted, int(_LARGEST_SHARE * len(left)), _THRIFT)
         if not size or (best and strength < 0.9 * best[0]):
             break
         threshold = float(np.sort(scores)[-size - 1 :][:2].mean())
-        best, target = (strength, Region(centre, width, slopes, threshold), scores), counted * (scores >= threshold)
+        best, target = (strength, replace(region, threshold=threshold), scores), counted * (scores >= threshold)
     if best is None:
         return None
     margins = np.full(len(left), -1.0)
@@ -192,23 +178,6 @@ def _complement(group: Group, numbers: Indices) -> Group:
         return group
     rule = Rule(part.measure, -part.side, float(outside[-1 if part.side > 0 else 0]))
     return replace(group, parts=[rule], margins=rule.margins(values), more_in_y=not group.more_in_y)
-
-
-def _with_bump(points: Array, centre: Array, width: float) -> Array:
-    """Add each point's nearness to a centre, with which a linear rule can enclose a group that others surround."""
-    offsets = points - centre
-    return np.column_stack([offsets / (width**0.5 or 1), np.exp(-(offsets**2).sum(axis=1) / (width or 1))])
-
-
-def _discriminant(features: Array, target: Array) -> tuple[Array, Array]:
-    """Fit a ridge regression. Returns its slopes, and each row's score had that row been left out."""
-    mean = features.mean(axis=0)
-    scatter = (centred := features - mean).T @ centred
-    ridge = np.append(np.full(len(mean) - 1, np.diag(scatter)[:-1].mean()), scatter[-1, -1] / 10)
-    solved = np.linalg.solve(scatter + np.diag(_RIDGE * ridge + 1e-9), centred.T).T
-    slopes, leverage = solved.T @ target, np.einsum("ij,ij->i", solved, centred)
-    scores = (centred @ slopes - leverage * (target - target.mean())) / (1 - leverage) + mean @ slopes
-    return slopes, scores
 
 
 def _strength(group: Group, in_y: Array, left: Array) -> float:
