@@ -1,7 +1,6 @@
 """Can a monitor's alarms be trusted? Unchanged years, planted changes, slow drift, and the cost of a late batch."""
 
 import tempfile
-from dataclasses import replace
 
 import numpy as np
 from scipy.stats import binom
@@ -17,7 +16,6 @@ from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors.representation import embed_inputs
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.items import numbered_rows
-from dmmd_dash.data.tables.table import Table
 from dmmd_dash.progress import silent
 from dmmd_dash.services.scoring import Given, Work
 from dmmd_dash.services.workspace import Workspace
@@ -104,9 +102,7 @@ def cost_of_late_batches(batches=100):
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace.at(folder)
         monitor = workspace.monitors.create("cost", Rules(Settings()))
-        given = (
-            Given(str(i), [replace(Table.of_values(str(i), {}), vectors=rows(rng, 300))]) for i in range(batches + 1)
-        )
+        given = (Given(str(i), [of_rows(str(i), rows(rng, 300))]) for i in range(batches + 1))
         workspace.scoring.begin(monitor, next(given), work)
         seconds = [timed(workspace.scoring.add, monitor, own, work)[0] for own in given]
     ratio = np.median(seconds[-15:]) / np.median(seconds[POOLED : POOLED + 15])

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs a command with a throw-away PostgreSQL at DMMD_TEST_DATABASE_URL, and nginx on PATH. Debian's are installed if need be.
+# Runs a command with a throw-away PostgreSQL at DMMD_TEST_DATABASE_URL, and nginx, curl and jq on PATH. Debian's are installed if need be.
 set -euo pipefail
 
 as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
@@ -7,9 +7,9 @@ as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 as_owner() { if [ "$(id -u)" = 0 ]; then runuser -u postgres -- "$@"; else "$@"; fi; }
 
 export PATH="$PATH:/usr/sbin"
-if ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || ! command -v nginx >/dev/null; then
+if ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || ! hash nginx curl jq 2>/dev/null; then
   as_root apt-get update -qq || true
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql nginx-light >/dev/null
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql nginx-light curl jq >/dev/null
 fi
 
 bin=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1)

@@ -25,7 +25,7 @@ from dmmd_dash.data.formats import read_table
 from dmmd_dash.jobs.process import run
 from dmmd_dash.services.running import perform
 from dmmd_dash.services.workspace import Workspace
-from dmmd_dash.store import Store
+from dmmd_dash.store import Store, schema
 from dmmd_dash.store.backup import restore
 
 ROOT = Path(__file__).parents[1]
@@ -122,6 +122,17 @@ def work_off(store):
     """Run every waiting job here and now."""
     for id_ in store.jobs.recover(silence=-1):
         run(store, store.jobs.claim(id_), perform)
+
+
+def everything_stored(store, caches=True):
+    left_out = ["login_attempts", *([] if caches else ["vectors", "outcomes"])]
+    tables = (table for table in schema.metadata.sorted_tables if table.name not in left_out)
+    return {table.name: store.catalogue.rows(table.select()) for table in tables}
+
+
+def blocks(page, language):
+    """The code in a page of the manual."""
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
 def write_labelled(parent):

@@ -11,13 +11,9 @@ import pytest
 from dmmd_dash import config
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.cli import main
-from tests.helpers import ROOT, write_discs
+from tests.helpers import ROOT, blocks, write_discs
 
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
 def test_the_python_reference_runs():

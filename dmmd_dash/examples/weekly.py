@@ -31,7 +31,8 @@ def weeks() -> Iterator[Dataset]:
     with zipfile.ZipFile(WEEKLY.archive) as archive:
         names = np.random.default_rng(0).permutation(archive.namelist()).tolist()
         clothes, bags = (
-            (archive.read(name) for name in names if name.split("/")[1] in kinds) for kinds in (_CLOTHES, ("bag",))
+            iter([archive.read(name) for name in names if name.split("/")[1] in kinds])
+            for kinds in (_CLOTHES, ("bag",))
         )
         yield _dataset("last year", [next(clothes) for _ in range(_REFERENCE)])
         for week, (blurred, new) in enumerate(zip(_BLURRED, _BAGS, strict=True), 1):

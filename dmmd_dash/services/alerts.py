@@ -81,7 +81,7 @@ def checked_destination(url: str | None) -> str | None:
 def _notifier(url: str) -> "Apprise":
     from apprise import Apprise  # Slow to import.
 
-    logging.getLogger("apprise").propagate = False  # Its lines may quote the URL.
+    logging.getLogger("apprise").disabled = True  # Its lines may quote the URL.
     notifier = Apprise()
     if not notifier.add(url):
         notifier.add(re.sub("^http", "json", url))  # Apprise's name for a plain webhook.

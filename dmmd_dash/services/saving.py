@@ -61,7 +61,7 @@ class SavingService:
     def save_for_monitor(
         self, monitor: Monitor, title: str, analysis: Analysis, models: list[Predictions], progress: Progress
     ) -> str:
-        """Save a monitor's reference or batch. It gets no datasets, and is listed with the monitor alone."""
+        """Save a monitor's reference or batch. It is listed with the monitor alone, and gets a map only on request."""
         store, title = self._store, title[: config.NAME_LENGTH]
         id_ = store.comparisons.create(title, analysis.result.settings, [], credit=monitor.credit, monitor=monitor.id)
         store.comparisons.keep_images(id_, analysis.items.datasets, progress)
@@ -69,7 +69,6 @@ class SavingService:
         if models:
             store.record_run(id_, classifiers.TASK, classifiers.TrainingParameters(), models)
         store.jobs.record_done(new_id(), COMPARE, PLAN.dump(Plan()), id_)
-        self._tasks.queue_map(id_)
         return id_
 
     def save_additions(self, comparison: Comparison, title: str) -> str:

@@ -6,8 +6,7 @@ import json
 import pytest
 
 from dmmd_dash.services.running import perform
-from dmmd_dash.store import schema
-from tests.helpers import work_off
+from tests.helpers import everything_stored, work_off
 
 API = "/api/v1"
 
@@ -86,16 +85,13 @@ REFUSED = [
 
 
 def test_a_bad_request_says_why_and_changes_nothing(owner, store, finished):
-    def everything():
-        return [store.catalogue.rows(table.select()) for table in schema.metadata.sorted_tables]
-
-    before, dataset = everything(), store.datasets.newest(1)[0].id
+    before, dataset = everything_stored(store), store.datasets.newest(1)[0].id
     for route, body, status in REFUSED:
         method, path = route.replace("ID", finished).split()
         text = body if isinstance(body, str) else json.dumps(body).replace("DATASET", dataset)
         answer = owner.open(API + path, method=method, data=text)
         assert (answer.status_code, list(answer.json)) == (status, ["error"]), (route, body)
-    assert everything() == before
+    assert everything_stored(store) == before
 
 
 @pytest.mark.parametrize(("error", "status"), [(OSError(28, "No space"), 507), (KeyError("secret"), 500)])

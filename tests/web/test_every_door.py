@@ -9,10 +9,9 @@ import pytest
 from dmmd_dash.analysis.monitoring.rules import Rules
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.services.workspace import Workspace
-from dmmd_dash.store import schema
 from dmmd_dash.web import dialogs
 from dmmd_dash.web.views import VIEWS
-from tests.helpers import upload, work_off, write_discs
+from tests.helpers import everything_stored, upload, work_off, write_discs
 
 # What answers anyone, since it holds no data. A route that is added here must not either.
 PUBLIC = re.compile(
@@ -74,14 +73,6 @@ def outsider(request, server, store, secret, tmp_path):
             own.append(("s", token))
         own.append(("s", f"{token}.{values['batch']}"))
     return visitor, own
-
-
-def everything_stored(store):
-    return {
-        table.name: store.catalogue.rows(table.select())
-        for table in schema.metadata.sorted_tables
-        if table is not schema.login_attempts
-    }
 
 
 def route_requests(server, values, addresses):

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from dmmd_dash.analysis.monitoring.records import Count, Followed, Sighting, Verdict
 from dmmd_dash.stats.proportions import fisher_p_value
 
-_SURELY_MOVED = 0.05
+_SURELY_MOVED = 0.1
+"""5% for each direction."""
+_STEADY = 1.25
+"""Shares within this factor of one another."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,12 @@ class Course:
         """Set the latest count against the one before, and failing that against the first."""
         *earlier, now = (self.counts[name] for name in self.sightings)
         is_more = self.sightings[self.last].finding.more_in != self.sightings[self.last].finding.a
+
+        def direction(then: Count) -> str:
+            return "growing" if (now[0] * then[1] > then[0] * now[1]) == is_more else "shrinking"
+
         for then in (earlier[-1], earlier[0]):
             if fisher_p_value(*now, *then) <= _SURELY_MOVED:
-                return "growing" if (now[0] * then[1] > then[0] * now[1]) == is_more else "shrinking"
-        return "about steady"
+                return direction(then)
+        low, high = sorted((now[0] * earlier[-1][1], earlier[-1][0] * now[1]))
+        return f"perhaps {direction(earlier[-1])}" if high > _STEADY * low else "about steady"

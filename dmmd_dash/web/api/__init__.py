@@ -4,7 +4,8 @@ from typing import NoReturn
 
 from apiflask import APIBlueprint
 from flask import current_app, request
-from werkzeug.exceptions import MethodNotAllowed
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import MethodNotAllowed, NotFound
 
 from dmmd_dash.errors import NotFoundError
 from dmmd_dash.web.api import comparisons, datasets, idempotency, jobs, links, monitors, results, tokens, uploads
@@ -28,3 +29,9 @@ def no_such_route(path: str) -> NoReturn:
     if allowed := [own for own in _METHODS if routes.match(request.path, own)[0] != request.endpoint]:
         raise MethodNotAllowed(allowed, f"{API}/{path} takes {', '.join(allowed)}, and not {request.method}.")
     raise NotFoundError(f"There is no route {request.method} {API}/{path}.")
+
+
+@blueprint.app_errorhandler(NotFound)
+def unroutable(error: NotFound) -> ResponseReturnValue:
+    """Some paths match no route at all, such as one with a line break."""
+    return ({"error": "There is no such route."}, 404) if request.path.startswith(API) else error

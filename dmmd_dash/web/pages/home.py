@@ -67,7 +67,7 @@ def list_comparisons(query: str, _: int) -> tuple[Component, bool]:
 def list_monitors(query: str) -> Component:
     monitors, page = access.owner().monitors, _page(query, "monitors")
     found = monitors.newest(_PER_PAGE + 1, page * _PER_PAGE)
-    shown = [(monitor, monitors.latest(monitor, _STRIP)) for monitor in found[:_PER_PAGE]]
+    shown = [(monitor, monitors.versions(monitor), monitors.latest(monitor, _STRIP)) for monitor in found[:_PER_PAGE]]
     return fragment("monitors.html", monitors=shown, page=page, more=len(found) > _PER_PAGE)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from dash import Input, Output, State, dcc, html
 from dash.development.base_component import Component
@@ -9,6 +10,7 @@ from dash.development.base_component import Component
 from dmmd_dash.analysis.findings import members
 from dmmd_dash.analysis.models.scores import accuracy
 from dmmd_dash.analysis.monitoring.courses import Course
+from dmmd_dash.analysis.monitoring.records import Sighting
 from dmmd_dash.errors import NotFoundError
 from dmmd_dash.render.monitor import Bar, count_bars, weight_curves
 from dmmd_dash.render.words import time_left
@@ -81,7 +83,15 @@ def show_batches(text: str, path: str) -> Component | None:
     count, reference = len(history.batches), visit.visit(history.versions[-1].comparison_id)
     chosen = history.batches[int(Query(text).number("batch", count, 1, count)) - 1] if count else None
     names = {own.followed.number: own.name for own in history.followed}
-    return fragment("batches.html", visit=visit, history=history, chosen=chosen, reference=reference, names=names)
+    return fragment(
+        "batches.html",
+        visit=visit,
+        history=history,
+        chosen=chosen,
+        reference=reference,
+        names=names,
+        examples=partial(_examples, visit),
+    )
 
 
 @callback(Output("followed", "children"), Input("query", "data"), State("path", "data"))
@@ -117,16 +127,16 @@ def _visit(path: str) -> MonitorVisit:
 
 def _card(visit: MonitorVisit, record: FollowedRecord, course: Course) -> FollowedCard:
     batches = [batch for batch in visit.history.batches if batch.version == record.version]
-    sighting = course.sightings[course.last]
-    source = visit.visit(next(batch for batch in batches if batch.name == course.last).source(sighting))
-    items = source.comparison.item_table
-    numbers = items.members[int(sighting.finding.id) - 1]
-    pictures = members.examples(
-        items, numbers, int(record.followed.is_more), _PICTURES if source.result.has_images else 5
-    )
-    return FollowedCard(
-        record, course, source, pictures, count_bars(record.followed, course, [own.name for own in batches[-_CHARTED:]])
-    )
+    last = next(batch for batch in batches if batch.name == course.last)
+    bars = count_bars(record.followed, course, [batch.name for batch in batches[-_CHARTED:]])
+    return FollowedCard(record, course, *_examples(visit, last, course.sightings[course.last]), bars)
+
+
+def _examples(visit: MonitorVisit, batch: Batch, sighting: Sighting) -> tuple[Visit, list[int]]:
+    """Return the comparison that a finding is in, and a few of its items from the side that has more."""
+    source, finding = visit.visit(batch.source(sighting)), sighting.finding
+    items, count = source.comparison.item_table, _PICTURES if source.result.has_images else 5
+    return source, members.examples(items, items.members[int(finding.id) - 1], int(finding.more_in != finding.a), count)
 
 
 def _accuracies(visit: MonitorVisit, batches: Sequence[Batch]) -> Iterator[tuple[str, list[Bar]]]:
