@@ -74,7 +74,10 @@ def _add(
     (workspace, monitor), named = _opened(data_dir, key), Named(path, *(options.get(own, ()) for own in _FILES))
     batch, is_new = add_batch(data_dir, monitor, named, name, as_keywords(options)["progress"])
     if not is_new:
-        print(f"This batch was added before, as “{batch.name}”, and counts once.", file=sys.stderr)
+        print(
+            f"This batch was added before, as “{batch.name}”, and counts once. Only predictions are read anew.",
+            file=sys.stderr,
+        )
     history, result = workspace.monitors.history(monitor), workspace.comparisons.result(batch.comparison_id)
     courses = {
         own.followed.number: history.course(own)

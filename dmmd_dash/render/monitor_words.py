@@ -4,6 +4,7 @@ from dmmd_dash.analysis.monitoring.records import Sighting, Verdict
 from dmmd_dash.analysis.monitoring.rules import Rules
 from dmmd_dash.phrases import counted, percent
 
+_MOSTLY = 0.95
 _EXCUSES = {"accepted": "accepted as the new normal", "small": "too small to raise an alarm"}
 
 
@@ -22,6 +23,8 @@ def headline(name: str, verdict: Verdict) -> str:
 def explanation(verdict: Verdict) -> str:
     """Say what a verdict rests on; and if it is quiet, how far that goes."""
     size = counted(verdict.size, verdict.noun)
+    if verdict.distinct < _MOSTLY * verdict.size:
+        size += f" ({verdict.distinct:,} without near-copies)"
     if verdict.is_slow:
         return f"No batch alone raised an alarm, but the last {len(verdict.pooled)} together differ from the reference."
     if verdict.alarm:
@@ -35,7 +38,7 @@ def explanation(verdict: Verdict) -> str:
         return f"Its {size} {found}."
     if not verdict.least_group:
         return f"Its {size} {found}. With so few, even a large change could have been missed."
-    least = f"{verdict.least_group:,} ({percent(min(verdict.least_group / verdict.size, 1))})"
+    least = f"{verdict.least_group:,} ({percent(min(verdict.least_group / verdict.distinct, 1))})"
     missed = f"A group of fewer than about {least} could have been missed, or a larger one much like the rest."
     return f"Its {size} {found}. {missed}"
 

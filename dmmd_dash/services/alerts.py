@@ -84,7 +84,9 @@ def _notifier(url: str) -> "Apprise":
     logging.getLogger("apprise").disabled = True  # Its lines may quote the URL.
     notifier = Apprise()
     if not notifier.add(url):
-        notifier.add(re.sub("^http", "json", url))  # Apprise's name for a plain webhook.
+        # To Apprise, a plain webhook is json://, and a parameter is passed on if it has a minus before it.
+        address, _, query = re.sub("^http", "json", url).partition("?")
+        notifier.add(f"{address}?{'&'.join(f'-{own}' for own in query.split('&') if own)}")
     return notifier
 
 

@@ -7,9 +7,12 @@ from functools import partial
 
 from dmmd_dash.analysis.contrasts import in_time_order
 from dmmd_dash.analysis.inputs.assembly import Inputs
+from dmmd_dash.analysis.inputs.grouping import parse_group_by
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.models.predictions import Predictions
 from dmmd_dash.analysis.monitoring.batches import check_size
+from dmmd_dash.analysis.monitoring.columns import ignoring
+from dmmd_dash.data.tables.table import column_key
 from dmmd_dash.errors import InputError
 from dmmd_dash.examples.weekly import weeks
 from dmmd_dash.jobs.sharding import SharingCache
@@ -86,7 +89,8 @@ def _take_over(store: Store, workspace: Workspace, monitor: Monitor, origin: Ori
         renamed = [replace(own, name=names.get(t, "")) for t, own in enumerate(analysis.items.datasets)]
         return [model.carried(replace(analysis.items, datasets=renamed), items) for model in models], []
 
-    reference = replace(data, datasets=[data.datasets[first]], notes=())
+    split_by = column_key(parse_group_by(analysis.result.settings.group_by or "")[0])  # It differs in every batch.
+    reference = replace(data, datasets=[ignoring(data.datasets[first], [split_by])], notes=())
     workspace.scoring.set_reference(monitor, reference, [str(origin.name)], work, partial(carried, [first]))
     for t in (t for t in dict.fromkeys([*in_time_order(data.datasets), *range(len(data.datasets))]) if t != first):
         try:

@@ -66,10 +66,13 @@ class SavingService:
         id_ = store.comparisons.create(title, analysis.result.settings, [], credit=monitor.credit, monitor=monitor.id)
         store.comparisons.keep_images(id_, analysis.items.datasets, progress)
         self.save_analysis(id_, analysis, progress)
-        if models:
-            store.record_run(id_, classifiers.TASK, classifiers.TrainingParameters(), models)
+        self.attach(id_, models)
         store.jobs.record_done(new_id(), COMPARE, PLAN.dump(Plan()), id_)
         return id_
+
+    def attach(self, comparison: str, models: list[Predictions]) -> None:
+        if models:
+            self._store.record_run(comparison, classifiers.TASK, classifiers.TrainingParameters(), models)
 
     def save_additions(self, comparison: Comparison, title: str) -> str:
         """Save the tests, predictions and other artifacts that an opened comparison has gained, and a new title."""

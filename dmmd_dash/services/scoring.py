@@ -100,10 +100,16 @@ class ScoringService:
     def add_embedded(
         self, monitor: Monitor, data: Inputs, work: Work, models: Models, *, is_named: bool = False
     ) -> tuple[Batch, bool]:
-        content = batches.content_key(data.datasets[0])
+        features = self._store.results.load(self._version(monitor).comparison_id).method.features
+        content = batches.content_key(data.datasets[0], is_table=bool(features))
         work.progress("Waiting for the batch before", 0, 1)
         with self._store.monitors.turn(monitor.id):
-            if not (batch := (earlier := self._store.batches.find(monitor.id, content=content))):
+            if batch := (earlier := self._store.batches.find(monitor.id, content=content)):
+                # Labels and predictions often come later than their batch.
+                self._saving.attach(
+                    batch.comparison_id, models(self._store.results.analysis(batch.comparison_id).items)[0]
+                )
+            else:
                 named = replace(data.datasets[0], name=self._free_name(monitor, data.datasets[0].name, is_named))
                 batch = self._judge(monitor, replace(data, datasets=[named]), content, work, models)
         work.progress("Finishing", 0, 1)

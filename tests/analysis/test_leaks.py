@@ -1,13 +1,16 @@
 import csv
 import shutil
+import zipfile
 
 import numpy as np
 import pytest
-from PIL import Image, ImageEnhance, ImageOps
+from PIL import Image, ImageColor, ImageEnhance, ImageOps
 
 import dmmd_dash as dmmd
+from dmmd_dash.analysis.copies.pixels import _is_recoloured
 from dmmd_dash.cli import main
 from dmmd_dash.errors import InputError
+from dmmd_dash.examples import EXAMPLES
 from tests.helpers import real_data, write_leaky, write_scenes
 
 WAYS = {
@@ -124,3 +127,21 @@ def test_accuracy_is_given_with_and_without_the_leaked_images(leaky, tmp_path):
     report = comparison.report_html()
     assert "<b>55%</b> with the copies" in report
     assert "<b>50%</b> without them (20 of 40)" in report
+
+
+def test_thumbnails_of_like_clothes_are_no_copies_but_mirrored_ones_are():
+    with zipfile.ZipFile(EXAMPLES["fashion"].archive) as archive:
+        shirts = [Image.open(archive.open(name)).copy() for name in archive.namelist() if "training/t-shirt" in name]
+    (leak,) = of_kind(compare({"a": shirts[:110], "b": [*shirts[110:], *map(ImageOps.mirror, shirts[:10])]}), "leak")
+    assert leak["counts"]["b"] == 10
+
+
+@pytest.mark.parametrize("pair", [("black heart", "orange heart"), ("belgium", "france")])
+def test_one_shape_in_other_colours_is_no_copy(pair):
+    colours = {"black heart": ["#31373d"] * 3, "orange heart": ["#f4900c"] * 3}
+    colours |= {"belgium": ["#141414", "#fddb21", "#ed2939"], "france": ["#002495", "#eeeeee", "#ed2939"]}
+    one, other = (Image.fromarray(np.uint8([list(map(ImageColor.getrgb, colours[name]))])) for name in pair)
+    assert _is_recoloured(one, other)
+    assert not any(
+        _is_recoloured(other, same) for same in (WAYS["brightened"](other), other.convert("L").convert("RGB"))
+    )

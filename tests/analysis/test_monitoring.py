@@ -5,14 +5,14 @@ import shutil
 
 import numpy as np
 import pytest
-from PIL import ImageFilter
+from PIL import Image, ImageFilter
 
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.monitoring.rules import Rules
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.cli import main
 from dmmd_dash.services.workspace import Workspace
-from tests.helpers import embeddings, everything_stored, work_off, write_discs, write_people, write_scenes
+from tests.helpers import embeddings, everything_stored, scene, work_off, write_discs, write_people, write_scenes
 
 
 def monitor(*arguments):
@@ -88,6 +88,7 @@ def test_a_change_below_the_least_share_is_told_but_raises_no_alarm(weeks):
     add = weeks("--min-share", 0.2)
     small, large = add({20: 24}), add({20: 70})
     assert (small["alarm"], small["findings"][0]["excuse"], large["alarm"]) == (False, "small", True)
+    assert add({21: 24, 22: 24, 23: 24})["alarm"], "small ones add up"
 
 
 def test_an_accepted_finding_hides_no_other_and_a_promotion_keeps_the_history(weeks, store, capsys):
@@ -163,3 +164,67 @@ def test_a_monitor_that_cannot_be_made_leaves_its_name_free(tmp_path, capsys, op
     assert monitor("create", "m", write_discs(tmp_path / "discs", {"red": 12}), *options) == 2
     assert monitor("list") == 0
     assert "no monitors" in capsys.readouterr().out
+
+
+def write_rows(path, seed, week, income=1, shift=0, city="abc"):
+    rng = np.random.default_rng(seed)
+    rows = [
+        f"{rng.choice(week)},{(rng.normal(50, 8) + shift) * income:.2f},{rng.choice(list(city))}" for _ in range(300)
+    ]
+    path.write_text("\n".join(["week,income,city", *rows]))
+    return path
+
+
+def test_accepting_a_change_excuses_nothing_that_lies_beyond_it(weeks, store, tmp_path):
+    monitors, rng = Workspace(store).monitors, np.random.default_rng(5)
+    weeks()({20: 30})
+    assert monitor("create", "t", write_rows(tmp_path / "usual.csv", 0, range(40))) == 0
+    assert monitor("add", "t", write_rows(tmp_path / "higher.csv", 1, [41], shift=8)) == 1
+    for name in "mt":
+        for record in monitors.history(monitors.get(name)).followed:
+            monitors.change_followed(monitors.get(name), record.followed.number, None, accepted=True)
+    np.save(tmp_path / "zeros.npy", np.vstack([embeddings(rng, 150), np.zeros((100, 64))]))
+    assert monitor("add", "m", tmp_path / "zeros.npy") == 1
+    assert monitor("add", "t", write_rows(tmp_path / "again.csv", 2, [42], shift=8)) == 0
+    assert monitor("add", "t", write_rows(tmp_path / "cents.csv", 3, [43], income=100)) == 1
+
+
+def test_a_table_leaves_out_its_week_and_learns_new_values_when_promoted(store, tmp_path, capsys):
+    monitors = Workspace(store).monitors
+    assert monitor("create", "m", write_rows(tmp_path / "usual.csv", 0, range(40))) == 0
+    assert "Columns compared: income, city." in capsys.readouterr().out
+    assert monitor("add", "m", write_rows(tmp_path / "1.csv", 1, [41])) == 0
+    assert monitor("add", "m", write_rows(tmp_path / "2.csv", 2, [42], city="abcd")) == 1
+    monitors.start_promotion(monitors.get("m"), [2], keep_reference=False)
+    work_off(store)
+    assert monitor("add", "m", write_rows(tmp_path / "3.csv", 3, [43], city="abcd")) == 0
+    assert monitor("add", "m", write_rows(tmp_path / "4.csv", 4, [44], city="abce")) == 1
+    assert (monitor("add", "m", tmp_path / "1.csv"), len(shown(capsys)["batches"])) == (0, 4)
+
+
+def test_a_dead_camera_raises_an_alarm_but_bursts_like_the_references_do_not(tmp_path, capsys):
+    def with_burst(folder, image, count):
+        for number in range(count):
+            image.save(folder / f"burst{number}.jpg")
+        return folder
+
+    rng, black = np.random.default_rng(9), Image.new("RGB", (96, 96))
+    usual = with_burst(write_scenes(tmp_path / "usual", 120, 0), scene(rng), 10)
+    assert monitor("create", "m", usual, "--encoder", "pixels") == 0
+    assert monitor("add", "m", with_burst(write_scenes(tmp_path / "1", 40, 1), scene(rng), 15)) == 0
+    assert "55 images (41 without near-copies)" in capsys.readouterr().out
+    for week in (2, 3):
+        assert monitor("add", "m", with_burst(write_scenes(tmp_path / str(week), 40, week), black, 60)) == 1
+    assert "60 of its 100 images (60%) are the same" in capsys.readouterr().out
+    assert [own["course"] for own in shown(capsys)["followed"]] == ["first seen in 2, about steady"]
+
+
+def test_the_column_that_split_a_comparison_raises_no_alarm_in_its_monitor(store, tmp_path):
+    files = sorted(write_scenes(tmp_path / "all", 90, 0).iterdir())
+    (table := tmp_path / "m.csv").write_text(
+        "\n".join(["file,delivery", *(f"{own.name},d{i % 3}" for i, own in enumerate(files))])
+    )
+    saved = dmmd.compare(tmp_path / "all", metadata=[table], group_by="delivery", encoder="pixels").save()
+    (monitors := Workspace(store).monitors).start_from_comparison("m", saved[3:], "d0", 4, 0, None)
+    work_off(store)
+    assert [batch.verdict.alarm for batch in monitors.batches(monitors.get("m"))] == [False, False]

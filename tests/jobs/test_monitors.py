@@ -35,14 +35,18 @@ def receiver():
         def do_POST(self):
             content = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             server.accepted += [content] * (server.status == 200)
-            self.send_response(server.status)
+            self.send_response(server.status if self.path == "/hushed?key=a%2Bb&v=1" else 403)
             self.end_headers()
 
         def log_message(self, *_):
             pass
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.status, server.accepted, server.url = 200, [], f"http://127.0.0.1:{server.server_port}/hushed"
+        server.status, server.accepted, server.url = (
+            200,
+            [],
+            f"http://127.0.0.1:{server.server_port}/hushed?key=a%2Bb&v=1",
+        )
         threading.Thread(target=server.serve_forever).start()
         yield server
         server.shutdown()

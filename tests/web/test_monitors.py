@@ -38,15 +38,15 @@ def test_batches_come_from_datasets_or_the_server_and_an_undelivered_alert_is_sh
     assert (owner.get(f"{API}/monitors").json["items"], list((store.folder / "results").iterdir())) == ([], [])
 
 
-def test_accuracy_is_followed_where_batches_come_with_predictions(owner, store, call, shop, tmp_path):
+def test_accuracy_is_followed_where_batches_get_predictions_even_late(owner, store, call, shop, tmp_path, monkeypatch):
     header, *rows = predictions_for(shop).splitlines()
-    for action, name in (("create", "train"), ("add", "live")):
+    for name in ("train", "live"):
         own = [row.removeprefix(f"{name}/") for row in rows if row.startswith(name)]
-        (file := tmp_path / f"{name}.csv").write_text("\n".join([header, *own]))
-        options = ["--encoder", "pixels"] * (action == "create")
-        assert main(["monitor", action, "m", str(shop / name), "--predictions", str(file), *options]) == (
-            action == "add"
-        )
+        (tmp_path / f"{name}.csv").write_text("\n".join([header, *own]))
+    monkeypatch.chdir(tmp_path)
+    commands = ["create m shop/train --encoder pixels --predictions train.csv", "add m shop/live"]
+    commands.append("add m shop/live --predictions live.csv")
+    assert [main(["monitor", *command.split()]) for command in commands] == [0, 1, 1]
     page = call(owner, "followed", path=f"/m/{Workspace(store).monitors.get('m').id}", query="")
     accuracy = page.partition("Accuracy in each batch")[2]
     assert ("reference: 60 of 61" in accuracy, "live: 20 of 50" in accuracy) == (True, True)

@@ -18,7 +18,10 @@ _WORST_PATCH = 1.0
 _LEAST_CORNERS = 40
 """With fewer pixels at corners, a picture is so plain that others equal it by chance, as one digit does another."""
 _PLAIN_GAP = 0.08
-_COLOURFUL, _OTHER_HUE, _RECOLOURED = 30, 0.7, 0.1
+_THUMBNAIL, _BACKDROP, _SAME_SILHOUETTE = 40, 0.2, 0.99
+"""In a thumbnail of a thing on a plain backdrop, the detail is mostly outline, which one shirt shares with the next."""
+_LUMA = 0.299, 0.587, 0.114
+_COLOURFUL, _BOLD, _OTHER_HUE, _OTHER_TONE, _RECOLOURED = 30, 90, 0.7, 90, 0.1
 
 
 def is_copy(whole: Image.Image, part: Image.Image, box: Array, mirrored: bool) -> bool:
@@ -29,13 +32,13 @@ def is_copy(whole: Image.Image, part: Image.Image, box: Array, mirrored: bool) -
     grey, target_grey = whole.convert("L"), np.asarray(target.convert("L"))
     if _corners(target_grey) < _LEAST_CORNERS:
         return _are_equal(whole, part)
-    best = 0.0
+    best, needed = 0.0, _SAME_SILHOUETTE if _is_silhouette(target_grey) else _SAME_DETAIL
     for _ in range(_MOVES):
         one, other = _details(np.asarray(_cut(grey, box, size)), target_grey)
         likeness = np.sum(one * other) / max(np.sqrt(np.sum(one**2) * np.sum(other**2)), 1e-9)
-        if likeness >= _SAME_DETAIL and _blurred((one - other) ** 2, 2).max() <= _WORST_PATCH:
+        if likeness >= needed and _blurred((one - other) ** 2, 2).max() <= _WORST_PATCH:
             return not _is_recoloured(_cut(whole, box, size), target)
-        if likeness < _WORTH_MOVING or likeness + 2 * (likeness - best) < _SAME_DETAIL:
+        if likeness < _WORTH_MOVING or likeness + 2 * (likeness - best) < needed:
             break
         step = np.clip(_move(one, other), -2, 2) / (width, height, width, height) * np.tile(box[2:] - box[:2], 2)
         box, best = np.clip(box + step, 0, 1), likeness
@@ -73,6 +76,11 @@ def _corners(grey: Array) -> int:
     return int(np.sum(weaker > 0.15 * (xx + yy + _FAINT**2)))
 
 
+def _is_silhouette(grey: Array) -> bool:
+    near_each_level = np.convolve(np.bincount(grey.ravel()), np.ones(9))
+    return bool(grey.size <= _THUMBNAIL**2 and near_each_level.max() >= _BACKDROP * grey.size)
+
+
 def _are_equal(one: Image.Image, other: Image.Image) -> bool:
     """Allow only for resizing and compression."""
     width, height = np.minimum(np.minimum(one.size, other.size), SIDE // 2).tolist()
@@ -82,13 +90,17 @@ def _are_equal(one: Image.Image, other: Image.Image) -> bool:
 
 
 def _is_recoloured(one: Image.Image, other: Image.Image) -> bool:
-    """A red flag is no copy of a blue one of the same pattern. A grey or faded one is."""
+    """A red flag is no copy of a blue or a black one of the same pattern. A grey or faded one is."""
     patches = np.array([image.resize((12, 12), Image.Resampling.BOX) for image in (one, other)], float)
     hues = patches - patches.mean(axis=3, keepdims=True)
     strengths = np.linalg.norm(hues, axis=3)
     colourful = strengths.min(axis=0) >= _COLOURFUL
     differ = colourful & (hues.prod(axis=0).sum(axis=2) < _OTHER_HUE * strengths.prod(axis=0))
-    return bool(differ.sum() > _RECOLOURED * colourful.sum() + 2)
+    # Where both have colour, a bold patch cannot have turned white or black.
+    relative = strengths / np.maximum(strengths.mean(axis=(1, 2), keepdims=True), _COLOURFUL / 3)
+    bleached = (strengths.max(axis=0) >= _BOLD) & (relative.min(axis=0) < relative.max(axis=0) / 5) & colourful.any()
+    retoned = np.abs(np.subtract(*patches) @ _LUMA) > _OTHER_TONE
+    return bool((differ | bleached).sum() > _RECOLOURED * colourful.sum() + 2 or retoned.mean() > _RECOLOURED)
 
 
 def _band(images: Array) -> Array:

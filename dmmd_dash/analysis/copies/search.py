@@ -20,7 +20,7 @@ from dmmd_dash.stats.near_copies import linked
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Array, Indices, slices, take
 
-_VERSION = 1
+_VERSION = 2
 """Part of the key of remembered families: raise it when the search changes."""
 _STAGE = "Looking for copies"
 _ROUGHLY, _ALIGNED, _TRIES = 0.8, 12, 2

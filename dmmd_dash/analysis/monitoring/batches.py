@@ -9,6 +9,7 @@ import numpy as np
 from dmmd_dash import config
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.inputs.assembly import Inputs, assemble
+from dmmd_dash.analysis.monitoring.columns import as_reference
 from dmmd_dash.analysis.pipeline import Analysis, fit_reference, score
 from dmmd_dash.analysis.reference import Reference
 from dmmd_dash.analysis.result import Exemplar, Representation, Result
@@ -41,6 +42,7 @@ def summarised_reference(
 ) -> Analysis:
     """Fit the kernel and choose the exemplars of a dataset that has its vectors."""
     own = replace(check_size(dataset), name=REFERENCE, period=None).with_fingerprint(of_vectors=False, column=None)
+    own, like = as_reference(own, like, settings)
     data = together(Inputs([own], notes=notes), like, settings)
     return score(fit_reference(data, settings), data, cache, progress)
 
@@ -69,9 +71,14 @@ def embedded_batch(
     return data
 
 
-def content_key(batch: Dataset) -> str:
-    """Hash a batch's items, whatever their names and order."""
-    keys = [key.encode() for key in batch.pictures()] or [np.float32(row).tobytes() for row in batch.rows]
+def content_key(batch: Dataset, *, is_table: bool) -> str:
+    """Hash a batch's items, whatever their names and order. A table goes by its cells, as its encoding may change."""
+    if is_table:
+        keys = [
+            repr(row).encode() for row in zip(*(own.texts for _, own in sorted(batch.columns.items())), strict=True)
+        ]
+    else:
+        keys = [key.encode() for key in batch.pictures()] or [np.float32(row).tobytes() for row in batch.rows]
     return hashlib.sha256(b"".join(sorted(hashlib.sha256(key).digest() for key in keys))).hexdigest()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from dmmd_dash.analysis.findings.finding import Finding
 from dmmd_dash.analysis.monitoring.batches import REFERENCE
-from dmmd_dash.analysis.monitoring.recognition import Items, recogniser_of
+from dmmd_dash.analysis.monitoring.recognition import Cloud, Items, recogniser_of
 from dmmd_dash.analysis.monitoring.records import Followed
 from dmmd_dash.stats.rows import Array, Indices
 
@@ -30,8 +30,13 @@ def matched(
     inside = recogniser.holds(items) if is_broad else np.isin(np.arange(len(items.owners)), members)
     # It is told by the side that has more of it. The other side's few are the ones that chance picked.
     side = (items.owners > 0) == is_more
-    holders = {own.number: own.recogniser.holds(items)[side] for own in known if own.is_more == is_more}
-    inside = inside[side]
+    numbers, inside = np.flatnonzero(side), inside[side]
+
+    def is_alike(own: Followed, holds: Array) -> bool:
+        return bool((holds & inside).any()) and own.cloud.surrounds(Cloud.of(items, numbers[holds & inside]))
+
+    held = ((own, own.recogniser.holds(items)[side]) for own in known if own.is_more == is_more)
+    holders = {own.number: holds for own, holds in held if is_alike(own, holds)}
     # A part of a known finding is the same news only if it is of the same kind: blurred dogs are not “more dogs”.
     related = [
         own
@@ -45,7 +50,14 @@ def matched(
             return Match(max(options, key=lambda own: _dice(holders[own.number], inside)), False, is_accepted)
     usual = recogniser.counts(items)[0] if is_broad else (finding.counts[REFERENCE], finding.out_of[REFERENCE])
     new = Followed(
-        number=number, kind=finding.kind, by=finding.by, is_more=is_more, usual=usual, before=[], recogniser=recogniser
+        number=number,
+        kind=finding.kind,
+        by=finding.by,
+        is_more=is_more,
+        usual=usual,
+        before=[],
+        recogniser=recogniser,
+        cloud=Cloud.of(items, numbers[inside] if inside.any() else numbers),
     )
     return Match(new, True, False)
 

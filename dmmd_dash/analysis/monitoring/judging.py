@@ -3,15 +3,20 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.contrasts import Contrast
 from dmmd_dash.analysis.findings.finding import Finding
 from dmmd_dash.analysis.inputs.assembly import Inputs
-from dmmd_dash.analysis.monitoring.batches import REFERENCE, beside_reference, check_was_tested
-from dmmd_dash.analysis.monitoring.following import matched
+from dmmd_dash.analysis.monitoring.batches import beside_reference, check_was_tested
+from dmmd_dash.analysis.monitoring.columns import as_batch
+from dmmd_dash.analysis.monitoring.following import Match, matched
 from dmmd_dash.analysis.monitoring.recognition import Items
 from dmmd_dash.analysis.monitoring.records import Count, Excuse, Followed, Sighting, Verdict
+from dmmd_dash.analysis.monitoring.repeats import with_repeats
 from dmmd_dash.analysis.monitoring.rules import Rules
+from dmmd_dash.analysis.monitoring.shares import changed_share
 from dmmd_dash.analysis.pipeline import Analysis, score
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.survey import survey
@@ -48,10 +53,12 @@ class Judgement:
 
 def judged(batch: Inputs, past: Past, rules: Rules, cache: Cache, progress: Progress) -> Judgement:
     """Judge a batch that has its vectors."""
+    usual, like = past.latest.items.datasets[0], past.latest.result.method.representation
+    batch = replace(batch, datasets=[own := as_batch(batch.datasets[0], usual, like, rules.settings)])
     analysis = score(*beside_reference(batch, past.latest, rules.level(pooled=False), rules.settings), cache, progress)
-    check_was_tested(result := analysis.result)
-    (own,), (pair,), follower = batch.datasets, result.pairs, _Follower(past, rules, cache, analysis)
-    sightings, pooled = list(follower.sightings(analysis, slow=False)), None
+    check_was_tested(result := (analysis := with_repeats(analysis)).result)
+    (pair,), families, follower = result.pairs, analysis.items.near_copies, _Follower(past, rules, cache, analysis)
+    sightings, pooled = follower.sightings(analysis, slow=False), None
     if past.quiet and all(sighting.excuse for sighting in sightings):
         pooled = _pooled([*past.quiet, own], analysis, rules, cache, progress)
         told = {sighting.followed for sighting in sightings}
@@ -59,6 +66,7 @@ def judged(batch: Inputs, past: Past, rules: Rules, cache: Cache, progress: Prog
         sightings, pooled = [*sightings, *slow], pooled if slow else None
     verdict = Verdict(
         size=own.size,
+        distinct=own.size if families is None else len(np.unique(families[analysis.items.span(1)])),
         noun=own.noun,
         skipped=len(own.skipped),
         p_value=1 if pair.p_value is None else pair.p_value,
@@ -92,7 +100,17 @@ class _Follower:
         self._batch = Items(analysis.items.datasets[1:2], cache)
         self.new = list[Followed]()
 
-    def sightings(self, analysis: Analysis, *, slow: bool) -> Iterator[Sighting]:
+    def sightings(self, analysis: Analysis, *, slow: bool) -> list[Sighting]:
+        """Small changes pass only if all of them together are small."""
+        found = list(self._matched(analysis, slow))
+        unaccepted = [finding for finding, match in found if not match.is_accepted]
+        excuse: Excuse | None = "small" if changed_share(unaccepted, analysis) < self._rules.min_share else None
+        return [
+            Sighting(finding, match.followed.number, "accepted" if match.is_accepted else excuse, slow)
+            for finding, match in found
+        ]
+
+    def _matched(self, analysis: Analysis, slow: bool) -> Iterator[tuple[Finding, Match]]:
         past, result, items = self._past, analysis.result, Items(analysis.items.datasets[:2], self._cache)
         for finding, members in zip(result.findings, analysis.items.members, strict=True):
             if not _is_a_change(finding, result):
@@ -104,9 +122,7 @@ class _Follower:
             if match.is_new:
                 before = match.followed.recogniser.counts(Items(past.quiet, self._cache)) if past.quiet else []
                 self.new.append(replace(match.followed, before=before))
-            is_small = changed_share(finding, result) < self._rules.min_share
-            excuse: Excuse | None = "accepted" if match.is_accepted else "small" if is_small else None
-            yield Sighting(finding, match.followed.number, excuse, slow)
+            yield finding, match
 
     def counts(self, sightings: Sequence[Sighting]) -> dict[int, Count]:
         """Count all that are followed in this batch. Where it has a finding of its own, that count stands."""
@@ -125,21 +141,9 @@ class _Follower:
         return (now - usual) * (together - usual) >= _STILL_THERE * (together - usual) ** 2
 
 
-def changed_share(finding: Finding, result: Result) -> float:
-    """Return the share of a batch that a finding is about, less the reference's.
-
-    A broad change counts as the share that would make the same distance, were it replaced by look-alikes of one item.
-    """
-    if finding.kind == "overall":
-        return float((max(result.pairs[0].mmd2, 0) / max(result.datasets[0].spread, 1e-9)) ** 0.5)
-    sizes = {own.name: own.size for own in result.datasets} if finding.within else finding.out_of
-    usual, now = (finding.counts[name] / max(sizes[name], 1) for name in (REFERENCE, result.names[1]))
-    return abs(now - usual)
-
-
 def _is_a_change(finding: Finding, result: Result) -> bool:
     """Copies and shortcuts are none, and neither are the shares of a column that the owner set aside."""
     is_set_aside = finding.kind in ("label", "metadata") and column_key(finding.by or "") == column_key(
         result.settings.within or ""
     )
-    return finding.a != finding.b and finding.p_adjusted is not None and not is_set_aside
+    return finding.a != finding.b and finding.kind not in ("leak", "conflict") and not is_set_aside

@@ -20,6 +20,7 @@ from dmmd_dash.stats.two_sample.scan.views import damped
 
 Aspect = Literal["content", "quality"]
 _MOST_MEMBERS, _MOST_OTHERS, _MOST_ENTRIES = 1_000, 4_000, 1_024
+_OFF_CENTRE = 0.25
 _LIKE_A_BROAD_CHANGE = 0.1
 """A broad change has no members, so the items are counted that lean its way more than all but this share usually do."""
 
@@ -109,6 +110,25 @@ class Recogniser:
             items.texts(rule.column) != "" if (rule := self.by_column) and "" not in rule.values else True
         )
         return list(zip(*(np.bincount(items.owners, own).astype(int).tolist() for own in (inside, known)), strict=True))
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """Where a finding's items lie. A recogniser knows only what sets them apart, and takes in all that lies beyond."""
+
+    centre: list[float]
+    spread: float
+    """Their mean squared distance from it."""
+    count: int
+
+    @staticmethod
+    def of(items: Items, numbers: Indices) -> "Cloud":
+        rows = items.described("content", numbers[sample(len(numbers), _MOST_MEMBERS, np.random.default_rng(0))])
+        return Cloud(rows.mean(axis=0, dtype=float).tolist(), float(rows.var(axis=0, dtype=float).sum()), len(rows))
+
+    def surrounds(self, other: "Cloud") -> bool:
+        gap = np.sum(np.subtract(self.centre, other.centre) ** 2)
+        return bool(gap <= self.spread * (_OFF_CENTRE + 2 / self.count + 2 / other.count) + 1e-6)
 
 
 def recogniser_of(finding: Finding, members: Indices, items: Items) -> Recogniser:

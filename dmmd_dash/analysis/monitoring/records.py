@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from dmmd_dash.analysis.findings.finding import Finding, Kind
-from dmmd_dash.analysis.monitoring.recognition import ByColumn, ByLook, Recogniser
+from dmmd_dash.analysis.monitoring.recognition import ByColumn, ByLook, Cloud, Recogniser
 from dmmd_dash.analysis.result_format import RESULT_KEYS
 from dmmd_dash.serialisation import Schema
 
@@ -27,6 +27,7 @@ class Followed:
     before: list[Count]
     """In the quiet batches just before it was first seen, oldest first."""
     recogniser: Recogniser
+    cloud: Cloud
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Verdict:
     """It is made once, and never changes."""
 
     size: int
+    distinct: int
+    """Near-copies count once."""
     noun: str
     skipped: int
     p_value: float
@@ -85,7 +88,7 @@ class Verdict:
 VERDICT = Schema(
     Verdict,
     {
-        Verdict: "size noun skipped p_value level least_group weights sightings pooled counts",
+        Verdict: "size distinct noun skipped p_value level least_group weights sightings pooled counts",
         Sighting: "finding followed excuse slow",
         Finding: RESULT_KEYS[Finding],
     },
@@ -93,7 +96,8 @@ VERDICT = Schema(
 FOLLOWED = Schema(
     Followed,
     {
-        Followed: "number kind by is_more usual before recogniser",
+        Followed: "number kind by is_more usual before recogniser cloud",
+        Cloud: "centre spread count",
         Recogniser: "by_column by_look",
         ByColumn: "column values low high",
         ByLook: "aspect scale centre width slopes threshold",

@@ -14,6 +14,7 @@ from dmmd_dash.data.tables.table import column_key, named_like_id
 from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Array
 
+TIMES = {"year", "decade", "month", "week", "day", "time", "timestamp"}
 _MOST_CATEGORIES = 50
 _WILD_SHARE, _WILD_WIDTHS = 0.01, 10
 
@@ -37,7 +38,7 @@ def categories_of(datasets: Sequence[Dataset], settings: Settings) -> list[Featu
 
 def describing_columns(datasets: Sequence[Dataset], settings: Settings) -> list[Column]:
     """Return the columns of metadata that say something of an item, unlike its id, its date or its label."""
-    used_up = _used_up(settings) | {"label", "year", "decade", "month", "week", "day", "time", "timestamp"}
+    used_up = _used_up(settings) | {"label"} | TIMES
     return [
         column
         for key, column in stacked_columns(datasets).items()

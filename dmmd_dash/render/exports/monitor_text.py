@@ -6,13 +6,17 @@ from dmmd_dash.analysis.monitoring.courses import Course
 from dmmd_dash.analysis.monitoring.records import Verdict
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.data.datasets import skipped_note
-from dmmd_dash.phrases import counted
+from dmmd_dash.phrases import counted, listed
+from dmmd_dash.render.exports.text import basis
 from dmmd_dash.render.monitor_words import excuse, explanation, headline, verdict_word
 
 
 def reference(name: str, result: Result) -> Iterator[str]:
     size, exemplars = counted(result.datasets[0].size, result.noun), counted(len(result.exemplars), "exemplar")
     yield f"The monitor “{name}” has a reference of {size}, summed up by {exemplars}."
+    if result.method.labels_from:
+        yield f"Labels come from {listed(result.method.labels_from)}, and their shares are compared too."
+    yield from basis(result)
     yield from _remarks(result)
 
 

@@ -34,7 +34,7 @@ def summary(result: Result, items: ItemTable, tests: Sequence[PairTest] = ()) ->
             *_duplicates(result),
             *_skipped(result),
             *(f"Note: {warning}" for warning in result.warnings),
-            *_basis(result),
+            *basis(result),
         ],
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
@@ -162,7 +162,7 @@ def _skipped(result: Result) -> Iterator[str]:
         yield f"Skipped {len(files[_SHOWN:]):,} more, listed in the JSON."
 
 
-def _basis(result: Result) -> Iterator[str]:
+def basis(result: Result) -> Iterator[str]:
     if encoding := result.method.encoding:
         yield f"“Similar” means similar to the encoder ({encoding.encoder}), which has biases of its own."
     if features := result.method.features:
