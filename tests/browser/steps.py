@@ -1,5 +1,6 @@
 """What a user does, in a line each."""
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 
@@ -51,3 +52,16 @@ def show(page, address):
 def expect_painted(image):
     expect(image).to_be_attached()
     expect(image).not_to_have_js_property("naturalWidth", 0)
+
+
+def faults(page):
+    expect(page.locator("[data-dash-is-loading], .chart:not(:has(svg))")).to_have_count(0)
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    found = page.evaluate("async () => (await axe.run({ resultTypes: ['violations'], preload: false })).violations")
+    serious = [
+        (page.url, each["id"], each["nodes"][0]["html"][:150])
+        for each in found
+        if each["impact"] in ("serious", "critical")
+    ]
+    return serious + [(page.url, "wide")] * page.evaluate("document.documentElement.scrollWidth > innerWidth")

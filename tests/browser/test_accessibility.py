@@ -1,9 +1,8 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from dmmd_dash.web.views import VIEWS
-from tests.browser.steps import drop, show
+from tests.browser.steps import drop, faults, show
 from tests.helpers import released_store
 
 FURTHER_STATES = [
@@ -12,19 +11,6 @@ FURTHER_STATES = [
     "view=tests&method=me",
     "view=tests&method=c2st-l",
 ]
-
-
-def faults(page):
-    expect(page.locator("[data-dash-is-loading], .chart:not(:has(svg))")).to_have_count(0)
-    if not page.evaluate("'axe' in window"):
-        page.evaluate(Axe().axe_script)
-    found = page.evaluate("async () => (await axe.run({ resultTypes: ['violations'], preload: false })).violations")
-    serious = [
-        (page.url, each["id"], each["nodes"][0]["html"][:150])
-        for each in found
-        if each["impact"] in ("serious", "critical")
-    ]
-    return serious + [(page.url, "wide")] * page.evaluate("document.documentElement.scrollWidth > innerWidth")
 
 
 def tab_to(page, control):

@@ -1,10 +1,11 @@
 from playwright.sync_api import expect
 
-from tests.browser.steps import drop, expect_painted
+from tests.browser.steps import drop, expect_painted, faults
 from tests.helpers import write_discs
 
 
 def test_a_comparison_becomes_a_monitor_that_takes_batches_and_is_shared(page, new_page, labelled, tmp_path):
+    page.emulate_media(reduced_motion="reduce")
     page.goto(f"/c/{labelled}")
     page.get_by_role("button", name="Monitor", exact=True).click()
     page.get_by_role("dialog").get_by_label("Name").fill("<b>Shop</b>")
@@ -26,8 +27,10 @@ def test_a_comparison_becomes_a_monitor_that_takes_batches_and_is_shared(page, n
     card = page.locator(".followed", has=page.get_by_role("heading", name="Blue ones"))
     card.get_by_role("button", name="Accept as the new normal").click()
     expect(card).to_contain_text("Seen only in live. Accepted as the new normal.")
+    assert faults(page) == []
 
     page.get_by_role("button", name="Make a new reference").click()
+    expect(page.get_by_role("dialog")).to_have_css("opacity", "1")  # It moves as it fades in.
     page.get_by_role("checkbox", name="calm").check()
     page.get_by_role("button", name="Make the new reference").click()
     expect(page.locator(".batch b")).to_have_text(["Reference 1", "live", "calm", "Reference 2"])
@@ -37,14 +40,15 @@ def test_a_comparison_becomes_a_monitor_that_takes_batches_and_is_shared(page, n
     viewer.get_by_role("link", name="live").first.click()
     expect(viewer.get_by_role("heading", name="Alarm in live")).to_be_visible()
     expect(viewer.locator(".dropzone, [data-request], [data-dialog]")).to_have_count(0)
-    assert viewer.evaluate("document.documentElement.scrollWidth") == 390
+    viewer.emulate_media(color_scheme="dark", reduced_motion="reduce")
+    assert faults(viewer) == []
     viewer.get_by_role("link", name="Look into this batch").click()
     viewer.get_by_role("link", name="back to the monitor").click()
     expect(viewer.get_by_role("navigation", name="Batches")).to_be_visible()
 
     page.goto("/")
     expect(page.locator("#monitors .gist")).to_have_text(["No alarm in calm"])
-    expect(page.locator("#comparisons .gist")).to_have_count(1)
+    expect(page.locator("#past-comparisons .gist")).to_have_count(1)
 
 
 def test_a_token_is_made_shown_once_and_revoked(page, new_page, home):
