@@ -4,7 +4,6 @@ import argparse
 import gc
 import signal
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,11 +39,9 @@ def _serve(host: str, port: int, works: bool, data_dir: str | None) -> int:
     start_logging()
     application = create_server(Workspace.at(data_dir), host)
     try:
-        server = listen(application, host, port)
+        port = listen(application, host, port)
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host.") from error
-    threading.Thread(target=server.run, daemon=True).start()
-    port = getattr(server, "effective_port", None) or server.effective_listen[0][1]
     shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     print(f"dmmd-dash is running at http://{shown}:{port}/  (Ctrl+C stops it)", flush=True)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # As a container's first process, we would ignore it.

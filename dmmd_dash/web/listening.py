@@ -1,6 +1,7 @@
 """Waitress, set up for many browsers that each hold six connections and ask for pictures by the dozen."""
 
 import sys
+import threading
 from typing import Any
 from wsgiref.types import WSGIApplication
 
@@ -8,6 +9,7 @@ import waitress
 from waitress.task import ThreadedTaskDispatcher
 
 from dmmd_dash import config
+from dmmd_dash.web.event_loop import run_forever
 
 _THREADS, _PICTURE_THREADS = 8, 2
 
@@ -29,27 +31,29 @@ class _Lanes:
         self._pictures.shutdown()
 
 
-def listen(application: WSGIApplication, host: str, port: int) -> Any:
-    """Return a server that is ready to `run`."""
-    return waitress.create_server(
+def listen(application: WSGIApplication, host: str, port: int) -> int:
+    """Start to serve in the background, and return the port."""
+    channels: dict[int, Any] = {}
+    server: Any = waitress.create_server(
         application,
+        channels,
         host=host,
         port=port,
         _dispatcher=_Lanes(),
-        # poll(), unlike select(), takes any number of connections.
         connection_limit=_room_for_connections(),
-        asyncore_use_poll=True,
         channel_timeout=60,
         max_request_body_size=config.BYTES_PER_REQUEST,
         # The access rule must see these headers to refuse a forwarded request.
         clear_untrusted_proxy_headers=False,
     )
+    threading.Thread(target=run_forever, args=[channels], daemon=True).start()
+    return int(getattr(server, "effective_port", None) or server.effective_listen[0][1])
 
 
 def _room_for_connections() -> int:
     """Raise the limit on open files as far as we need and may. A connection can take three."""
     if sys.platform == "win32":
-        return 500  # It has no poll(), and select() takes 512.
+        return 500  # It has only select(), which takes 512.
     import resource
 
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
