@@ -90,7 +90,7 @@ def slow_drift(runs=10):
     )
 
 
-def accepted(what, count, runs=5):
+def accepted(what, count, runs=2):
     later = [own for seed in range(runs) for own in paintings(what, [count] * 3, seed, accepts=True)[1:]]
     return Figure(
         f"{count / 500:.0%} {what}, accepted", f"{sum(own.alarm for own in later)} of {len(later)} later batches alarm"
