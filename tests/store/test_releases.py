@@ -69,6 +69,12 @@ def assert_contains(now, then, place):
         assert now == then or now == pytest.approx(then, rel=1e-3, abs=1e-4), place
 
 
+def any_equal_row(item):
+    """Which of two rows of one age and job is picked depends on how the processor rounds."""
+    kept = {key: value for key, value in item.items() if key not in ("id", "path", "row", "dataset")}
+    return kept | {"fields": {key: value for key, value in item["fields"].items() if key in ("age", "job")}}
+
+
 def parsed(name, text):
     if name.endswith(".json"):
         return json.loads(text)
@@ -136,16 +142,12 @@ def test_the_same_seed_gives_the_same_result_and_its_json_extends(tmp_path, vers
     now = dmmd.compare(paths, **then["settings"], **options).to_dict()
     for dataset in then["datasets"]:
         del dataset["outliers"]  # They now go by novelty.
-        if name == "tables":  # Which of two equal rows is picked depends on how the processor rounds.
-            dataset["criticisms"] = [
-                {
-                    "witness": own["witness"],
-                    "nearest": own["nearest"],
-                    "fields": {key: value for key, value in own["fields"].items() if key in ("age", "job")},
-                }
-                for own in dataset["criticisms"]
-            ]
-    assert_contains(now, {key: then[key] for key in ("datasets", "exemplars", "pairs", "shifts")}, name)
+    expected = {key: then[key] for key in ("datasets", "exemplars", "pairs", "shifts")}
+    if name == "tables":
+        expected["exemplars"] = list(map(any_equal_row, then["exemplars"]))
+        for dataset in then["datasets"]:
+            dataset["criticisms"] = list(map(any_equal_row, dataset["criticisms"]))
+    assert_contains(now, expected, name)
 
     later = dmmd.compare([*paths, folder / "inputs" / added], extend=folder / f"{name}.json", **options).to_dict()
     kept = [{key: exemplar[key] for key in ("path", "position")} for exemplar in then["exemplars"]]
