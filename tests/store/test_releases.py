@@ -147,6 +147,7 @@ def test_the_same_seed_gives_the_same_result_and_its_json_extends(tmp_path, vers
         expected["exemplars"] = list(map(any_equal_row, then["exemplars"]))
         for dataset in then["datasets"]:
             dataset["criticisms"] = list(map(any_equal_row, dataset["criticisms"]))
+        del then["pairs"][0]["confirmed"]  # It turns on which rows those are.
     assert_contains(now, expected, name)
 
     later = dmmd.compare([*paths, folder / "inputs" / added], extend=folder / f"{name}.json", **options).to_dict()
