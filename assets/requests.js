@@ -51,6 +51,10 @@
       const view = new URLSearchParams(location.search).get("view");
       dmmd.obey({ url: view ? `${url}?${new URLSearchParams({ view })}` : url });
     },
+    answer: (job, form) => {
+      dmmd.obey({ url: `${location.pathname}?${new URLSearchParams({ view: "ask", text: form.elements.text.value })}` });
+      form.reset();
+    },
     dialog: (answer, element) => openDialog(element),
     // Nothing can draw it again, so it goes straight into the dialog.
     "show token": ({ token }, form) => {

@@ -32,7 +32,7 @@
     document.body.append(stage);
     const height = copy.offsetHeight + 24;
     stage.remove();
-    const sheets = [...document.styleSheets].filter((sheet) => /(base|views)\.css/.test(sheet.href));
+    const sheets = [...document.styleSheets].filter((sheet) => /(base|views|findings)\.css/.test(sheet.href));
     const rules = sheets.flatMap((sheet) => [...sheet.cssRules]).map((rule) => rule.cssText);
     copy.append(Object.assign(document.createElement("style"), { textContent: rules.join("\n") }));
     const content = new XMLSerializer().serializeToString(copy);

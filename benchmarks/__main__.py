@@ -19,6 +19,7 @@ NAMES = [
     "leaks",
     "classes",
     "monitor",
+    "words",
     "boxes",
     "power",
     "four_corners",

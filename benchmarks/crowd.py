@@ -55,6 +55,13 @@ def browse(site, path, seed):
     return times
 
 
+def give_way(process, kind):
+    for thread in (process / "task").glob("*") if kind in ("renderer", "GPU") else ():
+        os.setpriority(os.PRIO_PROCESS, int(thread.name), 10)
+    if kind == "browser":  # It has a session of its own, and Linux shares the cores among sessions first.
+        (process / "autogroup").write_text("10")
+
+
 async def in_browsers(site, paths, when_ready):
     """Returns how long each view's request took. Painting is left out, since twenty browsers share our two cores."""
     times, problems = [], []
@@ -77,14 +84,10 @@ async def in_browsers(site, paths, when_ready):
             await page.goto(f"{site}{path}?view=fit")
             await page.wait_for_selector(".js-plotly-plot")
         # Viewers paint on machines of their own, so that must not take the server's cores.
-        for process in (await (await browser.new_browser_cdp_session()).send("SystemInfo.getProcessInfo"))[
-            "processInfo"
-        ]:
-            for thread in (
-                Path(f"/proc/{process['id']}/task").glob("*") if process["type"] in ("renderer", "GPU") else ()
-            ):
-                with suppress(ProcessLookupError):
-                    os.setpriority(os.PRIO_PROCESS, int(thread.name), 5)
+        processes = await (await browser.new_browser_cdp_session()).send("SystemInfo.getProcessInfo")
+        for process in processes["processInfo"]:
+            with suppress(OSError):
+                give_way(Path(f"/proc/{process['id']}"), process["type"])
         when_ready()
         await asyncio.gather(*map(read, pages, range(len(pages))))
     assert not problems, problems
@@ -95,13 +98,23 @@ def viewers():
     store, id_ = Store(), dmmd.compare(real("watercolours/by_decade")).save()[3:]
     salt = str(time.time()).encode()
     datasets = upload_files(store, {f"photos/{i % 2}/{i}.jpg": each + salt for i, each in enumerate(cifar_files())})
+    try:
+        return visited(store, id_, datasets)
+    finally:
+        store.comparisons.delete(id_)
+        for dataset in datasets:
+            store.datasets.delete(dataset.id)
+
+
+def visited(store, id_, datasets):
+    """View one comparison while another is made of `datasets`."""
     with started(store.folder, "serve", "--port", "0") as server, ThreadPoolExecutor(SCRIPTS) as pool:
         site = site_of(server)
-        wait_for(lambda: store.jobs.latest(id_, "map").state == "done")
+        wait_for(lambda: store.jobs.latest(id_, "map").state == "done", 300)
         paths, busy, scripts = [f"/s/{store.shares.create(id_)}" for _ in range(SCRIPTS + BROWSERS)], [], []
 
         def begin():
-            busy.append(Workspace(store).comparisons.start(datasets, Settings()))
+            busy.append(Workspace(store).comparisons.start(datasets, Settings(encoder="dinov2")))
             wait_for(lambda: store.jobs.latest(busy[0], "compare").fraction)
             scripts.extend(pool.submit(browse, site, paths[seed], seed) for seed in range(SCRIPTS))
 
@@ -110,12 +123,13 @@ def viewers():
             times += [seconds for script in scripts for seconds in script.result()]
             assert store.jobs.latest(busy[0], "compare").state == "running"
         finally:
-            for each in (*busy, id_):
+            for each in busy:
                 store.comparisons.delete(each)
-            for dataset in datasets:
-                store.datasets.delete(dataset.id)
-    slow, what = np.quantile(times, 0.95), f"{SCRIPTS + BROWSERS} viewers while a job runs, {len(times)} views"
-    return Figure(what, f"no errors; 95% within {slow:.2f} s", "≤ 1 s", slow <= 1)
+    (usual, slow), what = (
+        np.quantile(times, [0.5, 0.95]),
+        f"{SCRIPTS + BROWSERS} viewers while a job runs, {len(times)} views",
+    )
+    return Figure(what, f"no errors; half within {usual:.2f} s, 95% within {slow:.2f} s", "≤ 1 s", slow <= 1)
 
 
 def home_page():

@@ -5,9 +5,10 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable, Generator, Iterator
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from dmmd_dash.errors import InputError
+from dmmd_dash.errors import CrashError
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -25,6 +26,18 @@ def iterate_apart(
     return _answers(function, arguments, options, iterates=True)
 
 
+def within_memory(most_bytes: int, function: Callable[..., Value], *arguments: Any) -> Value:
+    """For `call_apart`: let a function take only so much more memory. Only Linux enforces that."""
+    if sys.platform == "linux":
+        import resource
+
+        in_use = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        if soft == resource.RLIM_INFINITY or soft > in_use + most_bytes:
+            resource.setrlimit(resource.RLIMIT_DATA, (in_use + most_bytes, hard))
+    return function(*arguments)
+
+
 def _answers(function: Any, arguments: Any, options: Any, *, iterates: bool) -> Generator[Any, None, None]:
     # Not through multiprocessing, which would run the caller's script again. Both ends of the pipes are ours.
     command = [sys.executable, "-P", "-c", f"import {__name__} as apart; apart._serve()"]
@@ -39,7 +52,7 @@ def _answers(function: Any, arguments: Any, options: Any, *, iterates: bool) -> 
                     raise answer
                 yield answer
         except (BrokenPipeError, EOFError, MemoryError, pickle.UnpicklingError) as error:
-            raise InputError("Reading that took more memory than there is, or crashed its reader.") from error
+            raise CrashError("Reading that took more memory than there is, or crashed its reader.") from error
         finally:
             child.kill()
 

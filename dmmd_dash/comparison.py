@@ -2,8 +2,9 @@
 
 import posixpath
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 
 from dmmd_dash import config
 from dmmd_dash.analysis.audit.keep_list import keep_list
-from dmmd_dash.analysis.cache import NoCache
+from dmmd_dash.analysis.cache import Cache, NoCache
 from dmmd_dash.analysis.findings import members
 from dmmd_dash.analysis.findings.collect import completed
 from dmmd_dash.analysis.findings.finding import ListedFinding
@@ -24,9 +25,11 @@ from dmmd_dash.analysis.per_item import per_item
 from dmmd_dash.analysis.pipeline import Analysis
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.result_format import dump_result
-from dmmd_dash.analysis.tasks import classifiers, find_task, pair_verdict, two_sample
+from dmmd_dash.analysis.tasks import ask, classifiers, describe, find_task, pair_verdict, two_sample
 from dmmd_dash.analysis.tasks.base import Artifact, Context, Parameters, Task
 from dmmd_dash.analysis.tasks.two_sample import PairTest, p_values
+from dmmd_dash.analysis.words.describing import with_words
+from dmmd_dash.analysis.words.questions import Answer
 from dmmd_dash.atomic import output_file
 from dmmd_dash.data.datasets import Read, reader_of
 from dmmd_dash.data.pictures import Picture
@@ -34,6 +37,7 @@ from dmmd_dash.data.sources import Location, Source
 from dmmd_dash.data.thumbnails import data_url, thumbnail
 from dmmd_dash.errors import ChangedError, InputError, UnreadableError
 from dmmd_dash.progress_bar import progress_bar
+from dmmd_dash.render.answers import listed_answer
 from dmmd_dash.render.exports.spreadsheets import write_table
 from dmmd_dash.render.exports.text import summary
 from dmmd_dash.render.presenter import PictureUrl, Presenter
@@ -87,6 +91,7 @@ class Comparison:
         exemplar_names: Mapping[int, str] | None = None,
         runs: Sequence[TaskRun] = (),
         read_thumbnail: Callable[[str], bytes] | None = None,
+        open_cache: Callable[[], AbstractContextManager[Cache]] | None = None,
         progress: bool = False,
     ) -> None:
         """Only services make one. `save` stores it under a title and returns its id."""
@@ -94,6 +99,7 @@ class Comparison:
         self.id, self.title = id, title or versus(analysis.result.names)[: config.NAME_LENGTH]
         self.credit, self.exemplar_names = credit, exemplar_names or {}
         self._save, self._read_thumbnail, self._shows_progress = save, read_thumbnail, progress
+        self._open_cache = open_cache or partial(nullcontext[Cache], NoCache())
         self._prediction_folders: dict[str, str] = {}
         self._hides_outsiders = False
 
@@ -103,7 +109,8 @@ class Comparison:
         content = dump_result(self.result)
         for written, finding in zip(content["findings"], self.findings, strict=True):
             written["items"] = finding.items
-        return content | ({"tests": tests} if tests else {})
+        answers = [listed_answer(self.result, self.item_table, self.answers, own) for own in self.answers]
+        return content | ({"tests": tests} if tests else {}) | ({"answers": answers} if answers else {})
 
     @property
     def findings(self) -> list[ListedFinding]:
@@ -205,6 +212,33 @@ class Comparison:
         a, b, *others = map(names.index, [*chosen, *related])
         return self._described(self.run(two_sample.TASK.name, a=a, b=b, method=method, tasks=tasks, related=others))
 
+    def describe(self, vocabulary: Sequence[str] = ()) -> None:
+        """Name the findings and exemplars in words, as `compare(describe=True)` does. SigLIP is downloaded once.
+
+        Parameters
+        ----------
+        vocabulary
+            Your own words, which join the built-in ones.
+        """
+        self.run(describe.TASK.name, vocabulary=vocabulary, edition=len(self.artifacts(describe.TASK)))
+
+    def ask(self, text: str) -> dict[str, Any]:
+        """Find the images that some words fit, and test whether one dataset has more of them.
+
+        Parameters
+        ----------
+        text
+            A few words in English, such as "cut in half".
+
+        Returns
+        -------
+        dict
+            `text`; the `answer` in words; by dataset, how many were `searched`, the `matches` among them and the
+            paths of the `best`; `more_in`, `p_value`, and `p_adjusted`, which allows for the earlier questions.
+        """
+        found = self.run(ask.TASK.name, text=text)
+        return listed_answer(self.result, self.item_table, self.answers, found)
+
     def run(self, task: str, /, **parameters: Any) -> Any:
         """Run a task here and now, unless it has been run with these parameters, and return its artifact.
 
@@ -218,8 +252,8 @@ class Comparison:
         found = find_task(task)
         checked = found.parse(self.analysis.result, parameters)
         if (artifact := self.artifact(found, checked)) is None:
-            with progress_bar(self._shows_progress) as progress:
-                context = Context(self.analysis, NoCache(), progress, lambda: self.artifacts(found))
+            with progress_bar(self._shows_progress) as progress, self._open_cache() as cache:
+                context = Context(self.analysis, cache, progress, lambda: self.artifacts(found))
                 self._record(found, checked, artifact := found.run(context, checked))
         return artifact
 
@@ -298,7 +332,15 @@ class Comparison:
 
     @cached_property
     def _completed(self) -> tuple[Result, ItemTable]:
-        return completed(self.analysis.result.with_pairs(self.artifacts(pair_verdict.TASK)), self.analysis.items)
+        result, items = completed(
+            self.analysis.result.with_pairs(self.artifacts(pair_verdict.TASK)), self.analysis.items
+        )
+        descriptions = self.artifacts(describe.TASK)
+        return with_words(result, descriptions[-1]) if descriptions else result, items
+
+    @cached_property
+    def answers(self) -> list[Answer]:
+        return self.artifacts(ask.TASK)
 
     @cached_property
     def predictions(self) -> list[Predictions]:
@@ -358,7 +400,7 @@ class Comparison:
 
     def _record(self, task: Task[Parameters, Artifact], parameters: Parameters, artifact: Artifact) -> None:
         self.runs.append(TaskRun(task, parameters, InMemory(artifact)))
-        for derived in ("_completed", "predictions", "models", "tests"):
+        for derived in ("_completed", "predictions", "models", "tests", "answers"):
             vars(self).pop(derived, None)
 
     def _described(self, test: PairTest) -> dict[str, Any]:

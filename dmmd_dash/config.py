@@ -53,6 +53,10 @@ PAGE_SIZE = 1_000
 """A larger `limit` in the HTTP API is refused."""
 NAME_LENGTH = 200
 """A longer name is refused."""
+OWN_WORDS = 500
+"""A longer list of your own words is refused."""
+PHRASE_LENGTH = 100
+"""A longer question, or a longer phrase in that list, is refused."""
 PATH_LENGTH = 1_000
 """An upload with a longer path is refused."""
 CONNECTIONS = 3_000

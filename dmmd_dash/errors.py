@@ -25,6 +25,10 @@ class DamagedError(InputError):
     """Something in the data folder is damaged or missing."""
 
 
+class CrashError(InputError):
+    """The process that was reading a file died, or ran out of memory."""
+
+
 class UnreadableError(Exception):
     """One file cannot be used. The message is the reason to show beside its name."""
 

@@ -1,6 +1,6 @@
 """Rebuild tests/encoders/reference.npz with the publishers' own code.
 
-Run it in an environment of its own, with torch, timm and transformers: the project needs none of them.
+Run it in an environment of its own, with torch, timm, transformers and sentencepiece: the project needs none of them.
 """
 
 import zipfile
@@ -18,6 +18,7 @@ IMAGES = {
     "fashion": ["training/dress/000.png"],
 }
 SIZES = (112, 168, 224)
+TEXTS = ["a picture of dinosaurs.", "Cut in  HALF!", "crème brûlée, 2 T-shirts", "far too long " * 30]
 
 
 def on_white(example: str, name: str) -> Image.Image:
@@ -38,4 +39,12 @@ if __name__ == "__main__":
             batch = (torch.from_numpy(pixels).permute(0, 3, 1, 2) / 255 - mean) / deviation
             vectors[f"resnet18-{size}"] = resnet(batch).numpy()
             vectors[f"dinov2-{size}"] = dino(batch).pooler_output.numpy()
+        name = "google/siglip-base-patch16-224"
+        siglip = transformers.AutoModel.from_pretrained(name).eval()
+        tokens = transformers.AutoTokenizer.from_pretrained(name)(TEXTS, padding="max_length", truncation=True)
+        pixels = np.stack([image.resize((224, 224), Image.Resampling.BICUBIC) for image in images])
+        batch = torch.from_numpy(pixels).permute(0, 3, 1, 2) / 127.5 - 1
+        vectors["siglip-224"] = siglip.vision_model(batch).pooler_output.numpy()
+        vectors["siglip-texts"] = siglip.text_model(torch.tensor(tokens["input_ids"])).pooler_output.numpy()
+    vectors["texts"] = np.array(TEXTS)
     np.savez_compressed(ROOT / "tests/encoders/reference.npz", **vectors)

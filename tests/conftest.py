@@ -1,8 +1,12 @@
 import os
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.analysis.words.vocabulary import built_in
+from dmmd_dash.encoders import siglip
 from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store
 from tests.helpers import new_database, upload, work_off, write_discs, write_labelled
@@ -77,3 +81,38 @@ def labelled(store, shop):
     id_ = Workspace(store).comparisons.start(upload(store, shop)[::-1], Settings(encoder="pixels"))
     work_off(store)
     return id_
+
+
+@pytest.fixture
+def fruity(monkeypatch):
+    """In place of SigLIP: red discs are strawberries, green ones limes and blue ones plums. Lists what it was shown."""
+    vocabulary, seen = built_in(), []
+    vectors = {word.text: vector for word, vector in zip(vocabulary.words, vocabulary.vectors, strict=True)}
+    fruits = np.array([vectors[text] for text in ("strawberries", "limes", "plums")])
+
+    def look(pixels):
+        seen.extend(pixels)
+        noise = [np.random.default_rng(int(own.sum())).normal(0, 0.02, 768) for own in pixels]
+        return np.float32(fruits[pixels.mean(axis=(1, 2)).argmax(axis=1)] + noise)
+
+    def read(texts):
+        seen.extend(texts)
+        phrases = (text.removeprefix("a picture of ").rstrip(".") for text in texts)
+        return np.array(
+            [
+                vectors.get(text, 1.3 * fruits[2] - vectors["fruit"] * 0.3 if "damson" in text else -fruits[0])
+                for text in phrases
+            ]
+        )
+
+    monkeypatch.setattr(siglip, "image_tower", lambda size, int8: look)
+    monkeypatch.setattr(siglip, "text_tower", lambda int8: read)
+    monkeypatch.setattr(siglip, "ENCODER", replace(siglip.ENCODER, weights=()))
+    return seen
+
+
+@pytest.fixture
+def orchard(tmp_path):
+    """Blue discs are new in live."""
+    train = write_discs(tmp_path / "orchard/train", {"red": 40, "green": 20})
+    return [train, write_discs(tmp_path / "orchard/live", {"red": 25, "green": 15, "blue": 20}, seed=1)]

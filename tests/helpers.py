@@ -161,7 +161,12 @@ def wait_for(condition, seconds=90):
 @contextmanager
 def running(*arguments, cwd=None, **environment):
     process = subprocess.Popen(
-        [sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True, cwd=cwd, env=os.environ | environment
+        [sys.executable, *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        text=True,
+        cwd=cwd,
+        env=os.environ | environment,
+        start_new_session=True,  # Or its jobs would give way to all the other tests.
     )
     with process:
         try:

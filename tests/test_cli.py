@@ -9,7 +9,7 @@ from dmmd_dash.analysis.result_format import load_result
 from dmmd_dash.cli import main
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.render.exports.command import drift_check
-from tests.helpers import write_discs
+from tests.helpers import running, write_discs
 
 
 def test_compare_prints_a_summary_and_writes_what_python_returns(decades, tmp_path, capsys):
@@ -88,3 +88,11 @@ def test_the_drift_check_asks_for_the_tables_that_the_comparison_had(decades, tm
         "--vectors=path/to/vectors",
         "--fail-on-drift",
     }
+
+
+def test_a_server_without_a_worker_ends_by_its_own_hand_on_sigterm(tmp_path):
+    """The default action would give −15, and would do nothing to a container's first process."""
+    with running("-m", "dmmd_dash", "serve", "--port", 0, "--no-worker", "--data-dir", tmp_path) as process:
+        assert "is running" in process.stdout.readline()
+        process.terminate()
+        assert process.wait(30) == 0

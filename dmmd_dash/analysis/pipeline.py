@@ -37,6 +37,7 @@ from dmmd_dash.analysis.summary import (
 )
 from dmmd_dash.analysis.survey import Survey, survey
 from dmmd_dash.analysis.vectors.representation import EmbeddedInputs
+from dmmd_dash.analysis.words.describing import describe, with_words
 from dmmd_dash.progress import Progress
 from dmmd_dash.serialisation import InMemory
 from dmmd_dash.stats.coresets.solve import Coreset
@@ -134,6 +135,8 @@ def score(
     progress("Finding the unusual items", 0, 1)
     scores = scored_novelty(result, items, surveyed.views)
     summaries = with_criticisms(summaries, embeddings, coreset, scores, settings, progress)
+    if settings.describe:
+        result = with_words(result, describe(result, items, settings.vocabulary, cache, progress))
     return Analysis(replace(result, datasets=summaries), replace(items, novelty=scores), InMemory(embeddings.means))
 
 

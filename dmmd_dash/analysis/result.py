@@ -34,6 +34,7 @@ class Exemplar(Item):
     """The centre of its bubble."""
     new: bool = False
     """Whether it was added for a dataset that joined an earlier comparison."""
+    suggested_name: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

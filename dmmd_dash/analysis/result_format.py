@@ -39,7 +39,7 @@ RESULT_KEYS = {
     Period: "start end label",
     Skipped: "path reason",
     Criticism: f"{_ITEM} row witness nearest",
-    Exemplar: f"{_ITEM} dataset row weights intervals position new",
+    Exemplar: f"{_ITEM} dataset row weights intervals position new suggested_name",
     Pair: "a b mmd2 mmd2_before p_value p_adjusted differs confirmed problem needed noise detectable least_group "
     "permutations rows_used shared_files shared_groups within fidelity",
     Within: "column tested untested p_adjusted differs in_most",

@@ -1,11 +1,14 @@
 """Everything a user can choose about a comparison."""
 
-from dataclasses import dataclass, field
+import re
+import reprlib
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 
 from dmmd_dash import config
+from dmmd_dash.data.paths import printable
 from dmmd_dash.data.tables.columns import ColumnType
 from dmmd_dash.errors import InputError
 from dmmd_dash.serialisation import Keys, Schema
@@ -13,6 +16,22 @@ from dmmd_dash.stats.coresets.solve import check_algorithm
 from dmmd_dash.stats.kernels.gaussian import GaussianKernel
 
 _LEAST_ALPHA = 0.005
+
+
+def _as_phrases(given: object) -> object:
+    """Take a list, or text with commas or line ends between the phrases."""
+    texts = [given] if isinstance(given, str) else given
+    if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
+        return given
+    phrases = (printable(" ".join(part.split())) for text in texts for part in re.split("[,\r\n]", text))
+    return list(dict.fromkeys(filter(None, phrases)))
+
+
+OwnWords = Annotated[
+    tuple[Annotated[str, Field(max_length=config.PHRASE_LENGTH)], ...],
+    Field(max_length=config.OWN_WORDS),
+    BeforeValidator(_as_phrases),
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +69,10 @@ class Settings:
     """A column, such as the patient or video, whose rows move together in tests."""
     pairs: tuple[tuple[str, str], ...] = ()
     """To be tested too, where there are too many datasets to test every pair."""
+    describe: bool = False
+    """Whether findings and exemplars are named in words."""
+    vocabulary: OwnWords = ()
+    """The user's own words for that. Giving some asks for `describe`."""
     seed: Annotated[int, Field(ge=0)] = 0
 
     @property
@@ -60,7 +83,7 @@ class Settings:
 
 SETTINGS_KEYS: Keys = {
     Settings: "group_by column_types columns boxes encoder fast eps2 exemplars noise_aware algorithm kernel "
-    "candidates criticisms test reference generated within alpha test_groups pairs seed"
+    "candidates criticisms test reference generated within alpha test_groups pairs describe vocabulary seed"
 }
 SETTINGS = Schema(Settings, SETTINGS_KEYS)
 """Its keys are also the keywords of `compare`."""
@@ -82,10 +105,12 @@ def checked_settings(options: dict[str, Any]) -> Settings:
         settings = SETTINGS.load(options)
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(f"The setting {first['loc'][1]} cannot be {first['input']!r}. {first['msg']}.") from error
+        raise InputError(
+            f"The setting {first['loc'][1]} cannot be {reprlib.repr(first['input'])}. {first['msg']}."
+        ) from error
     check_algorithm(settings.algorithm)
     if settings.alpha < _LEAST_ALPHA:
         raise InputError(f"The setting alpha cannot be {settings.alpha!r}. It should be at least {_LEAST_ALPHA}.")
     if settings.within and settings.test != "scan":
         raise InputError("The quick test cannot compare within classes. Leave out either setting.")
-    return settings
+    return replace(settings, describe=True) if settings.vocabulary else settings

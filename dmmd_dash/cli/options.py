@@ -6,7 +6,8 @@ from typing import Any, get_args
 
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.tables.columns import ColumnType
-from dmmd_dash.encoders import BUILT_IN
+from dmmd_dash.encoders import BUILT_IN, siglip
+from dmmd_dash.services.reading import read_words
 from dmmd_dash.stats.coresets.solve import ALGORITHMS
 
 
@@ -40,6 +41,8 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add("--algorithm", choices=ALGORITHMS, help=f"default: {Settings.algorithm}")
     add("--kernel", type=_kernel, metavar="K", help="scales per dataset (default) or label, or given: 60.5,51.2")
     add("--criticisms", type=int, metavar="N", help=f"of each kind, per dataset (default: {Settings.criticisms})")
+    add("--describe", action="store_true", help=f"name the findings in words; downloads {siglip.MEGABYTES} MB once")
+    add("--vocabulary", metavar="FILE", help="your own words for --describe, one to a line")
     add("--seed", type=int, metavar="N", help=f"default: {Settings.seed}")
 
 
@@ -48,6 +51,8 @@ def as_keywords(options: dict[str, Any]) -> dict[str, Any]:
     keywords: dict[str, Any] = {"progress": sys.stderr.isatty()} | options
     if "types" in keywords:
         keywords["column_types"] = dict(pair.rpartition("=")[::2] for pair in keywords.pop("types"))
+    if "vocabulary" in keywords:
+        keywords["vocabulary"] = read_words(keywords["vocabulary"])
     return keywords
 
 

@@ -43,8 +43,8 @@ def _serve(host: str, port: int, works: bool, data_dir: str | None) -> int:
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot listen on {host}, port {port}: {error}. Try another --port or --host.") from error
     shown = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    print(f"dmmd-dash is running at http://{shown}:{port}/  (Ctrl+C stops it)", flush=True)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # As a container's first process, we would ignore it.
+    print(f"dmmd-dash is running at http://{shown}:{port}/  (Ctrl+C stops it)", flush=True)
     while not works:
         time.sleep(60)
     return _work(data_dir)

@@ -14,7 +14,7 @@ __all__ = ["BUILT_IN", "Encoder", "find_encoder"]
 # Both libraries send telemetry unless these are set before they load, and nothing may leave the machine.
 os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
 
-_MODULES = ("resnet18", "dinov2", "pixels")
+_MODULES = ("resnet18", "dinov2", "siglip", "pixels")
 BUILT_IN: dict[str, Encoder] = {name: import_module(f".{name}", __package__).ENCODER for name in _MODULES}
 
 

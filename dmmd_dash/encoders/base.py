@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from dmmd_dash.encoders.weights import Weights
+from dmmd_dash.progress import Progress
 from dmmd_dash.stats.rows import Array
 
 Embed = Callable[[Array], Array]
@@ -23,6 +25,15 @@ class Encoder:
     """The input sizes on offer, smallest first."""
     load: Callable[[int], Embed]
     """Gets ready for one input size, which may mean a download."""
+    weights: tuple[Weights, ...] = ()
+
+    def needs_download(self) -> bool:
+        return any(file.needs_download() for file in self.weights)
+
+    def fetch(self, progress: Progress) -> None:
+        """Download what is not here yet."""
+        for file in self.weights:
+            file.fetch(progress)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dmmd_dash.encoders.base import NETWORK_SIZES, Embed, Encoder
-from dmmd_dash.encoders.runtime import Graph
+from dmmd_dash.encoders.transformer import Transformer
 from dmmd_dash.encoders.weights import Weights
 
 _WEIGHTS = Weights(
@@ -17,30 +17,12 @@ _WIDTH, _HEADS, _LAYERS, _PATCH, _TRAINED_GRID = 384, 6, 12, 14, 37
 
 def _load(size: int) -> Embed:
     """Build the network as an ONNX graph for images of `size` × `size` pixels."""
-    weights, graph = _WEIGHTS.load(), Graph()
-
-    def reshape(x: str, *shape: int) -> str:
-        return graph.add("Reshape", x, np.array(shape, np.int64))
-
-    def linear(x: str, name: str) -> str:
-        return graph.add("Add", graph.add("MatMul", x, weights[f"{name}.weight"].T), weights[f"{name}.bias"])
-
-    def norm(x: str, name: str) -> str:
-        return graph.add("LayerNormalization", x, weights[f"{name}.weight"], weights[f"{name}.bias"], epsilon=1e-6)
+    graph = Transformer(weights := _WEIGHTS.load(), _WIDTH, _HEADS)
+    linear, norm = graph.linear, graph.norm
 
     def attend(x: str, name: str) -> str:
-        def heads(role: str, *order: int) -> str:
-            split = reshape(linear(x, f"{name}.attention.{role}"), 0, 0, _HEADS, -1)
-            return graph.add("Transpose", split, perm=order)
-
-        scores = graph.add("MatMul", heads("query", 0, 2, 1, 3), heads("key", 0, 2, 3, 1))
-        attention_weights = graph.add(
-            "Softmax", graph.add("Mul", scores, np.array((_WIDTH / _HEADS) ** -0.5, np.float32))
-        )
-        context = graph.add(
-            "Transpose", graph.add("MatMul", attention_weights, heads("value", 0, 2, 1, 3)), perm=[0, 2, 1, 3]
-        )
-        return linear(reshape(context, 0, 0, _WIDTH), f"{name}.output.dense")
+        context = graph.attend(*(linear(x, f"{name}.attention.{role}") for role in ("query", "key", "value")))
+        return linear(context, f"{name}.output.dense")
 
     def block(x: str, name: str) -> str:
         y = attend(norm(x, f"{name}.norm1"), f"{name}.attention")
@@ -54,7 +36,7 @@ def _load(size: int) -> Embed:
     resampled = graph.add("Resize", trained, "", "", np.array([1, _WIDTH, grid, grid], np.int64), mode="cubic")
     projection = (weights[f"embeddings.patch_embeddings.projection.{part}"] for part in ("weight", "bias"))
     x = graph.add("Add", graph.add("Conv", graph.input, *projection, strides=[_PATCH] * 2), resampled)
-    x = graph.add("Transpose", reshape(x, 0, _WIDTH, -1), perm=[0, 2, 1])
+    x = graph.add("Transpose", graph.reshape(x, 0, _WIDTH, -1), perm=[0, 2, 1])
 
     # Make room for the class token in front of the patches, and put it there.
     token = np.pad(weights["embeddings.cls_token"] + positions[:, :1], ((0, 0), (0, grid**2), (0, 0)))
@@ -64,4 +46,6 @@ def _load(size: int) -> Embed:
     return graph.embedder(norm(graph.add("Gather", x, np.array(0, np.int64), axis=1), "layernorm"), size)
 
 
-ENCODER = Encoder("dinov2", "DINOv2", "better at subject matter; slower", _WEIGHTS.revision, NETWORK_SIZES, _load)
+ENCODER = Encoder(
+    "dinov2", "DINOv2", "better at subject matter; slower", _WEIGHTS.revision, NETWORK_SIZES, _load, (_WEIGHTS,)
+)

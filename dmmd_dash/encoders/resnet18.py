@@ -35,4 +35,4 @@ def _load(size: int) -> Embed:
     return graph.embedder(graph.add("Flatten", graph.add("GlobalAveragePool", x)), size)
 
 
-ENCODER = Encoder("resnet18", "ResNet-18", "a quick all-rounder", _WEIGHTS.revision, NETWORK_SIZES, _load)
+ENCODER = Encoder("resnet18", "ResNet-18", "a quick all-rounder", _WEIGHTS.revision, NETWORK_SIZES, _load, (_WEIGHTS,))

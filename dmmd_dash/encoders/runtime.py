@@ -1,5 +1,6 @@
 """Building and running ONNX graphs. The libraries load on first use, since cached vectors need neither."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,39 +17,43 @@ _IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None]
 class Graph:
     """Builds an ONNX graph node by node. Values are referred to by name; arrays become constants."""
 
-    input = "images"
+    input = "input"
 
     def __init__(self) -> None:
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        from onnx import ModelProto, helper
+
+        # It is filled in place, since each copy of a large network would take as much memory again.
+        domains = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
+        self._model = ModelProto(ir_version=9, opset_import=domains)
+        self._model.graph.name = "encoder"
 
     def add(self, operator: str, *inputs: str | Array, **attributes: Any) -> str:
         """Append a node, and return the name of its output."""
         from onnx import helper, numpy_helper
 
-        names = []
+        graph, names = self._model.graph, []
         for value in inputs:
             if not isinstance(value, str):
-                self._constants.append(numpy_helper.from_array(value, f"constant{len(self._constants)}"))
-            names.append(value if isinstance(value, str) else self._constants[-1].name)
-        output = f"value{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, names, [output], **attributes))
+                graph.initializer.append(numpy_helper.from_array(value, f"constant{len(graph.initializer)}"))
+            names.append(value if isinstance(value, str) else graph.initializer[-1].name)
+        graph.node.append(helper.make_node(operator, names, [output := f"value{len(graph.node)}"], **attributes))
         return output
 
-    def embedder(self, output: str, size: int) -> Embed:
-        """Finish the graph at `output`, and return a function that runs it on images of `size` × `size` pixels."""
+    def compiled(self, output: str, *shape: int) -> Callable[[Array], Array]:
+        """Finish the graph at `output`, and return a function that runs it on a batch of float32 arrays of `shape`."""
         from onnx import TensorProto, helper
 
-        graph = helper.make_graph(
-            self._nodes,
-            "encoder",
-            [helper.make_tensor_value_info(self.input, TensorProto.FLOAT, ["batch", 3, size, size])],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
-            self._constants,
-        )
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
-        session = open_session(model.SerializeToString())
-        return lambda pixels: session.run(None, {self.input: normalised(pixels)})[0]
+        self._model.graph.input.append(helper.make_tensor_value_info(self.input, TensorProto.FLOAT, ["batch", *shape]))
+        self._model.graph.output.append(helper.make_tensor_value_info(output, TensorProto.FLOAT, None))
+        content = self._model.SerializeToString()
+        del self._model
+        session = open_session(content)
+        return lambda batch: session.run(None, {self.input: batch})[0]
+
+    def embedder(self, output: str, size: int) -> Embed:
+        """Finish a graph that takes ImageNet-normalised images of `size` × `size` pixels."""
+        run = self.compiled(output, 3, size, size)
+        return lambda pixels: run(normalised(pixels))
 
 
 def open_session(model: bytes | str) -> Any:

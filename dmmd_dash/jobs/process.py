@@ -87,7 +87,7 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     if hasattr(os, "nice"):
-        os.nice(5)  # People who are browsing come first.
+        os.nice(10)  # People who are browsing come first.
     threading.Thread(target=_end_with_the_worker, daemon=True).start()
     start_logging()
     store = Store(folder)

@@ -127,7 +127,8 @@ class Worker:
         command = [sys.executable, "-P", "-c", _ENTRY, str(self._store.folder), *arguments]
         # It must find the very package that we run, which may be a checkout that was never installed.
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-        with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, start_new_session=True) as process:
+        # A group of its own keeps Ctrl+C from it. A session of its own would make Linux ignore its low priority.
+        with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, process_group=0) as process:
             try:
                 while process.poll() is None and not self._stopping.is_set() and is_wanted():
                     with suppress(subprocess.TimeoutExpired):

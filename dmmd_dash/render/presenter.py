@@ -76,7 +76,9 @@ class Presenter:
         return len(self.colours) > len(_DISTINCT)
 
     def caption(self, exemplar: int) -> str:
-        return self.exemplar_names.get(exemplar) or self.describe(self.result.exemplars[exemplar])
+        own = self.result.exemplars[exemplar]
+        suggested = own.suggested_name and f"{own.suggested_name} (suggested)"
+        return self.exemplar_names.get(exemplar) or suggested or self.describe(own)
 
     def gist(self, exemplar: int) -> str:
         """Return an exemplar's name, or a few words on it."""

@@ -12,7 +12,7 @@ from dmmd_dash.analysis.models.predictions import latest
 from dmmd_dash.analysis.reference import settings_for_extension
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.settings import SETTINGS, Settings, checked_settings
-from dmmd_dash.analysis.tasks import classifiers, fairness, two_sample
+from dmmd_dash.analysis.tasks import classifiers, describe, fairness, two_sample
 from dmmd_dash.data.paths import distinct_names
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.errors import InputError, NotFoundError
@@ -144,6 +144,14 @@ class ComparisonService:
             raise NotFoundError("This comparison is not finished.")
         return record
 
+    def with_its_words(self, id_: str, settings: Settings) -> Settings:
+        """Ask for words in what is made from a comparison, if that was described after it was made."""
+        for job in self._store.jobs.finished(id_):
+            if job.task == describe.TASK.name:
+                vocabulary = describe.TASK.parameters.load(job.parameters).vocabulary
+                settings = replace(settings, describe=True, vocabulary=vocabulary)
+        return settings
+
     def job(self, id_: str) -> Job | None:
         return self._store.jobs.latest(id_, COMPARE)
 
@@ -205,6 +213,7 @@ class ComparisonService:
         # A child of a child replaces the suffix, or following production would lengthen the title every week.
         stem = parent.title.partition(f" {suffix[0]} ")[0] if parent.parent_id else parent.title
         title = f"{stem} {suffix}"[: config.NAME_LENGTH]
+        settings = self.with_its_words(parent.id, settings)
         id_ = self._store.comparisons.create(title, settings, added, credit=parent.credit, parent=parent.id)
         self._store.results.inherit(id_, parent.id, job)
         names = list(self._store.comparisons.exemplar_names(parent.id).items())

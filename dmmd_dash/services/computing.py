@@ -51,7 +51,7 @@ def _analyse(store: Store, record: ComparisonRecord, plan: Plan, cache: SharingC
         case "extend":
             return recipes.extended(results.load(parent), stored_inputs(store, record), settings, cache, progress)
         case "resize":
-            return recipes.resized(results.analysis(parent), settings.exemplars, cache, progress)
+            return recipes.resized(results.analysis(parent), settings, cache, progress)
         case "test":
             test = results.artifact(parent, str(plan.job), two_sample.TASK.artifact)
             return recipes.by_learned_kernel(results.analysis(parent), test, settings, cache, progress)

@@ -118,14 +118,15 @@ def compare(
         candidates = None if pool is None else reader.dataset(pool_name, pool)[0]
         inputs = assemble(parts, chosen, candidates, attached)
         inputs = replace(inputs, notes=[*notes, *inputs.notes])
-        with _cache(data_dir, cache and any(dataset.has_images for dataset in inputs.datasets)) as kept:
+        open_cache = partial(_cache, data_dir, cache and any(dataset.has_images for dataset in inputs.datasets))
+        with open_cache() as kept:
             if earlier is None:
                 analysis = recipes.fresh(inputs, chosen, kept, report)
             else:
                 analysis = recipes.extended(earlier, inputs, chosen, kept, report)
 
     save = partial(_save_new, chosen, [*parts, *attached], candidates, data_dir, progress)
-    comparison = Comparison(analysis, save, progress=progress)
+    comparison = Comparison(analysis, save, open_cache=open_cache, progress=progress)
     if isinstance(extend, Comparison):
         comparison.inherit_models(extend)
     if items is not None:
@@ -223,7 +224,7 @@ def _continued(earlier: Result, given: dict[str, Any]) -> Settings:
     before = SETTINGS.dump(earlier.settings)
     repeated = checked_settings(before | given)
     # The encoder is checked by its revision, since a model file may have moved.
-    free = {"encoder", "pairs", "generated"}
+    free = {"encoder", "pairs", "generated", "describe", "vocabulary"}
     if any(dataset.new for dataset in earlier.datasets):
         free |= {"exemplars", "eps2"}  # An extension has no fixed size.
     if changed := [key for key, value in SETTINGS.dump(repeated).items() if key not in free and value != before[key]]:
@@ -231,4 +232,5 @@ def _continued(earlier: Result, given: dict[str, Any]) -> Settings:
     if repeated.generated and not earlier.settings.reference:
         raise InputError("Generators are scored against a reference, and the earlier comparison has none.")
     generated = tuple(dict.fromkeys([*earlier.settings.generated, *repeated.generated]))
-    return replace(settings_for_extension(earlier), encoder=repeated.encoder, pairs=repeated.pairs, generated=generated)
+    taken = {name: getattr(repeated, name) for name in ("encoder", "pairs", "describe", "vocabulary")}
+    return replace(settings_for_extension(earlier), generated=generated, **taken)

@@ -90,9 +90,8 @@ class MonitorService:
             raise InputError("This comparison belongs to a monitor already.")
         if reference not in (None, *result.names):
             raise InputError(f"The reference cannot be “{reference}”: the datasets are {', '.join(result.names)}.")
-        monitor = self.create(
-            name, Rules(for_one_reference(record.settings), horizon, min_share), notify, record.credit
-        )
+        settings = for_one_reference(self._comparisons.with_its_words(comparison, record.settings))
+        monitor = self.create(name, Rules(settings, horizon, min_share), notify, record.credit)
         return self._start(
             BEGIN, monitor, Origin(comparison=comparison, name=reference or result.names[result.reference])
         )

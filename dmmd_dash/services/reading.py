@@ -24,6 +24,7 @@ from dmmd_dash.data.paths import checked_name, distinct_names, named_like_image
 from dmmd_dash.data.sources import Location, Source, files_at
 from dmmd_dash.data.tables.arrays import text_array
 from dmmd_dash.data.tables.table import Table
+from dmmd_dash.data.tables.text import decode_text
 from dmmd_dash.data.tables.vector_columns import with_vector_columns
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress, silent
@@ -150,6 +151,19 @@ def with_labels(parts: Sequence[Dataset | Table], labels: Mapping[str, Sequence[
 def check_table(location: Location) -> None:
     """Raise now what reading a table later would."""
     Source(location).table()
+
+
+def read_words(location: Location) -> list[str]:
+    """Read a user's list of words, a line each."""
+    try:
+        text, encoding = decode_text(Path(location).expanduser().read_bytes())
+    except OSError as error:
+        raise InputError(f"{location} cannot be read: {error.strerror}.") from error
+    if not encoding or "\0" in text or not text.strip():
+        raise InputError(
+            f"{location} is no list of words. Save it as text in UTF-8, with one word or phrase to a line."
+        )
+    return text.splitlines()
 
 
 def _listed(given: Locations) -> Sequence[Location]:

@@ -26,10 +26,11 @@ def extended(earlier: Result, inputs: Inputs, settings: Settings, cache: Cache, 
     return score(Reference.of(earlier, settings), data, cache, progress)
 
 
-def resized(earlier: Analysis, exemplars: int | None, cache: Cache, progress: Progress) -> Analysis:
+def resized(earlier: Analysis, asked: Settings, cache: Cache, progress: Progress) -> Analysis:
     """Choose another number of exemplars, from the stored vectors and kernel means."""
     result = earlier.result
-    reference = Reference.of(result, replace(result.settings, exemplars=exemplars)).without_exemplars()
+    settings = replace(result.settings, exemplars=asked.exemplars, describe=asked.describe, vocabulary=asked.vocabulary)
+    reference = Reference.of(result, settings).without_exemplars()
     analysis = score(reference, earlier.data, cache, progress, earlier.load_means())
     return analysis.with_distances_before({(pair.a, pair.b): pair.mmd2_before for pair in result.pairs})
 

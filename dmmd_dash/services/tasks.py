@@ -39,8 +39,9 @@ class TaskService:
         """Every comparison gets its map unasked, because those who follow a share link cannot ask."""
         self.queue(comparison, map_task.TASK, NoParameters())
 
-    def job(self, comparison: str, task: Task[Parameters, Any], parameters: Parameters) -> Job | None:
-        return self._store.jobs.latest(comparison, task.name, task.parameters.dump(parameters))
+    def job(self, comparison: str, task: Task[Parameters, Any], parameters: Parameters | None) -> Job | None:
+        dumped = None if parameters is None else task.parameters.dump(parameters)
+        return self._store.jobs.latest(comparison, task.name, dumped)
 
     def perform(self, job: Job, progress: Progress) -> None:
         task, id_ = find_task(job.task), self._comparisons.record(str(job.comparison_id)).id

@@ -1,9 +1,11 @@
 """One data folder, with every use case on it."""
 
 import os
+from contextlib import nullcontext
 from functools import partial
 from urllib.parse import urlsplit
 
+from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.tasks import all_tasks
 from dmmd_dash.comparison import Comparison, TaskRun
 from dmmd_dash.errors import DamagedError, InputError
@@ -75,6 +77,7 @@ class Workspace:
             exemplar_names=store.comparisons.exemplar_names(record.id),
             runs=runs,
             read_thumbnail=partial(store.files.thumbnail, size="small"),
+            open_cache=partial(nullcontext[Cache], store.cache),
             progress=progress,
         )
 

@@ -4,10 +4,18 @@ import secrets
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, insert, select, update
+from sqlalchemy import ColumnElement, Select, bindparam, insert, select, update
 
 from dmmd_dash.store.catalogue import Catalogue
 from dmmd_dash.store.schema import monitors, shares
+
+
+def _live_at(now: object) -> Select[*tuple[Any, ...]]:
+    return select(shares).where(shares.c.revoked.is_(None), shares.c.expires.is_(None) | (shares.c.expires > now))
+
+
+# Every picture that is served asks this, and building a query takes longer than running it.
+_BY_TOKEN = _live_at(bindparam("now")).where(shares.c.token == bindparam("token"))
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,7 @@ class Shares:
         return [Link(row.token, row.created, row.expires) for row in self._catalogue.rows(query)]
 
     def subject(self, token: str) -> str | None:
-        found = self._catalogue.rows(self._live().where(shares.c.token == token))
+        found = self._catalogue.rows(_BY_TOKEN, {"token": token, "now": self._catalogue.now()})
         return found[0].comparison_id or found[0].monitor_id if found else None
 
     def expire(self, token: str, seconds: float | None) -> None:
@@ -53,8 +61,7 @@ class Shares:
         self._catalogue.change(chosen.values(revoked=self._catalogue.now()))
 
     def _live(self) -> Select[*tuple[Any, ...]]:
-        in_time = shares.c.expires.is_(None) | (shares.c.expires > self._catalogue.now())
-        return select(shares).where(shares.c.revoked.is_(None), in_time)
+        return _live_at(self._catalogue.now())
 
 
 def _is_of(subject: str) -> ColumnElement[bool]:

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from dash import Input, set_props
 from flask import request
 
+from dmmd_dash.analysis.tasks import describe
 from dmmd_dash.web import access, urls
 from dmmd_dash.web.markup import fragment
 from dmmd_dash.web.policy import is_loopback
@@ -35,6 +36,9 @@ def show_dialog(asked: dict[str, Any]) -> None:
         case "monitor":
             record, result = workspace.comparisons.finished(id_), workspace.comparisons.result(id_)
             _open("Monitor from here on", "new_monitor.html", record=record, result=result)
+        case "words":
+            visit = access.visit(urls.comparison(id_))
+            _open("In words", "words.html", visit=visit, edition=len(visit.comparison.artifacts(describe.TASK)))
         case "alerts":
             _open("Alerts", "alerts.html", monitor=workspace.monitors.get(id_))
         case "promote":

@@ -13,14 +13,15 @@ _SWEEP_SECONDS = 1
 def run_forever(channels: dict[int, Any]) -> None:
     """Take the `map` of a server. A connection that only waits for a request is left alone until one comes."""
     selector, known, awake, swept = selectors.DefaultSelector(), dict[int, Any](), set[int](), 0.0
+    watched: dict[int, int] = {}
 
     def watch(descriptor: int, events: int) -> None:
-        if (key := selector.get_map().get(descriptor)) and key.events == events:
-            return
-        if key:
-            selector.unregister(descriptor)
-        if events:
-            selector.register(descriptor, events)
+        if (before := watched.get(descriptor, 0)) != events:
+            if before:
+                selector.unregister(descriptor)
+            if events:
+                selector.register(descriptor, events)
+            watched[descriptor] = events
 
     while channels:
         # The number of a closed connection may already be that of a new one.

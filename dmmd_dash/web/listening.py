@@ -6,29 +6,10 @@ from typing import Any
 from wsgiref.types import WSGIApplication
 
 import waitress
-from waitress.task import ThreadedTaskDispatcher
 
 from dmmd_dash import config
+from dmmd_dash.web.dispatcher import Dispatcher
 from dmmd_dash.web.event_loop import run_forever
-
-_THREADS, _PICTURE_THREADS = 8, 2
-
-
-class _Lanes:
-    """Gives pictures threads of their own, so that one viewer's page never queues behind another's gallery."""
-
-    def __init__(self) -> None:
-        self._pages, self._pictures = ThreadedTaskDispatcher(), ThreadedTaskDispatcher()
-        self._pages.set_thread_count(_THREADS)
-        self._pictures.set_thread_count(_PICTURE_THREADS)
-
-    def add_task(self, channel: Any) -> None:
-        is_picture = getattr(channel.requests[0], "path", "").endswith(".webp")  # A malformed request has no path.
-        (self._pictures if is_picture else self._pages).add_task(channel)
-
-    def shutdown(self) -> None:
-        self._pages.shutdown()
-        self._pictures.shutdown()
 
 
 def listen(application: WSGIApplication, host: str, port: int) -> int:
@@ -39,7 +20,7 @@ def listen(application: WSGIApplication, host: str, port: int) -> int:
         channels,
         host=host,
         port=port,
-        _dispatcher=_Lanes(),
+        _dispatcher=Dispatcher(),
         connection_limit=_room_for_connections(),
         channel_timeout=60,
         max_request_body_size=config.BYTES_PER_REQUEST,

@@ -11,9 +11,11 @@ from jinja2 import ChoiceLoader, PackageLoader
 from markupsafe import Markup
 
 from dmmd_dash import config
+from dmmd_dash.analysis.words.questions import sample_size
 from dmmd_dash.data.containers import CONTAINER_SUFFIXES
 from dmmd_dash.data.datasets import rarest_first
 from dmmd_dash.data.formats import ARCHIVE_SUFFIXES
+from dmmd_dash.encoders import siglip
 from dmmd_dash.render import monitor_words
 from dmmd_dash.render.presenter import Block, Chart
 from dmmd_dash.render.templating import TEMPLATES
@@ -84,4 +86,5 @@ def _day(moment: float) -> str:
 
 _PAGES.globals = _PAGES.globals | {"urls": urls, "config": config, "day": _day, "sends": sends, "opens": opens}
 _PAGES.globals |= {"rarest_first": rarest_first, "monitor_words": monitor_words}
+_PAGES.globals |= {"siglip": siglip, "sample_size": sample_size}
 _PAGES.globals |= {"archive_suffixes": ARCHIVE_SUFFIXES, "container_suffixes": CONTAINER_SUFFIXES}

@@ -80,7 +80,8 @@ class Visit:
         """Return the job that makes the comparison."""
         return self._workspace.comparisons.job(self.record.id)
 
-    def task_job(self, task: Task[Parameters, Any], parameters: Parameters) -> Job | None:
+    def task_job(self, task: Task[Parameters, Any], parameters: Parameters | None = None) -> Job | None:
+        """Return a task's newest job with these parameters, or by default with any."""
         return self._workspace.tasks.job(self.record.id, task, parameters)
 
     def job_by_id(self, id_: str) -> Job | None:

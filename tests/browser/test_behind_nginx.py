@@ -2,6 +2,9 @@ import os
 import shutil
 import socket
 import subprocess
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -59,3 +62,15 @@ def test_from_login_to_a_link_that_is_revoked_under_a_prefix(site, new_page, dec
     expect(viewer.locator("h1")).to_contain_text("does not work any more")
     viewer.goto(page.get_by_label("Share link").input_value())
     expect(viewer.locator(".bubble").first).to_be_visible()
+
+
+def test_the_proxy_redirects_by_path_takes_long_addresses_and_logs_no_token(capfd, site):
+    def get(path):
+        with closing(HTTPConnection(urlsplit(site).netloc)) as connection:
+            connection.request("GET", path)
+            return connection.getresponse()
+
+    assert get("/dmmd").getheader("Location") == "/dmmd/"
+    assert get("/dmmd/healthz?datasets=" + "a" * 20_000).status == 200
+    assert get("/elsewhere/s/secret-token").status == 404
+    assert "secret-token" not in capfd.readouterr().err

@@ -19,6 +19,7 @@ from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.apart import call_apart
 from dmmd_dash.data.discovery import discover
 from dmmd_dash.data.files import File
+from dmmd_dash.data.formats import arrow
 from dmmd_dash.data.images import decode
 from dmmd_dash.errors import InputError, UnreadableError
 from tests.data.test_annotations import LAYOUTS, laid_out
@@ -45,6 +46,29 @@ def stray_cell(path):
     book.save(path)
 
 
+def stray_cell_in_open_document(path):
+    cell = '<table:table-cell office:value-type="float" office:value="1"/>'
+    gap = '<table:table-cell table:number-columns-repeated="90"/>'
+    rows = [("", cell), (' table:number-rows-repeated="1000000"', gap), ("", gap + cell)]
+    body = "".join(f"<table:table-row{repeats}>{cells}</table:table-row>" for repeats, cells in rows)
+    with zipfile.ZipFile(path, "w") as package:
+        package.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        package.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        package.writestr("content.xml", f'<x><table:table table:name="a">{body}</table:table></x>')
+
+
+def one_compressed_batch(new):
+    """It says that it unpacks to 9 GB. Writing one that does would take as much."""
+
+    def write(path):
+        table, options = pa.table({"a": np.zeros(123_456)}), pa.ipc.IpcWriteOptions(compression="zstd")
+        with new(str(path), table.schema, options=options) as writer:
+            writer.write_table(table)
+        path.write_bytes(path.read_bytes().replace(struct.pack("<q", table.nbytes), struct.pack("<q", 9 * 10**9)))
+
+    return write
+
+
 def constant_rows(path):
     with pq.ParquetWriter(path, (part := pa.table({"a": np.zeros(10**6, np.int8)})).schema) as writer:
         for _ in range(11):
@@ -68,6 +92,9 @@ def many_members(path):
 
 GROWING = {
     "stray.xlsx": (stray_cell, "Remove any stray cells"),
+    "stray.ods": (stray_cell_in_open_document, "Remove any stray cells"),
+    "stream.arrow": (one_compressed_batch(pa.ipc.new_stream), "unpacks to more than the limit"),
+    "file.arrow": (one_compressed_batch(pa.ipc.new_file), "unpacks to more than the limit"),
     "constant.parquet": (constant_rows, "11,000,000 rows, more than the limit"),
     "long.parquet": (one_long_value, "unpacks to more than the limit"),
     "constant.feather": (
@@ -94,6 +121,18 @@ def test_a_file_that_grows_is_read_or_refused_within_a_cap(tmp_path):
     command = [sys.executable, "-c", CAPPED, *(tmp_path / name for name in GROWING)]
     said = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     assert [line for line, (_, expected) in zip(said, GROWING.values(), strict=True) if expected not in line] == []
+
+
+@pytest.mark.parametrize("compression", [None, "lz4", "zstd"])
+@pytest.mark.parametrize("new", [pa.ipc.new_stream, pa.ipc.new_file])
+def test_an_arrow_file_is_measured_as_it_unpacks(new, compression, monkeypatch):
+    table = pa.table({"a": np.zeros(5_000), "b": pa.array(["x" * 30_000, None] * 2_500).dictionary_encode()})
+    with new(sink := io.BytesIO(), table.schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as writer:
+        writer.write_table(table, max_chunksize=2_000)
+    sizes = []
+    monkeypatch.setattr(arrow, "check_size", lambda name, rows, cells, size: sizes.append((rows, size)))
+    assert arrow._checked(File.of_bytes("a.arrow", sink.getvalue()), io.BytesIO(sink.getvalue())) == table
+    assert sizes[-1] == (5_000, pytest.approx(table.nbytes, rel=0.01))
 
 
 def test_a_reader_that_dies_apart_is_an_error_here():

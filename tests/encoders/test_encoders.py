@@ -13,7 +13,7 @@ from PIL import Image
 
 import dmmd_dash as dmmd
 from dmmd_dash.data.images import decode
-from dmmd_dash.encoders import BUILT_IN, find_encoder, resnet18
+from dmmd_dash.encoders import BUILT_IN, find_encoder, resnet18, siglip
 from dmmd_dash.encoders.own_model import _vectors
 from dmmd_dash.encoders.runtime import normalised, preferred_providers
 from dmmd_dash.errors import WeightsError
@@ -22,17 +22,47 @@ from dmmd_dash.examples import EXAMPLES
 REFERENCE = np.load(Path(__file__).with_name("reference.npz"))
 
 
-@pytest.mark.parametrize("size", [112, 168, 224])
-@pytest.mark.parametrize("name", ["resnet18", "dinov2"])
-def test_vectors_agree_with_pytorch(name, size):
+def reference_pixels(size):
     pixels = []
     for example, _, path in (image.partition("/") for image in REFERENCE["images"]):
         with zipfile.ZipFile(EXAMPLES[example].archive) as archive:
             pixels.append(decode(archive.read(path), size).resize((size, size), Image.Resampling.BICUBIC))
-    ours, theirs = BUILT_IN[name].load(size)(np.stack(pixels)), REFERENCE[f"{name}-{size}"]
+    return np.stack(pixels)
+
+
+def assert_alike(ours, theirs, cosine=0.9999, length=1e-3):
     lengths = np.linalg.norm(ours, axis=1), np.linalg.norm(theirs, axis=1)
-    assert np.min(np.sum(ours * theirs, axis=1) / lengths[0] / lengths[1]) >= 0.9999
-    np.testing.assert_allclose(*lengths, rtol=1e-3)
+    assert np.min(np.sum(ours * theirs, axis=1) / lengths[0] / lengths[1]) >= cosine
+    np.testing.assert_allclose(*lengths, rtol=length)
+
+
+@pytest.mark.parametrize(
+    ("name", "size"), [(name, size) for name in ("resnet18", "dinov2", "siglip") for size in BUILT_IN[name].sizes]
+)
+def test_vectors_agree_with_pytorch(name, size):
+    assert_alike(BUILT_IN[name].load(size)(reference_pixels(size)), REFERENCE[f"{name}-{size}"])
+
+
+def test_siglips_texts_agree_with_pytorch():
+    assert_alike(siglip.text_tower()(REFERENCE["texts"].tolist()), REFERENCE["siglip-texts"])
+
+
+def test_siglip_in_int8_is_near_pytorch_whatever_else_is_in_the_batch():
+    assert_alike(siglip.image_tower(224, int8=True)(reference_pixels(224)), REFERENCE["siglip-224"], 0.98, 0.05)
+    texts, network = REFERENCE["texts"].tolist(), siglip.text_tower(int8=True)
+    assert_alike(together := network(texts), REFERENCE["siglip-texts"], 0.995, 0.05)
+    assert_alike(network(texts[:1]), together[:1])
+
+
+def test_a_download_tells_its_size_and_how_far_it_is(tmp_path, monkeypatch):
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    file, reports = siglip.ENCODER.weights[0], []
+    assert file.needs_download()
+    size = file.fetch(lambda *report: reports.append(report)).stat().st_size
+    assert reports[-1] == ("Downloading siglip (2 MB)", size, size)
+    assert not file.needs_download()
+    monkeypatch.undo()
+    assert round(sum(own.fetch().stat().st_size for own in siglip.ENCODER.weights) / 1e6) == siglip.MEGABYTES
 
 
 @pytest.fixture
@@ -40,14 +70,14 @@ def offline(monkeypatch):
     path = resnet18._WEIGHTS._download()
 
     def refuse(*arguments, **options):
-        raise ConnectionError
+        raise ConnectionError("Check your connection.") from OSError("certificate verify failed")
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
     return path
 
 
-def test_a_failed_download_says_what_to_do(offline):
-    with pytest.raises(WeightsError, match=r"pixels encoder.*DMMD_WEIGHTS_DIR"):
+def test_a_failed_download_says_why_and_what_to_do(offline):
+    with pytest.raises(WeightsError, match=r"certificate verify failed.*pixels encoder.*DMMD_WEIGHTS_DIR"):
         BUILT_IN["resnet18"].load(112)
 
 
@@ -92,7 +122,7 @@ def test_an_unfit_model_says_what_is_expected(tmp_path):
 
 
 def test_accelerators_come_first_and_remote_providers_never():
-    offered = ["AzureExecutionProvider", "CPUExecutionProvider", "CUDAExecutionProvider"]
+    offered = ["AzureExecutionProvider", "CoreMLExecutionProvider", "CPUExecutionProvider", "CUDAExecutionProvider"]
     assert preferred_providers(offered) == ["CUDAExecutionProvider", "CPUExecutionProvider"]
 
 

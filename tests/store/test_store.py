@@ -148,3 +148,10 @@ def test_the_catalogue_shrinks_when_its_rows_go(store, finished):
     for dataset in store.datasets.newest(10):
         store.datasets.delete(dataset.id)
     assert pages() < full / 3
+
+
+@pytest.mark.only_on("postgresql")
+def test_nothing_is_prepared_since_a_pooler_may_change_the_session(store):
+    with store.catalogue.transaction() as connection:
+        counts = [connection.exec_driver_sql("SELECT count(*) FROM pg_prepared_statements").scalar() for _ in range(9)]
+    assert counts == [0] * 9

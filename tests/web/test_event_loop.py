@@ -2,11 +2,13 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
+from types import SimpleNamespace
 
 import pytest
 import waitress
 from waitress.channel import HTTPChannel
 
+from dmmd_dash.web.dispatcher import Dispatcher
 from dmmd_dash.web.event_loop import run_forever
 
 
@@ -63,3 +65,21 @@ def test_idle_connections_are_not_asked_at_every_request(port, monkeypatch):
 def test_a_silent_connection_is_closed_in_the_end(port):
     with socket.create_connection(("127.0.0.1", port), timeout=30) as connection:
         assert connection.recv(1) == b""
+
+
+def test_views_pass_pictures_and_a_slow_one_holds_up_nobody():
+    dispatcher, served, release, done = Dispatcher(), [], threading.Event(), threading.Event()
+
+    def ask(path, then=lambda: None):
+        service = lambda: served.append(path) or then()  # noqa: E731
+        dispatcher.add_task(SimpleNamespace(requests=[SimpleNamespace(path=path)], service=service))
+
+    with dispatcher._changed:  # So that all of them are waiting when the first is taken.
+        ask("/1.webp")
+        ask("/slow/_dash-update-component", release.wait)
+        ask("/2.webp", done.set)
+        ask("/_dash-update-component", lambda: 1 / 0)
+    assert done.wait(30)
+    assert served == ["/slow/_dash-update-component", "/_dash-update-component", "/1.webp", "/2.webp"]
+    release.set()
+    dispatcher.shutdown()

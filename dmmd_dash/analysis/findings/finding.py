@@ -1,6 +1,7 @@
 """A finding, and the claim that it is made from."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -13,6 +14,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 OF_CONTENT: tuple[Kind, ...] = ("group", "quality", "overall")
 """The kinds that say that the items themselves differ, and not only what is written about them."""
 LABEL = "label"
+_LIKE_THIS = " like this"
 Change = Literal["new", "vanished", "more", "less"]
 
 
@@ -41,6 +43,33 @@ class Finding:
     within: str | None = None
     """If it is about one class alone, the column of which `label` is a value."""
     words: list[str] = field(default_factory=list)
+
+    def with_words(self, words: list[str]) -> "Finding":
+        """Put some words in place of any earlier ones. `text` says the best."""
+        worded = replace(self, words=words)
+        before, after = self.around_word
+        return replace(worded, text=f"{self.title}: {before}{worded.aside}{after}")
+
+    @property
+    def suggested_name(self) -> str | None:
+        """The best word, unless the title says it already, as with blurry images."""
+        is_news = self.words and not re.search(rf"\b{re.escape(self.words[0].removesuffix('s'))}s?\b", self.title, re.I)
+        return self.words[0] if is_news else None
+
+    @property
+    def aside(self) -> str:
+        """How `text` says that word."""
+        if not (name := self.suggested_name):
+            return ""
+        return f" ({name})" if _LIKE_THIS in self.detail else f" Suggested name: {name}."
+
+    @property
+    def around_word(self) -> tuple[str, str]:
+        """`detail`, before and after `aside`."""
+        if _LIKE_THIS in self.detail:
+            before, said, after = self.detail.partition(_LIKE_THIS)
+            return before + said, after.removeprefix(self.aside)
+        return self.detail.removesuffix(self.aside), ""
 
     @property
     def is_drift(self) -> bool:

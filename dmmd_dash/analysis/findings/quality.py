@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dmmd_dash.analysis.findings.finding import Claim
+from dmmd_dash.analysis.findings.finding import Claim, Finding
 from dmmd_dash.analysis.findings.properties import PROPERTIES
 from dmmd_dash.analysis.findings.sentences import spread_of
 from dmmd_dash.analysis.survey import Survey
@@ -90,6 +90,14 @@ def named_category(name: str, value: str) -> tuple[str, str]:
     return (
         (f"{value.title()} images", f"are in {value}") if name == "colour" else (f"{value} files", f"are {value} files")
     )
+
+
+def measured_words(finding: Finding) -> list[str]:
+    """Return the word for the property that a finding is named after, such as "blurry"; or none."""
+    if finding.kind != "quality" or finding.by not in PROPERTIES:
+        return []
+    words = (topic.removesuffix(" images") for topic, _ in NAMES.values())
+    return [next(filter(finding.title.startswith, words), finding.title.split()[0]).lower()]
 
 
 def _samples(claim: Claim, survey: Survey) -> list[Indices]:

@@ -54,6 +54,7 @@ def embed(
     while missing and isinstance(outcome := _pixels(read, missing[-1], encoding.input_size), str):
         problems[missing.pop()] = outcome
     if missing:
+        encoder.fetch(progress)
         progress(f"Loading {encoder.title}", 0, 1)
         share = cache.share(encoding, missing)  # First, so that helpers load their encoders meanwhile.
         network = encoder.load(encoding.input_size)

@@ -11,9 +11,10 @@ from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
 from dmmd_dash.analysis.vectors.features import categories_of, choose_features, encode_rows, wild_value_notes
 from dmmd_dash.analysis.vectors.intensity import with_levels
+from dmmd_dash.analysis.words.vectors import check_has_images
 from dmmd_dash.data.accounting import check_mostly_read, unread_data
 from dmmd_dash.data.datasets import Dataset, stacked_columns
-from dmmd_dash.encoders import find_encoder
+from dmmd_dash.encoders import find_encoder, siglip
 from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress
@@ -41,6 +42,9 @@ def embed_inputs(
             raise InputError(f"“{dataset.name}” has no values in a column “{settings.within}” to compare within.")
     if like and like.derivation:
         raise InputError("The earlier comparison was made from learned features, so no dataset can join it.")
+    if settings.describe:  # Neither a refusal nor a failed download should come after all the other work.
+        check_has_images(all(dataset.has_images for dataset in inputs.datasets))
+        siglip.ENCODER.fetch(progress)
 
     given, encoding, features, levels, notes = inputs.with_pool, None, None, None, list[str]()
     if all(dataset.has_images for dataset in given):

@@ -1,8 +1,10 @@
 """Arrow IPC files, also called Feather. The store keeps every table in this form, with all that was read of it."""
 
 import json
+import struct
 from typing import IO, Any
 
+import flatbuffers
 import numpy as np
 import pyarrow as pa
 
@@ -12,7 +14,9 @@ from dmmd_dash.data.tables.limits import check_size
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.stats.rows import checked_rows
 
-_STREAM = b"\xff" * 4
+_STREAM, _FILE = b"\xff" * 4, b"ARROW1\0\0"
+_HEADER, _DATA, _LENGTH, _BUFFERS, _COMPRESSION = 8, 6, 4, 8, 10
+"""The slots of a message, a dictionary batch, and a record batch."""
 _ABOUT = b"dmmd-dash table 1"
 """The key, in a stored table's schema, of what the columns alone do not say."""
 
@@ -58,23 +62,37 @@ def _read(file: File) -> Table:
 
 
 def _checked(file: File, stream: Any) -> pa.Table:
-    """Read batch by batch, since compressed ones may grow without end."""
-    if file.head(len(_STREAM)) == _STREAM:
-        schema = (batches := pa.ipc.open_stream(stream)).schema
-    else:
-        reader = pa.ipc.open_file(stream)
-        if _ABOUT in (reader.schema.metadata or {}):
-            return reader.read_all()
-        from pyarrow.dataset import IpcFileFormat  # It can count rows without unpacking them.
+    """Add up what the batches say of themselves before any is unpacked, since compressed ones may grow without end."""
+    is_stream = file.head(len(_STREAM)) == _STREAM
+    reader = (pa.ipc.open_stream if is_stream else pa.ipc.open_file)(stream)
+    if is_stream or _ABOUT not in (reader.schema.metadata or {}):
+        stream.seek(0 if is_stream else len(_FILE))
+        rows = size = 0
+        for message in pa.ipc.MessageReader.open_stream(stream):
+            if message.type != "schema":
+                length, unpacked = _declared(message)
+                rows, size = rows + length * (message.type != "dictionary"), size + unpacked
+                check_size(file.name, rows, rows * len(reader.schema), size)
+        stream.seek(0)
+    return (pa.ipc.open_stream(stream) if is_stream else reader).read_all()
 
-        rows = IpcFileFormat().make_fragment(stream).count_rows()
-        check_size(file.name, rows, rows * len(reader.schema))
-        schema, batches = reader.schema, map(reader.get_batch, range(reader.num_record_batches))
-    kept, rows, size = [], 0, 0
-    for batch in batches:
-        check_size(file.name, rows := rows + len(batch), size=(size := size + batch.nbytes))
-        kept.append(batch)
-    return pa.Table.from_batches(kept, schema)
+
+def _declared(message: pa.ipc.Message) -> tuple[int, int]:
+    """Return a batch's rows and unpacked bytes. PyArrow shows neither; Arrow's Message.fbs gives the layout."""
+    metadata, body = message.metadata.to_pybytes(), memoryview(message.body or b"")
+
+    def field(table: flatbuffers.Table, slot: int) -> flatbuffers.Table:
+        return flatbuffers.Table(metadata, table.Indirect(table.Pos + table.Offset(slot)))
+
+    batch = field(flatbuffers.Table(metadata, int.from_bytes(metadata[:4], "little")), _HEADER)
+    batch = field(batch, _DATA) if message.type == "dictionary" else batch
+    rows = batch.GetSlot(_LENGTH, 0, flatbuffers.number_types.Int64Flags)
+    if not batch.Offset(_COMPRESSION):
+        return rows, len(body)
+    listed = batch.Offset(_BUFFERS)
+    buffers = np.frombuffer(metadata, "<i8", 2 * batch.VectorLen(listed), batch.Vector(listed)).reshape(-1, 2).tolist()
+    # Each starts with its unpacked length, or with −1 if it was left as it is.
+    return rows, sum(max(struct.unpack_from("<q", body, start)[0], length) for start, length in buffers if length)
 
 
 def is_stored_table(file: File) -> bool:
@@ -83,5 +101,5 @@ def is_stored_table(file: File) -> bool:
 
 
 FORMAT = TableFormat(
-    suffixes=(".arrow", ".feather"), recognises=lambda head: head.startswith((b"ARROW1\0\0", _STREAM)), read=_read
+    suffixes=(".arrow", ".feather"), recognises=lambda head: head.startswith((_FILE, _STREAM)), read=_read
 )

@@ -40,7 +40,8 @@ def exemplars(presenter: Presenter, pair: tuple[int, int] | None) -> Rows:
     result, sure = presenter.result, confirmations(presenter.result)
     per_dataset = [f"{what} {name}" for name in result.names for what in ("weight", "low", "high")]
     of_pair = [f"ratio {result.names[pair[1]]} / {result.names[pair[0]]}", "confirmed"] if pair else []
-    yield ["exemplar", "name", "dataset", *_titles(presenter), *per_dataset, *of_pair]
+    suggested = ["suggested name"] if result.settings.describe else []
+    yield ["exemplar", "name", "dataset", *_titles(presenter), *per_dataset, *of_pair, *suggested]
     for i, exemplar in enumerate(result.exemplars):
         row = [i, presenter.exemplar_names.get(i), exemplar.dataset, *_described(presenter, exemplar)]
         for name in result.names:
@@ -48,7 +49,7 @@ def exemplars(presenter: Presenter, pair: tuple[int, int] | None) -> Rows:
         if pair:
             a, b = result.weights[list(pair), i].tolist()
             row += [b / a if a else None, "yes" if sure[pair][i] or sure[pair[::-1]][i] else "no"]
-        yield row
+        yield [*row, exemplar.suggested_name] if suggested else row
 
 
 def criticisms(presenter: Presenter) -> Rows:

@@ -132,7 +132,8 @@ def _generators(result: Result) -> Iterator[str]:
 def _typical(result: Result) -> Iterator[str]:
     for i in heaviest_exemplars(result.weights[0], _SHOWN):
         exemplar = result.exemplars[i]
-        yield f"Typical: {_located(result, exemplar.dataset, exemplar)} (weight {percent(result.weights[0, i])})"
+        name = f"; suggested name: {exemplar.suggested_name}" if exemplar.suggested_name else ""
+        yield f"Typical: {_located(result, exemplar.dataset, exemplar)} (weight {percent(result.weights[0, i])}{name})"
     for outlier in result.datasets[0].outliers[:_SHOWN]:
         yield f"Unusual: {_located(result, result.names[0], outlier)}"
 
@@ -165,6 +166,8 @@ def _skipped(result: Result) -> Iterator[str]:
 def basis(result: Result) -> Iterator[str]:
     if encoding := result.method.encoding:
         yield f"“Similar” means similar to the encoder ({encoding.encoder}), which has biases of its own."
+    if result.settings.describe:
+        yield "Words are a model’s suggestions (SigLIP). Where none was confirmed on further images, there are none."
     if features := result.method.features:
         yield f"Columns compared: {', '.join(feature.name for feature in features if not feature.left_out)}."
         if left_out := [f"{feature.name} ({feature.left_out})" for feature in features if feature.left_out]:

@@ -9,6 +9,7 @@ from dash import Input, Output, State, html
 from dash.development.base_component import Component
 
 from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.tasks import describe
 from dmmd_dash.render import detail
 from dmmd_dash.web import access, job_status
 from dmmd_dash.web.cache import cached
@@ -16,6 +17,7 @@ from dmmd_dash.web.markup import components, fragment
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import chosen_view, views_of
 from dmmd_dash.web.views.controls import chosen_pair
+from dmmd_dash.web.visit import Visit
 from dmmd_dash.web.wiring import callback
 
 _STAND_IN = secrets.token_hex(16)
@@ -64,7 +66,7 @@ def show_view(text: str, path: str) -> list[Component]:
     key = [
         anonymous.address,
         visit.record.id,
-        query.values,
+        {name: value for name, value in query.values.items() if view.shows_pair or name not in ("a", "b")},
         comparison.exemplar_names,
         [run.job for run in comparison.runs],
     ]
@@ -72,6 +74,7 @@ def show_view(text: str, path: str) -> list[Component]:
     drawing = components(json.loads(blocks.replace(_STAND_IN, visit.address.rpartition("/")[2])), view.name)
     offer = html.Div(view.offer(visit, query), id=f"after-{view.name}", className="offer")
     drawing.insert(1 if view.offer_first(visit, query) else len(drawing), offer)
+    drawing = [*_describing(visit), *drawing]
     first, *others = views_of(visit.result)
     return (
         [*drawing, fragment("questions.html", views=others, path=path, kept=_kept(visit.result, query))]
@@ -105,6 +108,15 @@ def show_detail(text: str, path: str) -> Component | None:
     heading = fragment("detail_title.html", visit=visit, presenter=presenter, index=index, title=title)
     named: dict[str, Any] = {"aria-label": title}
     return html.Aside([heading, *components(blocks, "detail")], **named)
+
+
+def _describing(visit: Visit) -> list[Component]:
+    """Show the owner, above any view, how far the words are or why they failed."""
+    job = visit.task_job(describe.TASK) if visit.as_owner else None
+    if job is None or not (job.active or job.state == "failed"):
+        return []
+    offer = job_status.offer(visit, describe.TASK, describe.TASK.parameters.load(job.parameters), "Try the words again")
+    return [html.Div(offer, className="describing")]
 
 
 def _kept(result: Result, query: Query) -> dict[str, str]:

@@ -1,10 +1,9 @@
 """The choices that the setup page offers about tables: each column's type, and what to split by."""
 
-from dmmd_dash import config
 from dmmd_dash.analysis.settings import Settings, checked_settings
 from dmmd_dash.data.dates import UNITS, period_of_value
 from dmmd_dash.data.tables.columns import DATES, Column, ColumnType
-from dmmd_dash.services.datasets import Preview
+from dmmd_dash.services.previews import Preview
 from dmmd_dash.web.query import Query
 
 TYPE_TITLES: dict[ColumnType, str] = {
@@ -26,12 +25,7 @@ def groupings(preview: Preview) -> dict[str, str]:
         if column.type in DATES or key in ("year", "date") or _holds_years(column):
             units = UNITS if column.type in DATES or key == "date" else UNITS[:2]
             options |= {f"{column.name}:{unit}": f"{unit} (from the column {column.name})" for unit in units}
-        # Metadata may be a large catalogue, of which the images use few values.
-        elif (
-            column.type != "path"
-            and key not in options
-            and (preview.has_images or len(column.values.unique()) <= config.DATASETS_PER_COMPARISON)
-        ):
+        elif column.type != "path" and key not in options and key not in preview.many_valued:
             options[column.name] = column.name
     if preview.has_images:
         options = options | {f"date:{unit}": f"{unit} (from the image’s date)" for unit in UNITS} | options

@@ -14,7 +14,8 @@ from dmmd_dash.data.dates import parse_period
 from dmmd_dash.data.paths import split_in
 from dmmd_dash.errors import NotFoundError
 from dmmd_dash.render.presenter import dataset_colours
-from dmmd_dash.services.datasets import DatasetService, Preview
+from dmmd_dash.services.datasets import DatasetService
+from dmmd_dash.services.previews import Preview
 from dmmd_dash.services.records import StoredDataset
 from dmmd_dash.web import access, urls
 from dmmd_dash.web.markup import fragment

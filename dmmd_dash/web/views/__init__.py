@@ -18,6 +18,7 @@ _MODULES = (
     "fairness",
     "fit",
     "export",
+    "ask",
 )
 VIEWS: list[View] = [import_module(f".{name}", __package__).VIEW for name in _MODULES]
 

@@ -24,7 +24,10 @@ class View:
     applies: Callable[[Result], bool] = lambda result: True
     offer: Callable[[Visit, Query], list[Component]] = lambda visit, query: []
     """Follows the drawing and is never cached: work that can be asked for, and how far it is."""
+    shows_pair: bool = True
+    """If not, one drawing serves whichever pair of datasets the address carries along."""
     advanced: bool = False
     """Its tab is behind “More”, so that a newcomer meets the few that answer the first questions."""
+    has_tab: bool = True
     offer_first: Callable[[Visit, Query], bool] = lambda visit, query: False
     """Whether the offer comes right after the drawing's first block."""

@@ -46,6 +46,7 @@ VIEW = View(
     title="Bubbles",
     question="What does each look like?",
     draw=_draw,
+    shows_pair=False,
     controls=_controls,
     offer=_offer,
 )

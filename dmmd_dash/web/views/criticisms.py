@@ -30,6 +30,7 @@ VIEW = View(
     title="Criticisms",
     question="What is odd or missed?",
     draw=_draw,
+    shows_pair=False,
     controls=_controls,
     applies=lambda result: result.settings.criticisms > 0,
 )

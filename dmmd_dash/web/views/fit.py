@@ -26,6 +26,7 @@ VIEW = View(
     title="Fit",
     question="How good is the summary?",
     draw=_draw,
+    shows_pair=False,
     controls=lambda visit, query: controls.resize(visit),
     offer=_offer,
     advanced=True,

@@ -25,6 +25,7 @@ VIEW = View(
     title="Timeline",
     question="What rose and fell?",
     draw=_draw,
+    shows_pair=False,
     controls=_controls,
     applies=lambda result: time_axis(result) is not None,
 )

@@ -1,0 +1,1 @@
+"""Naming findings and exemplars in words, and answering questions that are asked in words."""
