@@ -2,9 +2,9 @@
 
 import posixpath
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from dmmd_dash import config
 from dmmd_dash.analysis.audit.keep_list import keep_list
-from dmmd_dash.analysis.cache import Cache, NoCache
+from dmmd_dash.analysis.cache import Cache, no_cache
 from dmmd_dash.analysis.findings import members
 from dmmd_dash.analysis.findings.collect import completed
 from dmmd_dash.analysis.findings.finding import ListedFinding
@@ -99,7 +99,7 @@ class Comparison:
         self.id, self.title = id, title or versus(analysis.result.names)[: config.NAME_LENGTH]
         self.credit, self.exemplar_names = credit, exemplar_names or {}
         self._save, self._read_thumbnail, self._shows_progress = save, read_thumbnail, progress
-        self._open_cache = open_cache or partial(nullcontext[Cache], NoCache())
+        self._open_cache = open_cache or no_cache
         self._prediction_folders: dict[str, str] = {}
         self._hides_outsiders = False
 

@@ -1,6 +1,7 @@
 """Work that the pipeline need not do twice. The store provides the real one."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
 
 from dmmd_dash.encoders.base import Encoding
@@ -28,3 +29,7 @@ class NoCache:
 
     def share(self, encoding: Encoding, pictures: Sequence[str]) -> Iterable[str]:
         return pictures
+
+
+def no_cache() -> AbstractContextManager[Cache]:
+    return nullcontext(NoCache())

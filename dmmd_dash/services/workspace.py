@@ -5,7 +5,6 @@ from contextlib import nullcontext
 from functools import partial
 from urllib.parse import urlsplit
 
-from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.tasks import all_tasks
 from dmmd_dash.comparison import Comparison, TaskRun
 from dmmd_dash.errors import DamagedError, InputError
@@ -77,7 +76,7 @@ class Workspace:
             exemplar_names=store.comparisons.exemplar_names(record.id),
             runs=runs,
             read_thumbnail=partial(store.files.thumbnail, size="small"),
-            open_cache=partial(nullcontext[Cache], store.cache),
+            open_cache=lambda: nullcontext(store.cache),
             progress=progress,
         )
 
