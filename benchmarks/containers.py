@@ -12,7 +12,7 @@ from PIL import Image
 
 import dmmd_dash as dmmd
 from benchmarks.measuring import Figure, in_new_process, timed
-from dmmd_dash.analysis.cache import NoCache
+from dmmd_dash.analysis.cache import RunCache
 from dmmd_dash.analysis.findings.properties import image_properties
 from dmmd_dash.analysis.inputs.assembly import assemble
 from dmmd_dash.analysis.settings import Settings
@@ -49,8 +49,8 @@ def write(folder, per_shard):
 
 def read(folder):
     """All the steps that read files, with an encoder that costs next to nothing. The later ones are alike."""
-    data = embed_inputs(assemble(Reader().datasets(folder, True)[0], SETTINGS), SETTINGS, NoCache(), silent)
-    image_properties(data.datasets, NoCache(), silent)
+    data = embed_inputs(assemble(Reader().datasets(folder, True)[0], SETTINGS), SETTINGS, RunCache(), silent)
+    image_properties(data.datasets, RunCache(), silent)
     assert [own.items["label"].null_count for own in data.datasets] == [0, 0]
 
 

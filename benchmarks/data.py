@@ -1,13 +1,15 @@
 """The data that benchmarks run on. Real vectors are cached in the usual data folder."""
 
+import csv
 import hashlib
 import io
 import json
 import os
 import sys
 import zipfile
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageFilter
@@ -119,3 +121,46 @@ def balanced(target, sensitive):
     """The first rows of each of the four cells, equally many."""
     cells = [np.flatnonzero((target == t) & (sensitive == s)) for t in (0, 1) for s in (0, 1)]
     return np.concatenate([each[: min(map(len, cells))] for each in cells])
+
+
+class Kind(NamedTuple):
+    contents: list[bytes]
+    labels: np.ndarray
+
+
+@cache
+def kinds_of_images():
+    """Labelled images of every kind that we have, each in a fixed shuffled order. The micrographs are single cells."""
+
+    def shuffled(pairs):
+        contents, labels = zip(*(pairs[i] for i in np.random.default_rng(0).permutation(len(pairs))), strict=True)
+        return Kind(list(contents), np.array(labels))
+
+    def of_pacs(*styles):
+        paths = sorted(path for style in styles for path in real(f"pacs/{style}").glob("*/*"))
+        return shuffled([(path.read_bytes(), path.parent.name) for path in paths])
+
+    def cell(row):
+        box = [int(row[edge]) for edge in ("xmin", "ymin", "xmax", "ymax")]
+        smear(row["filename"]).crop(box).save(png := io.BytesIO(), "PNG", compress_level=0)
+        return png.getvalue(), row["cell_type"]
+
+    smear = lru_cache(1)(lambda name: Image.open(real(f"blood-cells/BCCD/JPEGImages/{name}")))
+    cells = [row for row in csv.DictReader(real("blood-cells/test.csv").open()) if int(row["xmax"]) > int(row["xmin"])]
+    with zipfile.ZipFile(real("cifar10/test.zip")) as archive:
+        tiny = [
+            (archive.read(name), name.split("/")[1]) for name in sorted(archive.namelist()) if name.endswith(".jpg")
+        ]
+    paintings = csv.DictReader(real("watercolours/metadata.csv").open(encoding="utf-8"))
+    return {
+        "tiny photos": shuffled(tiny),
+        "photos": of_pacs("photo"),
+        "sketches and cartoons": of_pacs("sketch", "cartoon"),
+        "paintings": of_pacs("art_painting"),
+        "watercolours": shuffled(
+            [(real(f"watercolours/{row['file']}").read_bytes(), row["fruit"].partition(" ")[0]) for row in paintings]
+        ),
+        "micrographs": shuffled(
+            [cell(row) for place, row in enumerate(cells) if row["cell_type"] != "RBC" or place % 8 == 0]
+        ),
+    }

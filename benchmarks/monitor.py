@@ -7,7 +7,7 @@ from scipy.stats import binom
 
 from benchmarks.measuring import Figure, resumable, timed
 from benchmarks.planted import CHANGEABLE, CHANGES, as_dataset, changed, collection, draw, shared_cache
-from dmmd_dash.analysis.cache import NoCache
+from dmmd_dash.analysis.cache import RunCache
 from dmmd_dash.analysis.inputs.assembly import Inputs
 from dmmd_dash.analysis.monitoring.batches import summarised_reference
 from dmmd_dash.analysis.monitoring.judging import Past, judged
@@ -50,7 +50,7 @@ def of_rows(name, vectors):
 def alarms_in_a_year(seed):
     rng = np.random.default_rng(seed)
     weeks = (of_rows(f"week {week}", rows(rng, 40)) for week in range(Rules.horizon))
-    return any(verdict.alarm for verdict in verdicts(of_rows("usual", rows(rng, 150)), weeks, seed, NoCache()))
+    return any(verdict.alarm for verdict in verdicts(of_rows("usual", rows(rng, 150)), weeks, seed, RunCache()))
 
 
 def unchanged_years():
@@ -98,7 +98,7 @@ def accepted(what, count, runs=2):
 
 
 def cost_of_late_batches(batches=100):
-    rng, work = np.random.default_rng(0), Work(NoCache(), silent)
+    rng, work = np.random.default_rng(0), Work(RunCache(), silent)
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace.at(folder)
         monitor = workspace.monitors.create("cost", Rules(Settings()))

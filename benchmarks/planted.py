@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
 from benchmarks.data import real
-from dmmd_dash.analysis.cache import NoCache
+from dmmd_dash.analysis.cache import RunCache
 from dmmd_dash.analysis.inputs.assembly import Inputs, assemble
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.datasets import Dataset
@@ -71,7 +71,7 @@ CHANGES = {
 }
 
 
-class InMemoryCache(NoCache):
+class InMemoryCache(RunCache):
     """Keeps the stored vectors at hand, and no p-value."""
 
     def __init__(self):

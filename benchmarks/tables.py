@@ -9,7 +9,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from benchmarks.measuring import Figure, timed
-from dmmd_dash.analysis.cache import NoCache
+from dmmd_dash.analysis.cache import RunCache
 from dmmd_dash.analysis.inputs.assembly import assemble
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors.representation import embed_inputs
@@ -28,7 +28,7 @@ def mixed_table():
 
 def read(path):
     inputs = assemble(Reader().datasets(path, True)[0], Settings())
-    assert len(embed_inputs(inputs, Settings(), NoCache(), silent).datasets[0].rows) == ROWS
+    assert len(embed_inputs(inputs, Settings(), RunCache(), silent).datasets[0].rows) == ROWS
 
 
 def run():

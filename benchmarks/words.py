@@ -16,6 +16,7 @@ from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.words.naming import MEMBERS, OTHERS, group_words
 from dmmd_dash.analysis.words.vectors import picture_vectors
 from dmmd_dash.analysis.words.vocabulary import built_in
+from dmmd_dash.data.datasets import Contents
 from dmmd_dash.data.discovery import discover
 from dmmd_dash.data.sources import Source
 from dmmd_dash.progress import silent
@@ -116,7 +117,7 @@ def planted(name, what):
 
 
 def similarities(some):
-    known = picture_vectors([own.digest for own in some], as_dataset("a", some).read, shared_cache(), silent)
+    known = picture_vectors([own.digest for own in some], Contents([as_dataset("a", some)]), shared_cache(), silent)
     return np.array([known[own.digest] for own in some]) @ built_in().vectors.T
 
 

@@ -31,7 +31,7 @@ from dmmd_dash.analysis.tasks.two_sample import PairTest, p_values
 from dmmd_dash.analysis.words.describing import with_words
 from dmmd_dash.analysis.words.questions import Answer
 from dmmd_dash.atomic import output_file
-from dmmd_dash.data.datasets import Read, reader_of
+from dmmd_dash.data.datasets import Contents, Read
 from dmmd_dash.data.pictures import Picture
 from dmmd_dash.data.sources import Location, Source
 from dmmd_dash.data.thumbnails import data_url, thumbnail
@@ -427,4 +427,4 @@ class Comparison:
 
     @cached_property
     def _read(self) -> Read:
-        return reader_of(self.analysis.items.datasets)
+        return Contents(self.analysis.items.datasets)

@@ -149,11 +149,14 @@ threads = Variable(
     0,
     "Threads per job. Default, and for anything but a number from 1 up: one per core",
 )
+scheduler = Variable(
+    "DMMD_SCHEDULER", str, "", "A Dask scheduler, such as `tcp://10.0.0.5:8786`, whose workers look at the images"
+)
 worker_timeout = Variable(
     "DMMD_WORKER_TIMEOUT",
     _whole_number(2),
     15,
-    "Seconds of silence after which a worker's jobs go to others. Default: 15",
+    "Seconds of silence after which a worker's jobs go to others, or a Dask scheduler counts as lost. Default: 15",
 )
 cache_megabytes = Variable(
     "DMMD_CACHE_MB",

@@ -29,6 +29,10 @@ class CrashError(InputError):
     """The process that was reading a file died, or ran out of memory."""
 
 
+class ClusterError(InputError):
+    """The Dask cluster cannot be reached, or cannot do the work."""
+
+
 class UnreadableError(Exception):
     """One file cannot be used. The message is the reason to show beside its name."""
 

@@ -1,10 +1,10 @@
 """Work that the pipeline need not do twice. The store provides the real one."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
 
-from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.stats.rows import Array
 
 
@@ -13,23 +13,23 @@ class Cache(Protocol):
     def keep_vectors(self, encoding: str, vectors: Mapping[str, Array]) -> None: ...
     def remembered(self, key: Callable[[], str], compute: Callable[[], list[float]]) -> list[float]: ...
 
-    def share(self, encoding: Encoding, pictures: Sequence[str]) -> Iterable[str]:
-        """Return the pictures to embed here, in order. Others may embed the rest meanwhile, and keep their vectors."""
 
+class RunCache:
+    """Keeps rows for the later steps of one run, and nothing after it."""
 
-class NoCache:
+    def __init__(self) -> None:
+        self._rows: defaultdict[str, dict[str, Array]] = defaultdict(dict)
+
     def vectors(self, encoding: str, pictures: Iterable[str]) -> dict[str, Array]:
-        return {}
+        rows = self._rows[encoding]
+        return {picture: rows[picture] for picture in pictures if picture in rows}
 
     def keep_vectors(self, encoding: str, vectors: Mapping[str, Array]) -> None:
-        pass
+        self._rows[encoding].update(vectors)
 
     def remembered(self, key: Callable[[], str], compute: Callable[[], list[float]]) -> list[float]:
         return compute()
 
-    def share(self, encoding: Encoding, pictures: Sequence[str]) -> Iterable[str]:
-        return pictures
-
 
 def no_cache() -> AbstractContextManager[Cache]:
-    return nullcontext(NoCache())
+    return nullcontext(RunCache())

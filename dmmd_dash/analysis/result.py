@@ -16,7 +16,8 @@ from dmmd_dash.data.datasets import Skipped
 from dmmd_dash.data.dates import Period
 from dmmd_dash.data.items import Item
 from dmmd_dash.data.pictures import Levels
-from dmmd_dash.encoders.base import Encoding
+from dmmd_dash.encoders import BUILT_IN
+from dmmd_dash.encoders.base import Encoding, Precision
 from dmmd_dash.stats.coresets.solve import Stop
 from dmmd_dash.stats.rows import Array
 
@@ -211,6 +212,13 @@ class Result:
     def reference(self) -> int:
         """The position of the dataset that novelty is measured against."""
         return baseline(self.datasets, self.settings)
+
+    @property
+    def precision(self) -> Precision | None:
+        """That of its encoder, if the encoder has more than one."""
+        encoding = self.method.encoding
+        encoder = BUILT_IN.get(encoding.encoder) if encoding else None
+        return encoding.precision if encoding and encoder and encoder.load_int8 else None
 
     @property
     def has_images(self) -> bool:

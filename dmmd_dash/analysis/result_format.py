@@ -32,7 +32,7 @@ RESULT_KEYS = {
     **SETTINGS_KEYS,
     Provenance: "encoding levels features columns categories labels_from derivation kernel_scales candidates stop "
     "versions",
-    Encoding: "encoder revision input_size decoder_version",
+    Encoding: "encoder revision input_size decoder_version precision",
     Feature: "name mean deviation bounds shares left_out",
     DatasetSummary: "name size fingerprint copies near_copies period mmd2 mmd2_error spread eps2 history skipped "
     "criticisms outliers new",

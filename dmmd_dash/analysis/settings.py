@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 from dmmd_dash import config
 from dmmd_dash.data.paths import printable
 from dmmd_dash.data.tables.columns import ColumnType
+from dmmd_dash.encoders.base import Precision
 from dmmd_dash.errors import InputError
 from dmmd_dash.serialisation import Keys, Schema
 from dmmd_dash.stats.coresets.solve import check_algorithm
@@ -45,6 +46,8 @@ class Settings:
     """Whether the items are the annotated boxes, and not the whole images."""
     encoder: str = "resnet18"
     fast: bool = False
+    precision: Precision | None = None
+    """Of the encoder's arithmetic. By default int8, where that is quicker and as good."""
     eps2: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.01
     exemplars: Annotated[int, Field(ge=1, le=config.EXEMPLARS)] | None = None
     """A number of exemplars to stop at, in place of `eps2`."""
@@ -82,8 +85,8 @@ class Settings:
 
 
 SETTINGS_KEYS: Keys = {
-    Settings: "group_by column_types columns boxes encoder fast eps2 exemplars noise_aware algorithm kernel "
-    "candidates criticisms test reference generated within alpha test_groups pairs describe vocabulary seed"
+    Settings: "group_by column_types columns boxes encoder fast precision eps2 exemplars noise_aware algorithm "
+    "kernel candidates criticisms test reference generated within alpha test_groups pairs describe vocabulary seed"
 }
 SETTINGS = Schema(Settings, SETTINGS_KEYS)
 """Its keys are also the keywords of `compare`."""

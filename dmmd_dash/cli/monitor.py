@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dmmd_dash import cluster
 from dmmd_dash.analysis.monitoring.rules import Rules
 from dmmd_dash.analysis.settings import checked_settings
 from dmmd_dash.cli.options import add_reading, add_settings, as_keywords
@@ -58,7 +59,8 @@ def _create(key: str, path: str, data_dir: str | None, notify: str | None = None
     options = as_keywords(options)
     named, progress = Named(path, *(options.pop(name, ()) for name in _FILES)), options.pop("progress")
     limits = {name: options.pop(name) for name in ("horizon", "min_share") if name in options}
-    create_monitor(data_dir, key, named, Rules(checked_settings(options), **limits), notify, progress)
+    with cluster.using(options.pop("scheduler", None)):
+        create_monitor(data_dir, key, named, Rules(checked_settings(options), **limits), notify, progress)
     workspace, monitor = _opened(data_dir, key)
     result = workspace.comparisons.result(workspace.monitors.versions(monitor)[0].comparison_id)
     show("\n".join([*monitor_text.reference(monitor.name, result), promise(monitor.rules), _address(monitor)]))
@@ -72,7 +74,8 @@ def _add(
 
     _check_target(json_file)
     (workspace, monitor), named = _opened(data_dir, key), Named(path, *(options.get(own, ()) for own in _FILES))
-    batch, is_new = add_batch(data_dir, monitor, named, name, as_keywords(options)["progress"])
+    with cluster.using(options.get("scheduler")):
+        batch, is_new = add_batch(data_dir, monitor, named, name, as_keywords(options)["progress"])
     if not is_new:
         print(
             f"This batch was added before, as “{batch.name}”, and counts once. Only predictions are read anew.",

@@ -4,9 +4,11 @@ import argparse
 import sys
 from typing import Any, get_args
 
+from dmmd_dash import config
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.tables.columns import ColumnType
 from dmmd_dash.encoders import BUILT_IN, siglip
+from dmmd_dash.encoders.base import Precision
 from dmmd_dash.services.reading import read_words
 from dmmd_dash.stats.coresets.solve import ALGORITHMS
 
@@ -16,6 +18,12 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     add("--metadata", action="append", metavar="FILE", help="a table whose rows name the images")
     add("--vectors", action="append", metavar="FILE", help="your own vectors for the images, in place of an encoder")
     add("--progress", action=argparse.BooleanOptionalAction, help="show a progress bar (default: in a terminal)")
+    add_scheduler(parser)
+
+
+def add_scheduler(parser: argparse.ArgumentParser) -> None:
+    help_ = f"a Dask scheduler, whose workers look at the images (default: {config.scheduler.name})"
+    parser.add_argument("--scheduler", metavar="ADDRESS", help=help_)
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +42,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add("--test-groups", metavar="COLUMN", help="rows that share a value here (a patient, a video) are related")
     add("--encoder", help=f"{', '.join(BUILT_IN)}, or an .onnx file (default: {Settings.encoder})")
     add("--fast", action="store_true", help="look at the images at the smallest size")
+    add("--precision", choices=get_args(Precision), help="default: int8, where that is quicker and as good")
     size = parser.add_mutually_exclusive_group().add_argument
     size("--eps2", type=float, metavar="E", help=f"how close the summary must be (default: {Settings.eps2})")
     size("--exemplars", type=int, metavar="N", help="a number of exemplars, in place of --eps2")

@@ -2,12 +2,15 @@
 
 import argparse
 import gc
+import os
 import signal
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from dmmd_dash import config
+from dmmd_dash.cli.options import add_scheduler
 from dmmd_dash.errors import InputError
 from dmmd_dash.locations import PORT
 from dmmd_dash.logs import start_logging
@@ -18,17 +21,19 @@ def serve_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]
     parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s, this machine only")
     parser.add_argument("--port", type=int, default=PORT, help="default: %(default)s; 0 picks a free one")
     parser.add_argument("--no-worker", dest="works", action="store_false", help="leave the jobs to other workers")
+    add_scheduler(parser)
     parser.set_defaults(run=_serve)
     return parser
 
 
 def worker_command(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> argparse.ArgumentParser:
     parser = commands.add_parser("worker", help="start a worker alone; any number can share a data folder")
+    add_scheduler(parser)
     parser.set_defaults(run=_work)
     return parser
 
 
-def _serve(host: str, port: int, works: bool, data_dir: str | None) -> int:
+def _serve(host: str, port: int, works: bool, scheduler: str | None, data_dir: str | None) -> int:
     with _importing():
         from dmmd_dash.services.workspace import Workspace
         from dmmd_dash.web import create_server
@@ -47,13 +52,15 @@ def _serve(host: str, port: int, works: bool, data_dir: str | None) -> int:
     print(f"dmmd-dash is running at http://{shown}:{port}/  (Ctrl+C stops it)", flush=True)
     while not works:
         time.sleep(60)
-    return _work(data_dir)
+    return _work(scheduler, data_dir)
 
 
-def _work(data_dir: str | None) -> int:
+def _work(scheduler: str | None, data_dir: str | None) -> int:
     with _importing():
         from dmmd_dash.services.workspace import Workspace
 
+    if scheduler is not None:
+        os.environ[config.scheduler.name] = scheduler  # Each job is a process of its own.
     start_logging()
     Workspace.at(data_dir).work()
     return 0

@@ -4,16 +4,17 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
 
+from dmmd_dash import cluster
 from dmmd_dash.data.dates import Period, dataset_period, item_periods
 from dmmd_dash.data.files import File
 from dmmd_dash.data.items import Item, item_rows, period_of_record
 from dmmd_dash.data.paths import named_like_image, natural_order
-from dmmd_dash.data.pictures import picture_key
+from dmmd_dash.data.pictures import Picture, picture_key
 from dmmd_dash.data.tables.arrays import text_array
 from dmmd_dash.data.tables.columns import Column, as_arrow, from_arrow, stack_columns
 from dmmd_dash.data.tables.table import column_key
@@ -24,6 +25,8 @@ _SPLITS = {"train", "test", "val", "valid", "validation"}
 
 Read = Callable[[str], bytes]
 """Returns a file's content, by its digest."""
+Fetch = Callable[[], bytes]
+"""Returns one file's content, and is fit to be pickled."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,8 @@ class Dataset:
     folder: str = ""
     """Where it lay, since a table may name its images by longer paths."""
     fingerprint: str | None = None
+    for_workers: Callable[[str], Fetch] | None = field(default=None, repr=False)
+    """Says how a cluster's workers get a file, by its digest. Without it, they are sent the content."""
 
     @property
     def size(self) -> int:
@@ -155,7 +160,12 @@ class Dataset:
 
 
 def image_dataset(
-    name: str, images: Iterable[Item], skipped: Iterable[Skipped], read: Read, folder: str = ""
+    name: str,
+    images: Iterable[Item],
+    skipped: Iterable[Skipped],
+    read: Read,
+    folder: str = "",
+    for_workers: Callable[[str], Fetch] | None = None,
 ) -> Dataset:
     """Order, label and date images by their paths, in the same way wherever they came from."""
     ordered = sorted(images, key=lambda image: natural_order(image.path))
@@ -172,6 +182,7 @@ def image_dataset(
         period=dataset_period(name, dates),
         read=read,
         folder=folder,
+        for_workers=for_workers,
     )
 
 
@@ -184,6 +195,7 @@ def dataset_of_files(name: str, files: Mapping[str, File], folder: str) -> Datas
         [Skipped(path, file.problem) for path, file in files.items() if file.problem is not None],
         lambda digest: by_digest[digest].read_unchanged(),
         folder,
+        lambda digest: by_digest[digest].for_workers().read_unchanged,
     )
 
 
@@ -197,15 +209,34 @@ def in_path_order(skipped: Iterable[Skipped]) -> list[Skipped]:
     return sorted(skipped, key=lambda file: natural_order(file.path))
 
 
-def reader_of(datasets: Sequence[Dataset]) -> Read:
-    """Return one `Read` for the files of all these datasets."""
-    readers = {
-        digest: dataset.read
-        for dataset in datasets
-        if dataset.has_images
-        for digest in dataset.items["digest"].to_pylist()
-    }
-    return lambda digest: readers[digest](digest)
+class Contents:
+    """One `Read` for the files of several datasets."""
+
+    def __init__(self, datasets: Sequence[Dataset]) -> None:
+        self._datasets = {
+            digest: dataset
+            for dataset in datasets
+            if dataset.has_images
+            for digest in dataset.items["digest"].to_pylist()
+        }
+
+    def __call__(self, digest: str) -> bytes:
+        return self._datasets[digest].read(digest)
+
+    def for_workers(self, digest: str) -> Fetch:
+        dataset = self._datasets[digest]
+        return dataset.for_workers(digest) if dataset.for_workers else partial(bytes, dataset.read(digest))
+
+    def of(self, pictures: Iterable[str]) -> Read:
+        """Return a `Read` for a few pictures' files, which may go to a cluster with their task."""
+        if not cluster.is_used():
+            return self
+        digests = {Picture.of_key(picture).digest for picture in pictures}
+        return partial(_fetched, {digest: self.for_workers(digest) for digest in digests})
+
+
+def _fetched(fetches: Mapping[str, Fetch], digest: str) -> bytes:
+    return fetches[digest]()
 
 
 def distinct_pictures(datasets: Sequence[Dataset]) -> list[str]:
@@ -229,7 +260,8 @@ def stacked(name: str, datasets: Sequence[Dataset]) -> Dataset:
         as_arrow(stacked_columns(datasets)),
         np.concatenate(arrays) if arrays else None,
         [file for dataset in datasets for file in dataset.skipped],
-        read=reader_of(datasets),
+        read=(contents := Contents(datasets)),
+        for_workers=contents.for_workers,
     )
 
 

@@ -12,19 +12,17 @@ from dmmd_dash.data.annotations.reading import described_images, may_annotate, r
 from dmmd_dash.data.containers import opened
 from dmmd_dash.data.datasets import Dataset, Skipped, dataset_of_files, in_path_order
 from dmmd_dash.data.files import TOO_LARGE, File
-from dmmd_dash.data.images import decode
+from dmmd_dash.data.inspection import inspected
 from dmmd_dash.data.masks import MASK, masks_among
 from dmmd_dash.data.paths import DistinctPaths, dataset_folders, named_like_image, printable, split_in
 from dmmd_dash.data.splits import Splits, find_splits, listings_of_tables
 from dmmd_dash.data.table_files import TableFiles, may_be_table, read_tables
 from dmmd_dash.data.tables.table import Table
-from dmmd_dash.errors import InputError, UnreadableError
+from dmmd_dash.errors import InputError
 from dmmd_dash.phrases import listed
 from dmmd_dash.progress import Progress, silent
-from dmmd_dash.stats.parallel import in_parallel
-from dmmd_dash.stats.rows import slices
 
-_BATCH, _STRAYS = 64, 3
+_STRAYS = 3
 _BULK_BYTES, _BULK_RATIO = 100_000, 10
 
 
@@ -65,7 +63,7 @@ def discover(
     by_path = {paths.add(printable(file.path)): file for file in sorted(files, key=lambda file: file.path)}
     texts = {path: file for path, file in by_path.items() if may_annotate(path) and not may_be_table(path)}
     rest = {path: file for path, file in by_path.items() if path not in texts and not may_be_table(path)}
-    rest = _inspected(rest, decode_all, progress)
+    rest = inspected(rest, decode_all, progress)
     images = [path for path, file in rest.items() if named_like_image(path) or file.problem is None]
     masks = masks_among(images)
     images = [path for path in images if path not in masks]
@@ -80,7 +78,7 @@ def discover(
         listings += listings_of_tables(tables.tables)
     splits = find_splits(listings, images)
     used, problems = tables.used | annotations.used | splits.used, tables.problems | annotations.problems
-    rest |= _inspected({path: texts[path] for path in texts.keys() - used - problems.keys()}, decode_all, progress)
+    rest |= inspected({path: texts[path] for path in texts.keys() - used - problems.keys()}, decode_all, progress)
     rest |= {path: File.unreadable(path, problem) for path, problem in problems.items()}
     rest = {path: rest[path] for path in by_path if path in rest and path not in used}
 
@@ -110,24 +108,6 @@ def _tables_alone(files: Mapping[str, File], rest: Mapping[str, File], found: Ta
         notes.append(f"Only the tables were compared, and not: {listed(sorted(passed))}.")
     first, *later = found.tables.values()
     return [replace(first, notes=[*first.notes, *notes]), *later]
-
-
-def _inspected(files: Mapping[str, File], decode_all: bool, progress: Progress) -> dict[str, File]:
-    """Give each file its digest, or the reason why it is no image."""
-
-    def inspect(file: File) -> File:
-        try:
-            if decode_all or not named_like_image(file.path):  # A README must not be counted as an image.
-                decode(file.read(), 1)
-            return file.hashed()
-        except UnreadableError as error:
-            return File.unreadable(file.path, str(error))
-
-    waiting, inspected = list(files.values()), list[File]()
-    for batch in in_parallel(lambda part: list(map(inspect, waiting[part])), slices(len(waiting), _BATCH)):
-        progress("Reading the files", len(inspected), len(waiting))
-        inspected += batch
-    return dict(zip(files, inspected, strict=True))
 
 
 def _one_folder(paths: Collection[str]) -> list[_Members]:

@@ -12,9 +12,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, TypeVar
 
-from dmmd_dash import config
+from dmmd_dash import cluster, config
 from dmmd_dash.data.files import File, Remote
 from dmmd_dash.data.formats import named_like_archive, named_like_table
+from dmmd_dash.data.paths import named_like_image
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.rows import slices
@@ -34,14 +35,13 @@ class Downloads:
         self._kept, self._progress = folder, progress
 
     def fetched(self, files: Sequence[File]) -> list[File]:
-        """Replace the files that are elsewhere by copies on this machine."""
-        if not any(file.remote for file in files):
-            return list(files)
-        folder, copies = self._folder, list[File]()
-        for copy in concurrently(lambda file: self._copy(file, folder), files):
-            self._progress("Downloading", len(copies), len(files))
-            copies.append(copy)
-        return copies
+        """Replace the files that are elsewhere by copies on this machine. A cluster fetches the images itself."""
+        wanted = [place for place, file in enumerate(files) if file.remote and not _is_left_to_workers(file)]
+        fetched, folder = list(files), self._folder if wanted else Path()
+        for done, copy in enumerate(concurrently(lambda place: self._copy(files[place], folder), wanted)):
+            self._progress("Downloading", done, len(wanted))
+            fetched[wanted[done]] = copy
+        return fetched
 
     def forget_unused(self) -> None:
         for path in self._folder.glob("*/*"):
@@ -71,11 +71,16 @@ class Downloads:
             if problem := _download(file.remote, path):
                 return File.unreadable(file.path, problem)
         copy = File.on_disk(file.path, path, path.stat().st_size)
-        return replace(copy, open=lambda: self._open(path), names_file=names_file)
+        return replace(copy, open=lambda: self._open(path), names_file=names_file, is_private=True)
 
     def _open(self, path: Path) -> IO[bytes]:
         """A method, so that a temporary folder lasts as long as any of its files."""
         return path.open("rb")
+
+
+def _is_left_to_workers(file: File) -> bool:
+    is_shared = file.remote is not None and not file.remote.url.startswith("memory://")
+    return cluster.is_used() and is_shared and named_like_image(file.path)
 
 
 def concurrently(work: Callable[[Argument], Value], tasks: Sequence[Argument]) -> Iterator[Value]:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from dmmd_dash import config
-from dmmd_dash.errors import ChangedError, InputError, UnreadableError
+from dmmd_dash.errors import ChangedError, ClusterError, InputError, UnreadableError
 
 TOO_LARGE = f"larger than the limit of {config.BYTES_PER_FILE // 10**6} MB"
 
@@ -27,6 +27,14 @@ class Remote:
     """Changes with its content, as an ETag does."""
     download: Callable[[str], None]
     """Writes it to a path."""
+    read: Callable[[], bytes]
+
+    def opened(self) -> IO[bytes]:
+        """Fetch it with one request, and keep no copy."""
+        try:
+            return io.BytesIO(self.read())
+        except PermissionError as error:
+            raise ClusterError(f"The bucket denies access to {self.url}.") from error
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,8 @@ class File:
     names_file: "File | None" = None
     """The C4.5 `.names` file beside it."""
     remote: Remote | None = None
+    is_private: bool = False
+    """Whether `local_path` is this machine's own copy, which the workers of a cluster cannot see."""
 
     @staticmethod
     def of_bytes(path: str, content: bytes) -> "File":
@@ -83,6 +93,16 @@ class File:
                 return content
         raise ChangedError(f"{self.path} has changed or gone since it was first read. Start again.")
 
+    def for_workers(self) -> "File":
+        """Return one that a cluster's workers can read: from its bucket or folder, or else from bytes sent along."""
+        if self.problem or self.size > config.BYTES_PER_FILE:
+            return File.unreadable(self.path, self.problem or TOO_LARGE)
+        if self.remote:
+            return File(self.path, self.remote.opened, self.size, digest=self.digest)
+        if self.local_path and not self.is_private:
+            return File(self.path, partial(opened_on_worker, self.local_path), self.size, digest=self.digest)
+        return replace(File.of_bytes(self.path, self.read()), digest=self.digest)
+
     def head(self, size: int) -> bytes:
         """Return the first `size` bytes, or raise `UnreadableError` with the reason."""
         if self.problem:
@@ -96,6 +116,14 @@ class File:
 
 def _opened(path: Path) -> IO[bytes]:
     return path.open("rb")
+
+
+def opened_on_worker(path: Path) -> IO[bytes]:
+    """A folder that is not mounted must not pass for so many missing files."""
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise ClusterError(f"{path}: {error.strerror}. Every worker must see the folder at this same path.") from error
 
 
 def check_totals(name: str, files: int, size: int = 0) -> None:

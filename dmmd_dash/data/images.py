@@ -82,6 +82,11 @@ def file_format(content: bytes) -> str:
     return str(_open(content).format).replace("MPO", "JPEG")
 
 
+def has_drafts(content: bytes) -> bool:
+    """Tell whether `decode` may give a smaller image when less is asked of it."""
+    return file_format(content) in ("JPEG", "HEIF")
+
+
 def date_taken(content: bytes) -> str:
     """Return the date at which a photo was taken, as EXIF writes it, or an empty string."""
     try:

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 
 from dmmd_dash.data.datasets import Dataset, dataset_of_files
 from dmmd_dash.data.files import File
+from dmmd_dash.data.inspection import inspected
 from dmmd_dash.data.paths import named_like_image, path_in_url, printable, shared_folder
 from dmmd_dash.data.tables.arrays import TEXT, text_array
 from dmmd_dash.data.tables.table import Table
@@ -42,10 +43,7 @@ def with_images(
     files = dict(zip(distinct := list(dict.fromkeys(places.values())), find(distinct), strict=True))
     folder = shared_folder([_plain(place) for place, file in files.items() if not file.problem])[0]
     named = {place: posixpath.relpath(_plain(place), folder) for place in files}
-    hashed: dict[str, File] = {}
-    for place, file in files.items():
-        progress("Reading the files", len(hashed), len(files))
-        hashed[named[place]] = file.hashed()
+    hashed = inspected({named[place]: file for place, file in files.items()}, False, progress)
     dataset = dataset_of_files(table.name, hashed, folder)
     if len(table.column_names) == 1:
         return [dataset]

@@ -147,8 +147,9 @@ def _file(fs: fsspec.AbstractFileSystem, path: str, info: dict[str, Any]) -> Fil
     if isinstance(fs, LocalFileSystem):
         return File.on_disk(path, Path(info["name"]), info["size"])
     version = next((str(info[key]) for key in _VERSIONS if info.get(key)), None)
-    remote = Remote(fs.unstrip_protocol(info["name"]), version, partial(fs.get_file, info["name"]))
-    return File(path, partial(fs.open, info["name"], "rb"), info["size"] or 0, remote=remote)
+    name = info["name"]
+    remote = Remote(fs.unstrip_protocol(name), version, partial(fs.get_file, name), partial(fs.cat_file, name))
+    return File(path, partial(fs.open, name, "rb"), info["size"] or 0, remote=remote)
 
 
 def _described(fs: fsspec.AbstractFileSystem, path: str) -> dict[str, Any]:

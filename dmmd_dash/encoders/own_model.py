@@ -43,7 +43,8 @@ def own_model(path: Path, size: int | None = None) -> Encoder:
     if size and shape[2] not in (None, size):
         raise InputError(f"{path} takes only images of {shape[2]} pixels a side, not {size}.")
     sizes = (fixed,) if (fixed := shape[2] or size) else NETWORK_SIZES
-    return Encoder(path.name, path.name, "your own model", _fingerprint(path), sizes, lambda size: embed)
+    place = f"{path.absolute()}:{size}" if size else str(path.absolute())
+    return Encoder(path.name, path.name, "your own model", _fingerprint(path), sizes, lambda size: embed, place=place)
 
 
 def _vectors(output: Array, batch: int, path: Path) -> Array:

@@ -10,8 +10,8 @@ from dmmd_dash.stats.rows import Array
 
 _ACCELERATORS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider")
 """These come only with a package that the user chose. Core ML comes with every Mac, and has never been checked."""
-_IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None]
-_IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None]
+IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None]
+IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None]
 
 
 class Graph:
@@ -39,11 +39,12 @@ class Graph:
         graph.node.append(helper.make_node(operator, names, [output := f"value{len(graph.node)}"], **attributes))
         return output
 
-    def compiled(self, output: str, *shape: int) -> Callable[[Array], Array]:
-        """Finish the graph at `output`, and return a function that runs it on a batch of float32 arrays of `shape`."""
+    def compiled(self, output: str, *shape: int, dtype: type = np.float32) -> Callable[[Array], Array]:
+        """Finish the graph at `output`, and return a function that runs it on a batch of arrays of `shape`."""
         from onnx import TensorProto, helper
 
-        self._model.graph.input.append(helper.make_tensor_value_info(self.input, TensorProto.FLOAT, ["batch", *shape]))
+        element = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        self._model.graph.input.append(helper.make_tensor_value_info(self.input, element, ["batch", *shape]))
         self._model.graph.output.append(helper.make_tensor_value_info(output, TensorProto.FLOAT, None))
         content = self._model.SerializeToString()
         del self._model
@@ -71,6 +72,13 @@ def open_session(model: bytes | str) -> Any:
     return onnxruntime.InferenceSession(model, options, providers=providers)
 
 
+def has_accelerator() -> bool:
+    """Tell whether networks run on a GPU, which would hand our 8-bit layers back to the CPU."""
+    import onnxruntime
+
+    return len(preferred_providers(onnxruntime.get_available_providers())) > 1
+
+
 def preferred_providers(available: list[str]) -> list[str]:
     """List the execution providers to try: local accelerators, then the CPU. Never one that sends images elsewhere."""
     return [name for name in _ACCELERATORS if name in available] + ["CPUExecutionProvider"]
@@ -79,4 +87,4 @@ def preferred_providers(available: list[str]) -> list[str]:
 def normalised(pixels: Array) -> Array:
     """Turn (n, size, size, 3) uint8 pixels into (n, 3, size, size) float32, normalised as ImageNet networks expect."""
     channels_first = np.ascontiguousarray(pixels.transpose(0, 3, 1, 2))
-    return (channels_first / np.float32(255) - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
+    return (channels_first / np.float32(255) - IMAGENET_MEAN) / IMAGENET_DEVIATION

@@ -12,8 +12,8 @@ from pkgutil import resolve_name
 
 from sqlalchemy.exc import OperationalError
 
+from dmmd_dash import cluster
 from dmmd_dash.errors import InputError, WeightsError
-from dmmd_dash.jobs.sharding import help_with
 from dmmd_dash.logs import start_logging
 from dmmd_dash.progress import Progress
 from dmmd_dash.store import Store
@@ -48,7 +48,8 @@ class JobProgress:
 def run(store: Store, job: Job, perform: Callable[[Store, Job, Progress], None]) -> None:
     """Perform a job, and record how it ended."""
     try:
-        perform(store, job, JobProgress(store, job))
+        with cluster.using():
+            perform(store, job, JobProgress(store, job))
     except (InputError, WeightsError) as error:
         store.jobs.finish(job, str(error))
     except Exception as error:
@@ -82,8 +83,8 @@ def _end_with_the_worker() -> None:
 
 
 def main() -> None:
-    """Take the data folder, the job, its attempt and its performer. Without the last two, only help it to embed."""
-    folder, id_, *own = sys.argv[1:]
+    """Take the data folder, the job, its attempt and its performer."""
+    folder, id_, attempt, performer = sys.argv[1:]
     gc.freeze()
     gc.enable()
     if hasattr(os, "nice"):
@@ -91,7 +92,5 @@ def main() -> None:
     threading.Thread(target=_end_with_the_worker, daemon=True).start()
     start_logging()
     store = Store(folder)
-    if not own:
-        log.info("Embedded %d images for job %s", help_with(store, id_), id_)
-    elif (job := store.jobs.get(id_)) and job.attempt == int(own[0]):
-        run(store, job, resolve_name(own[1]))
+    if (job := store.jobs.get(id_)) and job.attempt == int(attempt):
+        run(store, job, resolve_name(performer))

@@ -36,8 +36,6 @@ class Worker:
         self._performer, self._chore = performer, chore
         self._store, self._queue, self._timeout = store, Queue(store), config.worker_timeout()
         self._name = f"{socket.gethostname()}:{os.getpid()}"
-        self._running: dict[str, Job] = {}
-        self._beyond_help: set[str] = set()
         self._stopping = threading.Event()
 
     def run(self) -> None:
@@ -45,7 +43,6 @@ class Worker:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         log.info("Worker %s is ready, on %s", self._name, self._store.folder)
         lanes = [self._repeat(partial(self._work, lane), _POLL_SECONDS) for lane in _LANES]
-        self._repeat(self._help, _POLL_SECONDS)
         self._repeat(self._keep_house, self._timeout / 3)
         self._repeat(self._chore, self._timeout / 3)
         self._repeat(partial(upkeep.sweep, self._store), _SWEEP_SECONDS)
@@ -80,11 +77,7 @@ class Worker:
     def _work(self, lane: Lane) -> None:
         while not self._stopping.is_set() and (id_ := self._queue.take(lane)):
             if job := self._store.jobs.claim(id_):
-                self._running[job.id] = job
-                try:
-                    self._supervise(job)
-                finally:
-                    self._running.pop(job.id, None)
+                self._supervise(job)
 
     def _supervise(self, job: Job) -> None:
         log.info(
@@ -113,15 +106,6 @@ class Worker:
         outcome = f"{ended.state}{f': {ended.error}' if ended.error else ''}" if ended else "deleted"
         log.info("Job %s after %.0f s: %s", job.id, time.monotonic() - began, outcome)
 
-    def _help(self) -> None:
-        def is_idle() -> bool:
-            return not any(job.task == "compare" or job.monitor_id for job in list(self._running.values()))
-
-        if is_idle() and (id_ := self._store.shards.job_in_need(self._beyond_help | self._running.keys())):
-            log.info("Helping to embed for job %s", id_)
-            if self._in_a_process([id_], is_idle) > 0:  # As when this machine lacks the encoder's weights.
-                self._beyond_help.add(id_)
-
     def _in_a_process(self, arguments: list[str], is_wanted: Callable[[], bool]) -> int:
         """Run a process while it is wanted. It can be stopped at any moment, and takes its crashes with it."""
         command = [sys.executable, "-P", "-c", _ENTRY, str(self._store.folder), *arguments]
@@ -141,6 +125,5 @@ class Worker:
         self._store.workers.beat(self._name)
         for id_ in self._store.jobs.recover(self._timeout):
             self._queue.remind(id_)
-        self._store.shards.forget_ended()
         self._store.uploads.forget_abandoned()
         upkeep.keep_reserve(self._store)

@@ -7,7 +7,8 @@ import numpy as np
 
 from dmmd_dash.analysis.findings.evidence import top_standout
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.render.presenter import Block, Presenter
+from dmmd_dash.render.presenter import Block, PictureUrl, Presenter, dataset_colours, item_url
+from dmmd_dash.render.templating import TEMPLATES
 from dmmd_dash.stats.packing import radii
 from dmmd_dash.stats.rows import Array
 
@@ -43,6 +44,19 @@ def draw_apart(presenter: Presenter, apart: Sequence[Result], shown: Sequence[in
             "bubbles_apart.html", aspect=extent[0] / extent[1], columns=column_count(shown, large), panels=panels
         )
     ]
+
+
+def draw_first_look(result: Result, picture_url: PictureUrl) -> str:
+    """Draw the provisional summary of a sample. Nothing in it opens, and it says nothing of differences."""
+    extent, shown = common_extent([result]), range(len(result.datasets))
+    return TEMPLATES.get_template("first_look.html").render(
+        result=result,
+        panels=lay_out(result, shown, extent),
+        aspect=extent[0] / extent[1],
+        columns=column_count(shown, False),
+        colours=dataset_colours(len(shown)),
+        urls_of_exemplars=[item_url(result, exemplar, picture_url) for exemplar in result.exemplars],
+    )
 
 
 def column_count(shown: Sequence[int], large: bool) -> int:

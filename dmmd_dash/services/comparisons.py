@@ -1,6 +1,7 @@
 """Starting, listing, naming and deleting comparisons. Whatever starts one returns its id."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Literal
@@ -11,11 +12,12 @@ from dmmd_dash.analysis.inputs.grouping import parse_group_by
 from dmmd_dash.analysis.models.predictions import latest
 from dmmd_dash.analysis.reference import settings_for_extension
 from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.result_format import load_result
 from dmmd_dash.analysis.settings import SETTINGS, Settings, checked_settings
 from dmmd_dash.analysis.tasks import classifiers, describe, fairness, two_sample
 from dmmd_dash.data.paths import distinct_names
 from dmmd_dash.encoders import BUILT_IN
-from dmmd_dash.errors import InputError, NotFoundError
+from dmmd_dash.errors import DamagedError, InputError, NotFoundError
 from dmmd_dash.examples import EXAMPLES
 from dmmd_dash.jobs.queue import Queue
 from dmmd_dash.phrases import counted, listed
@@ -33,6 +35,8 @@ NAMES = Schema(list[tuple[int, str]], {})
 COMPARE = "compare"
 """The task of the job that makes a comparison."""
 _MANY_FILES, _MANY_BYTES, _MANY_ITEMS = 2_500, 100_000_000, 50_000
+FIRST_LOOK = "first_look"
+"""Its key in the outcome of the job, until that is done."""
 
 
 @dataclass(frozen=True)
@@ -154,6 +158,18 @@ class ComparisonService:
 
     def job(self, id_: str) -> Job | None:
         return self._store.jobs.latest(id_, COMPARE)
+
+    def first_look(self, id_: str) -> Result | None:
+        """Return the provisional summary of a comparison that is being computed, if there is one yet."""
+        job = self.job(id_)
+        return load_result(job.outcome[FIRST_LOOK]) if job and job.outcome and FIRST_LOOK in job.outcome else None
+
+    def settings_as_used(self, record: ComparisonRecord) -> Settings:
+        """Return a comparison's settings with the precision that it got, so that what is made like it gets that too."""
+        with suppress(DamagedError):  # It is not finished.
+            if self.result(record.id).precision == "full":
+                return replace(record.settings, precision="full")
+        return record.settings
 
     def result(self, id_: str) -> Result:
         """Read only the result of a finished comparison, which is quicker than opening it."""

@@ -3,21 +3,24 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from dmmd_dash.analysis import first_look
 from dmmd_dash.analysis.inputs.assembly import Inputs, assemble
 from dmmd_dash.analysis.pipeline import Analysis
+from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.analysis.tasks import classifiers, fairness, two_sample
 from dmmd_dash.data.sources import Source
-from dmmd_dash.errors import DamagedError
+from dmmd_dash.errors import ClusterError, DamagedError, InputError
 from dmmd_dash.examples import EXAMPLES, Example
-from dmmd_dash.jobs.sharding import SharingCache
 from dmmd_dash.progress import Progress
 from dmmd_dash.services import recipes
-from dmmd_dash.services.comparisons import INHERITED_MODELS, INHERITED_NAMES, NAMES, PLAN, Plan
+from dmmd_dash.services.comparisons import FIRST_LOOK, INHERITED_MODELS, INHERITED_NAMES, NAMES, PLAN, Plan
 from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import ComparisonInput, ComparisonRecord
 from dmmd_dash.store.jobs import Job
 from dmmd_dash.store.results import inherited_by
+
+_FIRST_LOOK = "Taking a first look"
 
 
 def compute_comparison(store: Store, workspace: Workspace, job: Job, progress: Progress) -> None:
@@ -25,8 +28,10 @@ def compute_comparison(store: Store, workspace: Workspace, job: Job, progress: P
     example = EXAMPLES.get(plan.example or "")
     if example and not store.comparisons.inputs(record.id):
         store.comparisons.fill(record.id, _import_example(store, workspace, example, progress))
+    if plan.recipe in ("fresh", "extend"):
+        _leave_first_look(store, record, plan, job, progress)
     progress("Reading the data", 0, 1)
-    analysis = _analyse(store, record, plan, SharingCache(store, job.id), progress)
+    analysis = _analyse(store, record, plan, progress)
     workspace.saving.save_analysis(record.id, analysis, progress)
     if plan.recipe != "fresh":
         _inherit_names(store, record.id, record.parent_id, analysis)
@@ -35,6 +40,24 @@ def compute_comparison(store: Store, workspace: Workspace, job: Job, progress: P
     if example and example.has_model:
         workspace.tasks.queue(record.id, classifiers.TASK, classifiers.TrainingParameters(0))
     workspace.tasks.queue_map(record.id)
+    store.jobs.leave(job, None)
+
+
+def _leave_first_look(store: Store, record: ComparisonRecord, plan: Plan, job: Job, progress: Progress) -> None:
+    def taking(stage: str, done: float, total: float) -> None:
+        progress(*(stage, done, total) if stage.startswith("Downloading") else (_FIRST_LOOK, 0, 1))
+
+    progress(_FIRST_LOOK, 0, 1)
+    like = store.results.load(inherited_by(record.id)).method if plan.recipe == "extend" else None
+    try:
+        parts, _ = store.comparisons.load_inputs(record.id, first_look.ITEMS)
+        look = first_look.first_look(assemble(parts, record.settings), record.settings, store.cache, taking, like)
+    except ClusterError:
+        raise
+    except InputError:
+        return  # A sample may be unfit where the whole is not. If that is unfit too, the comparison says why.
+    if look:
+        store.jobs.leave(job, {FIRST_LOOK: dump_result(look)})
 
 
 def stored_inputs(store: Store, record: ComparisonRecord) -> Inputs:
@@ -43,8 +66,8 @@ def stored_inputs(store: Store, record: ComparisonRecord) -> Inputs:
     return assemble(parts, record.settings, pool)
 
 
-def _analyse(store: Store, record: ComparisonRecord, plan: Plan, cache: SharingCache, progress: Progress) -> Analysis:
-    settings, parent, results = record.settings, inherited_by(record.id), store.results
+def _analyse(store: Store, record: ComparisonRecord, plan: Plan, progress: Progress) -> Analysis:
+    settings, parent, results, cache = record.settings, inherited_by(record.id), store.results, store.cache
     match plan.recipe:
         case "fresh":
             return recipes.fresh(stored_inputs(store, record), settings, cache, progress)

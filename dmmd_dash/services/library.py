@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from dmmd_dash.analysis.cache import Cache, NoCache
+from dmmd_dash import cluster
+from dmmd_dash.analysis.cache import Cache, RunCache
 from dmmd_dash.analysis.findings.gate import parse_checks
 from dmmd_dash.analysis.inputs.assembly import assemble
 from dmmd_dash.analysis.reference import settings_for_extension
@@ -46,6 +47,7 @@ def compare(
     data_dir: Location | None = None,
     cache: bool = True,
     progress: bool = False,
+    scheduler: str | None = None,
     **settings: Any,
 ) -> Comparison:
     """Find how datasets differ, and summarise them by one shared set of exemplars.
@@ -77,6 +79,8 @@ def compare(
         Whether images' vectors, p-values and downloads are kept there for next time.
     progress
         Whether to show a progress bar.
+    scheduler
+        The address of a Dask scheduler, whose workers then look at the images. By default `DMMD_SCHEDULER`.
     **settings
         Such as `reference`, `encoder`, `group_by`, `alpha` and `seed`; `docs/python-and-cli.md` lists them all.
 
@@ -105,7 +109,7 @@ def compare(
         check_table_name(table)
     earlier = None if extend is None else _earlier_result(extend)
     chosen = checked_settings(settings) if earlier is None else _continued(earlier, settings)
-    with progress_bar(progress) as report:
+    with progress_bar(progress) as report, cluster.using(scheduler):
         downloads = Downloads(data_folder(data_dir) / DOWNLOADS if cache else None, report)
         # Whoever picks columns, or extends a comparison of tables, means the tables and not the images they name.
         reader = Reader(
@@ -199,7 +203,7 @@ def open_comparison(path_or_id: str, *, data_dir: Location | None = None, progre
 @contextmanager
 def _cache(data_dir: Location | None, wanted: bool) -> Iterator[Cache]:
     if not wanted:
-        yield NoCache()
+        yield RunCache()
         return
     from dmmd_dash.store import Store, upkeep
 
@@ -223,8 +227,8 @@ def _continued(earlier: Result, given: dict[str, Any]) -> Settings:
     """Return an extension's settings. The same command may run every week, so they may be repeated, but not changed."""
     before = SETTINGS.dump(earlier.settings)
     repeated = checked_settings(before | given)
-    # The encoder is checked by its revision, since a model file may have moved.
-    free = {"encoder", "pairs", "generated", "describe", "vocabulary"}
+    # The encoder and its precision are checked against the earlier vectors, since a model file may have moved.
+    free = {"encoder", "precision", "pairs", "generated", "describe", "vocabulary"}
     if any(dataset.new for dataset in earlier.datasets):
         free |= {"exemplars", "eps2"}  # An extension has no fixed size.
     if changed := [key for key, value in SETTINGS.dump(repeated).items() if key not in free and value != before[key]]:
@@ -232,5 +236,5 @@ def _continued(earlier: Result, given: dict[str, Any]) -> Settings:
     if repeated.generated and not earlier.settings.reference:
         raise InputError("Generators are scored against a reference, and the earlier comparison has none.")
     generated = tuple(dict.fromkeys([*earlier.settings.generated, *repeated.generated]))
-    taken = {name: getattr(repeated, name) for name in ("encoder", "pairs", "describe", "vocabulary")}
+    taken = {name: getattr(repeated, name) for name in ("encoder", "precision", "pairs", "describe", "vocabulary")}
     return replace(settings_for_extension(earlier), generated=generated, **taken)

@@ -15,7 +15,6 @@ from dmmd_dash.analysis.monitoring.columns import ignoring
 from dmmd_dash.data.tables.table import column_key
 from dmmd_dash.errors import InputError
 from dmmd_dash.examples.weekly import weeks
-from dmmd_dash.jobs.sharding import SharingCache
 from dmmd_dash.progress import Progress
 from dmmd_dash.services.monitors import ADD, BEGIN, ORIGIN, PROMOTE, PROMOTION, Origin
 from dmmd_dash.services.scoring import Given, Work
@@ -30,13 +29,12 @@ _WAIT_SECONDS = 0.5
 
 def perform_for_monitor(store: Store, workspace: Workspace, job: Job, progress: Progress) -> None:
     monitor, scoring = workspace.monitors.get(str(job.monitor_id)), workspace.scoring
-    work = Work(SharingCache(store, job.id), progress, job.id)
+    work = Work(store.cache, progress, job.id)
     if job.task == PROMOTE:
         asked = PROMOTION.load(job.parameters)
         chosen = [workspace.monitors.batch(monitor, number) for number in asked.batches]
         scoring.promote(monitor, chosen, asked.keep_reference, work)
     elif (origin := ORIGIN.load(job.parameters)).example:
-        work = replace(work, cache=store.cache)  # Its images are not in the store yet, where helpers would look.
         scoring.begin(monitor, Given((reference := next(all_ := weeks())).name, [reference]), work)
         for week in all_:
             scoring.add(monitor, Given(week.name, [week]), work)

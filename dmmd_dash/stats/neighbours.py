@@ -1,16 +1,19 @@
 """Nearest neighbours, by tiles of a matrix product."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from dmmd_dash.stats.parallel import in_parallel
+from dmmd_dash.stats.parallel import anywhere, in_parallel
 from dmmd_dash.stats.rows import Array, Indices, sample, slices
 
 _TILE_ENTRIES = 2**20
 _BAGS = 4
 _TREES, _LEAF = 3, 1024
 _CELL, _PROBES = 400, 12
+_POINTS_FOR_A_CLUSTER, _TILES_A_PARCEL = 500_000, 16
 
 
 def closeness(queries: Array, points: Array) -> Array:
@@ -77,24 +80,45 @@ def about_nearest(points: Array, queries: Indices, count: int, rng: np.random.Ge
     these hold too few, a point's own number fills the row.
     """
     centres = points[sample(len(points), len(points) // _CELL if len(points) > _PROBES * _CELL else 1, rng)]
-    parts = slices(len(points), 1 + _TILE_ENTRIES // len(centres))
-    probes = np.vstack([np.argsort(-closeness(points[part], centres), axis=1)[:, :_PROBES] for part in parts])
+    is_large = len(points) >= _POINTS_FOR_A_CLUSTER
+    tiles = (points[part] for part in slices(len(points), 1 + _TILE_ENTRIES // len(centres)))
+    probes = np.vstack(list(anywhere(partial(_nearest_cells, centres), tiles, _TILES_A_PARCEL, is_large=is_large)))
     found = np.repeat(queries[:, None], count, axis=1)
     best = np.full(found.shape, -np.inf, np.float32)
-
-    def searched(task: tuple[Indices, Indices]) -> tuple[Indices, Array, Indices]:
-        rows, cell = task
-        near = closeness(points[queries[rows]], points[cell])
-        near[queries[rows, None] == cell] = -np.inf
-        top = np.argpartition(near, -min(count, len(cell)), axis=1)[:, -count:]
-        return rows, np.take_along_axis(near, top, 1), cell[top]
-
     members, visitors = (_by_cell(own, len(centres)) for own in (probes[:, :1], probes[queries]))
-    for rows, near, others in in_parallel(searched, _visits(members, visitors, queries)):
+    visits = (
+        _Visit(rows, queries[rows], points[queries[rows]], cell, points[cell])
+        for rows, cell in _visits(members, visitors, queries)
+    )
+    for rows, near, others in anywhere(partial(_searched, count), visits, _TILES_A_PARCEL, is_large=is_large):
         near, others = np.hstack([best[rows], near]), np.hstack([found[rows], others])
         top = np.argpartition(near, -count, axis=1)[:, -count:]
         best[rows], found[rows] = np.take_along_axis(near, top, 1), np.take_along_axis(others, top, 1)
     return found
+
+
+def _nearest_cells(centres: Array, points: Array) -> Indices:
+    """Return each point's few nearest centres, the nearest first."""
+    far, count = -closeness(points, centres), min(_PROBES, len(centres))
+    nearest = np.argpartition(far, count - 1, axis=1)[:, :count]
+    return np.take_along_axis(nearest, np.argsort(np.take_along_axis(far, nearest, 1), axis=1, kind="stable"), 1)
+
+
+class _Visit(NamedTuple):
+    """Some queries, by their rows and as points, and the cell that they look in."""
+
+    rows: Indices
+    queries: Indices
+    query_points: Array
+    cell: Indices
+    cell_points: Array
+
+
+def _searched(count: int, visit: _Visit) -> tuple[Indices, Array, Indices]:
+    near = closeness(visit.query_points, visit.cell_points)
+    near[visit.queries[:, None] == visit.cell] = -np.inf
+    top = np.argpartition(near, -min(count, len(visit.cell)), axis=1)[:, -count:]
+    return visit.rows, np.take_along_axis(near, top, 1), visit.cell[top]
 
 
 def _visits(members: list[Indices], visitors: list[Indices], queries: Indices) -> Iterator[tuple[Indices, Indices]]:

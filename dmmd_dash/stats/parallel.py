@@ -13,7 +13,7 @@ from typing import TypeVar
 import scipy.linalg  # noqa: F401  SciPy's own BLAS must be loaded before the controller looks for it.
 from threadpoolctl import ThreadpoolController
 
-from dmmd_dash import config
+from dmmd_dash import cluster, config
 
 Argument = TypeVar("Argument")
 Value = TypeVar("Value")
@@ -63,3 +63,13 @@ def in_parallel(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def anywhere(
+    work: Callable[[Argument], Value], tasks: Iterable[Argument], at_once: int = 1, *, is_large: bool = True
+) -> Iterator[Value]:
+    """Map as `in_parallel` does; or on the cluster, `at_once` tasks to a parcel, if one is in use and it is worth it.
+
+    The work and the tasks must be fit to be pickled.
+    """
+    return cluster.on_workers(work, tasks, at_once) if is_large and cluster.is_used() else in_parallel(work, tasks)

@@ -17,7 +17,6 @@ from dmmd_dash.store.logins import Logins
 from dmmd_dash.store.monitors import Monitors
 from dmmd_dash.store.opening import open_catalogue
 from dmmd_dash.store.results import Results
-from dmmd_dash.store.shards import Shards
 from dmmd_dash.store.shares import Shares
 from dmmd_dash.store.tokens import Tokens
 from dmmd_dash.store.uploads import Uploads
@@ -41,7 +40,6 @@ class Store:
         self.tokens = Tokens(self.catalogue)
         self.answers = Answers(self.catalogue)
         self.jobs = Jobs(self.catalogue)
-        self.shards = Shards(self.catalogue)
         self.workers = Workers(self.catalogue)
         self.logins = Logins(self.folder, self.catalogue)
 

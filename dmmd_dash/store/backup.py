@@ -21,7 +21,7 @@ from dmmd_dash.store.formats import FORMAT, UPGRADES
 from dmmd_dash.store.opening import MARKER, UNFINISHED, stored_format
 
 _FOLDERS, _FILES = ("files", "results"), ("password", "cookie-key")
-_NOT_COPIED = (schema.identity, schema.shards, schema.workers, schema.login_attempts, schema.answers)
+_NOT_COPIED = (schema.identity, schema.workers, schema.login_attempts, schema.answers)
 
 
 def back_up(store: Store, folder: Path, files: Path | None = None) -> list[Damage]:

@@ -1,13 +1,12 @@
 """Vectors and p-values that need not be computed again. Past a size, the least recently used are dropped."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 from sqlalchemy import ColumnElement, Table, delete, func, literal, select, tuple_, update
 
-from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.stats.rows import Array, slices
 from dmmd_dash.store.catalogue import BATCH, Catalogue
 from dmmd_dash.store.schema import outcomes, vectors
@@ -45,9 +44,6 @@ class StoredCache:
             with self._catalogue.transaction() as connection:
                 connection.execute(self._catalogue.insert_new(vectors).values(used=time.time()), rows)
             self.has_grown = True
-
-    def share(self, encoding: Encoding, pictures: Sequence[str]) -> Iterable[str]:
-        return pictures
 
     def remembered(self, key: Callable[[], str], compute: Callable[[], list[float]]) -> list[float]:
         name = key()

@@ -124,12 +124,18 @@ class Comparisons:
         query = select(*comparison_inputs.c[_INPUT_COLUMNS]).where(comparison_inputs.c.comparison_id == id_)
         return [ComparisonInput(*row) for row in self._catalogue.rows(query.order_by(comparison_inputs.c.position))]
 
-    def load_inputs(self, id_: str) -> tuple[list[Dataset | Table], Dataset | Table | None]:
-        """Load what it compares, and its pool if it has one, from the files as they were when it was made."""
+    def load_inputs(self, id_: str, most: int | None = None) -> tuple[list[Dataset | Table], Dataset | Table | None]:
+        """Load what it compares, and its pool if it has one, from the files as they were when it was made.
+
+        With `most`, a dataset of images gives only so many, which are as good as random.
+        """
         compared, pool, listed = [], None, comparison_files.c
         query = select(*listed["path", "digest", "problem"]).where(listed.comparison_id == id_)
         for position, given in enumerate(self.inputs(id_)):
-            rows = [FileRow(*row) for row in self._catalogue.rows(query.where(listed.position == position))]
+            own = query.where(listed.position == position)
+            if most and not given.is_table:
+                own = own.where(listed.digest.is_not(None)).order_by(listed.digest).limit(most)
+            rows = [FileRow(*row) for row in self._catalogue.rows(own)]
             part = load(given.name, given.folder, given.is_table, rows, self._files)
             if given.is_pool:
                 pool = part

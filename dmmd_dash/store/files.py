@@ -5,6 +5,7 @@ import hashlib
 import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -12,11 +13,12 @@ from filelock import FileLock, Timeout
 from sqlalchemy import delete, select, union
 
 from dmmd_dash.atomic import atomic_write
+from dmmd_dash.data.datasets import Fetch
 from dmmd_dash.data.files import File
 from dmmd_dash.data.images import DECODER_VERSION
 from dmmd_dash.data.pictures import Picture, picture_key
 from dmmd_dash.data.thumbnails import SIDES, in_context, thumbnail
-from dmmd_dash.errors import UnreadableError
+from dmmd_dash.errors import ClusterError, UnreadableError
 from dmmd_dash.stats.rows import slices
 from dmmd_dash.store.catalogue import BATCH, Catalogue, new_id
 from dmmd_dash.store.schema import comparison_files, dataset_files, vectors
@@ -27,6 +29,19 @@ _DAMAGED = "its stored copy is damaged or missing; upload it again"
 
 def stored_path(folder: Path, digest: str) -> Path:
     return folder / "files" / digest[:2] / digest
+
+
+def _read(folder: Path, digest: str) -> bytes:
+    with suppress(FileNotFoundError):
+        if hashlib.sha256(content := stored_path(folder, digest).read_bytes()).hexdigest() == digest:
+            return content
+    raise UnreadableError(_DAMAGED)
+
+
+def _read_on_worker(folder: Path, digest: str) -> bytes:
+    if not (folder / "files").is_dir():
+        raise ClusterError(f"It does not see the data folder, which every worker must have at {folder}.")
+    return _read(folder, digest)
 
 
 class FileRow(NamedTuple):
@@ -82,10 +97,10 @@ class Files:
         return digest
 
     def read(self, digest: str) -> bytes:
-        with suppress(FileNotFoundError):
-            if hashlib.sha256(content := self._path(digest).read_bytes()).hexdigest() == digest:
-                return content
-        raise UnreadableError(_DAMAGED)
+        return _read(self._folder, digest)
+
+    def for_workers(self, digest: str) -> Fetch:
+        return partial(_read_on_worker, self._folder, digest)
 
     def has(self, digest: str) -> bool:
         return self._path(digest).exists()

@@ -104,7 +104,7 @@ class Jobs:
     def report(self, job: Job, stage: str, fraction: float, seconds_left: float | None) -> None:
         self._catalogue.change(_own(job).values(stage=stage, fraction=fraction, seconds_left=seconds_left))
 
-    def leave(self, job: Job, outcome: dict[str, Any]) -> None:
+    def leave(self, job: Job, outcome: dict[str, Any] | None) -> None:
         self._catalogue.change(_own(job).values(outcome=outcome))
 
     def finish(self, job: Job, error: str | None = None) -> None:

@@ -19,7 +19,7 @@ def load(name: str, folder: str, is_table: bool, rows: Sequence[FileRow], files:
     if not is_table:
         images = [Item(path=row.path, digest=row.digest) for row in rows if row.digest]
         skipped = [Skipped(row.path, str(row.problem)) for row in rows if not row.digest]
-        return image_dataset(name, images, skipped, files.read, folder)
+        return image_dataset(name, images, skipped, files.read, folder, files.for_workers)
     table, *names_file = sorted(rows, key=lambda row: row.path.endswith(".names"))
     read = _table(files, table._replace(path=name), *names_file)
     return replace(read, name=name, folder=posixpath.dirname(folder))

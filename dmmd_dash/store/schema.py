@@ -14,7 +14,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0003"
+REVISION = "0004"
 
 metadata = MetaData()
 
@@ -215,16 +215,6 @@ outcomes = Table(
 
 # Its one row also stands in the data folder, so that the two are never paired with strangers.
 identity = Table("identity", metadata, Column("id", Text, primary_key=True))
-
-# Images that a job has yet to embed. Whoever takes a shard deletes its row.
-shards = Table(
-    "shards",
-    metadata,
-    _owner("job", key=True),
-    Column("position", Integer, primary_key=True),
-    Column("encoding", JSON, nullable=False),
-    Column("digests", JSON, nullable=False),
-)
 
 workers = Table(
     "workers",

@@ -9,7 +9,7 @@ from dmmd_dash.analysis.tasks import map as map_task
 from dmmd_dash.analysis.tasks.base import NoParameters, Parameters, Task
 from dmmd_dash.analysis.tasks.map import MapLayout
 from dmmd_dash.comparison import Comparison
-from dmmd_dash.render import selections
+from dmmd_dash.render import bubbles, selections
 from dmmd_dash.render.presenter import Presenter
 from dmmd_dash.services.monitors import History
 from dmmd_dash.services.records import ComparisonInput, ComparisonRecord, Job, Monitor
@@ -79,6 +79,11 @@ class Visit:
     def main_job(self) -> Job | None:
         """Return the job that makes the comparison."""
         return self._workspace.comparisons.job(self.record.id)
+
+    def first_look(self) -> str | None:
+        """Draw what is known while it is computed."""
+        look = self._workspace.comparisons.first_look(self.record.id)
+        return bubbles.draw_first_look(look, partial(urls.image, self.address)) if look else None
 
     def task_job(self, task: Task[Parameters, Any], parameters: Parameters | None = None) -> Job | None:
         """Return a task's newest job with these parameters, or by default with any."""

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis.cache import NoCache
+from dmmd_dash.analysis.cache import RunCache
 from dmmd_dash.progress import silent
 from dmmd_dash.services.recipes import by_learned_kernel
 from dmmd_dash.stats.two_sample.interface import METHODS
@@ -19,7 +19,9 @@ def test_a_test_takes_as_many_rows_as_it_can(sizes, used, monkeypatch):
 def test_a_column_that_a_kernel_has_learnt_from_is_no_fair_target(tmp_path):
     comparison = dmmd.compare([write_people(tmp_path / f"{i}.csv", i, pilots) for i, pilots in enumerate((0.2, 0.6))])
     comparison.test("c2st-d")
-    derived = by_learned_kernel(comparison.analysis, comparison.tests[0], comparison.result.settings, NoCache(), silent)
+    derived = by_learned_kernel(
+        comparison.analysis, comparison.tests[0], comparison.result.settings, RunCache(), silent
+    )
     with pytest.raises(dmmd.InputError, match="learnt from the column to predict"):
         dmmd.Comparison(derived, None).run("fairness", target=2, sensitive=[1], method="cfair")
 

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.data.datasets import Dataset, Read, reader_of
+from dmmd_dash.data.datasets import Contents, Dataset, Read
 from dmmd_dash.data.images import decode
 from dmmd_dash.data.pictures import Picture
 from dmmd_dash.errors import UnreadableError
@@ -61,7 +61,7 @@ def marked_classes(
         return []
     each, pictures = min(_ENOUGH_IMAGES, budget // len(largest)), dataset.pictures()
     drawn = np.concatenate([rng.permutation(np.flatnonzero(codes == code))[:each] for code in largest])
-    read, sampled = reader_of([dataset]), [pictures[row] for row in rows[drawn]]
+    read, sampled = Contents([dataset]), [pictures[row] for row in rows[drawn]]
 
     def key() -> str:
         return hashlib.sha256(f"marks/{_VERSION, level, sampled, codes[drawn].tolist(), pictures}".encode()).hexdigest()

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -12,12 +13,12 @@ from dmmd_dash.analysis.copies.alignment import aligned, rough_likeness
 from dmmd_dash.analysis.copies.candidates import Candidates
 from dmmd_dash.analysis.copies.pixels import SIDE, is_copy
 from dmmd_dash.analysis.findings.properties import PROPERTIES, ImageProperties
-from dmmd_dash.data.datasets import Dataset, reader_of
+from dmmd_dash.data.datasets import Contents, Dataset, Read
 from dmmd_dash.data.images import decode
 from dmmd_dash.data.pictures import Picture
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.near_copies import linked
-from dmmd_dash.stats.parallel import in_parallel
+from dmmd_dash.stats.parallel import anywhere, in_parallel
 from dmmd_dash.stats.rows import Array, Indices, slices, take
 
 _VERSION = 2
@@ -29,6 +30,7 @@ _CLOSELY = 0.965, 0.975
 _SURELY, _SAME_COLOURS, _TINY = 0.998, 0.03, 6
 """Fingerprints and palettes that agree so well need no look at the pixels, unless a side is below 2**`_TINY`."""
 _CROPPED = 0.92
+_PAIRS_A_PARCEL = 128
 
 
 def originals(
@@ -67,7 +69,7 @@ class _Search:
         progress: Progress,
     ) -> None:
         self._distinct, self._images, self._progress = distinct, images, progress
-        self._pictures, self._read = pictures, reader_of(datasets)
+        self._pictures, self._read = pictures, Contents(datasets)
         self._sizes = images.properties[distinct, list(PROPERTIES).index("size")]
         # Boxes of one image overlap, and are no copies for that.
         self._files = np.unique([Picture.of_key(key).digest for key in pictures], return_inverse=True)[1]
@@ -102,13 +104,14 @@ class _Search:
         pairs, likeness, mirrored, boxes = self._lined_up(graph)
         tried, confirmed = np.zeros((2, len(likeness)), bool)
 
-        def check(i: int) -> bool:
-            return is_copy(self._image(pairs[0, i]), self._image(pairs[1, i]), boxes[i], mirrored[i])
+        def task(i: int) -> _Pair:
+            whole, part = (self._pictures[position] for position in pairs[:, i])
+            return _Pair(whole, part, boxes[i], mirrored[i], self._read.of([whole, part]))
 
         for _ in range(_TRIES):
             untried = np.flatnonzero(~tried)
             due = untried[_best(pairs[:, untried], likeness[untried], 1, ~is_linked)]
-            for done, answer in enumerate(in_parallel(check, due)):
+            for done, answer in enumerate(anywhere(_is_copy, map(task, due), _PAIRS_A_PARCEL)):
                 tried[due[done]], confirmed[due[done]] = True, answer
                 self._progress(_STAGE, len(due) + done, 2 * len(due))
             is_linked[pairs[:, confirmed]] = True
@@ -159,10 +162,23 @@ class _Search:
         kept = order[np.unique(np.sort(pairs[:, order], axis=0), axis=1, return_index=True)[1]]
         return pairs[:, kept], likeness[kept], mirrored[kept], boxes[kept]
 
-    def _image(self, position: int) -> Image.Image:
-        digest, region, levels = Picture.of_key(self._pictures[position])
-        image = decode(self._read(digest), 2 * SIDE, region, levels)
-        return image.resize((min(image.width, 3 * SIDE), min(image.height, 3 * SIDE)), Image.Resampling.BICUBIC)
+
+class _Pair(NamedTuple):
+    whole: str
+    part: str
+    box: Array
+    mirrored: bool
+    read: Read
+
+
+def _is_copy(pair: _Pair) -> bool:
+    return is_copy(_image(pair.read, pair.whole), _image(pair.read, pair.part), pair.box, pair.mirrored)
+
+
+def _image(read: Read, picture: str) -> Image.Image:
+    digest, region, levels = Picture.of_key(picture)
+    image = decode(read(digest), 2 * SIDE, region, levels)
+    return image.resize((min(image.width, 3 * SIDE), min(image.height, 3 * SIDE)), Image.Resampling.BICUBIC)
 
 
 def _are_cropped(boxes: Array) -> Array:

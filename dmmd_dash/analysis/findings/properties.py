@@ -11,12 +11,12 @@ from scipy.fft import dctn
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.findings import texture
 from dmmd_dash.analysis.vectors.picture_rows import PictureRows
-from dmmd_dash.data.datasets import Dataset, distinct_pictures, reader_of
+from dmmd_dash.data.datasets import Contents, Dataset, Read, distinct_pictures
 from dmmd_dash.data.images import DECODER_VERSION, FORMATS, decode, dimensions, file_format
-from dmmd_dash.data.pictures import Levels, Picture, Region
+from dmmd_dash.data.pictures import Picture, Region
 from dmmd_dash.errors import UnreadableError
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.parallel import in_parallel
+from dmmd_dash.stats.parallel import anywhere
 from dmmd_dash.stats.rows import Array, slices
 
 PROPERTIES: dict[str, Sequence[str] | float] = {
@@ -39,8 +39,8 @@ Sharpness, size, aspect ratio and noise are base-2 logarithms. Warmth runs from 
 magenta; both are those of the lighter half of the image, which is where a colour cast shows.
 """
 
-_CACHE_KEY = f"properties/2/{DECODER_VERSION}"
-_SIDE, _LEAST_SIDE, _BATCH = 256, 16, 32
+CACHE_KEY = f"properties/2/{DECODER_VERSION}"
+SIDE, _LEAST_SIDE, _BATCH = 256, 16, 32
 FREQUENCIES, _PATCHES = 16, 4
 _PALETTE = 3 * _PATCHES**2
 _WIDTHS = len(PROPERTIES), _PALETTE, FREQUENCIES**2, texture.GRAIN_WIDTH, texture.COLOURS_WIDTH
@@ -62,20 +62,12 @@ class ImageProperties:
 
 def image_properties(datasets: Sequence[Dataset], cache: Cache, progress: Progress) -> ImageProperties:
     """Measure every image, or take its figures from the cache."""
-    read, pictures = reader_of(datasets), distinct_pictures(datasets)
-    known = PictureRows(pictures, cache, _CACHE_KEY)
+    read, pictures = Contents(datasets), distinct_pictures(datasets)
+    known = PictureRows(pictures, cache, CACHE_KEY)
     missing = [picture for picture in pictures if picture not in known]
-
-    def measure_batch(part: slice) -> dict[str, Array]:
-        rows = {}
-        for picture in missing[part]:
-            digest, region, levels = Picture.of_key(picture)
-            with suppress(UnreadableError):  # It came with a vector of its own, and so was never decoded.
-                rows[picture] = _measure(read(digest), region, levels)
-        return rows
-
-    for done, batch in enumerate(in_parallel(measure_batch, slices(len(missing), _BATCH))):
-        cache.keep_vectors(_CACHE_KEY, batch)
+    batches = ((missing[part], read.of(missing[part])) for part in slices(len(missing), _BATCH))
+    for done, batch in enumerate(anywhere(_measure_batch, batches, 2)):
+        cache.keep_vectors(CACHE_KEY, batch)
         known.update(batch)
         progress("Checking image quality", done * _BATCH, len(missing))
     unread = np.full(sum(_WIDTHS), np.nan, np.float32)
@@ -85,10 +77,19 @@ def image_properties(datasets: Sequence[Dataset], cache: Cache, progress: Progre
     return ImageProperties(properties.copy(), *others)
 
 
-def _measure(content: bytes, region: Region | None, levels: Levels | None) -> Array:
-    image = decode(content, _SIDE, region, levels)
+def _measure_batch(batch: tuple[Sequence[str], Read]) -> dict[str, Array]:
+    (pictures, read), rows = batch, {}
+    for picture in pictures:
+        digest, region, levels = Picture.of_key(picture)
+        with suppress(UnreadableError):  # It came with a vector of its own, and so was never decoded.
+            rows[picture] = measure(decode(content := read(digest), SIDE, region, levels), content, region)
+    return rows
+
+
+def measure(image: Image.Image, content: bytes, region: Region | None) -> Array:
+    """Return the row of an image that was decoded from `content` for `SIDE`. The image is shrunk in place."""
     aspect = image.width / image.height
-    image.thumbnail((_SIDE, _SIDE), Image.Resampling.BOX)
+    image.thumbnail((SIDE, SIDE), Image.Resampling.BOX)
     grey = image.convert("L")
     light = np.asarray(grey, np.float32) / 255
     bends = [np.diff(light, 2, axis) for axis in (0, 1) if light.shape[axis] > 2]

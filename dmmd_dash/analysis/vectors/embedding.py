@@ -1,119 +1,109 @@
 """Embedding images, and skipping with a reason those that cannot be."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
-from PIL import Image
 
+from dmmd_dash import cluster
 from dmmd_dash.analysis.cache import Cache
+from dmmd_dash.analysis.vectors import intensity
+from dmmd_dash.analysis.vectors.looking import Seen, look_at
 from dmmd_dash.analysis.vectors.picture_rows import PictureRows
-from dmmd_dash.data.datasets import Dataset, Read, Skipped, distinct_pictures, in_path_order, reader_of, skipped_note
+from dmmd_dash.data.datasets import Contents, Dataset, Read, Skipped, distinct_pictures, in_path_order, skipped_note
 from dmmd_dash.data.images import DECODER_VERSION, decode, dimensions
 from dmmd_dash.data.pictures import Picture
 from dmmd_dash.encoders import Encoder
-from dmmd_dash.encoders.base import Embed, Encoding
+from dmmd_dash.encoders.base import Encoding, Precision
+from dmmd_dash.encoders.network import Network
+from dmmd_dash.encoders.runtime import has_accelerator
 from dmmd_dash.errors import InputError, UnreadableError
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.parallel import in_parallel
-from dmmd_dash.stats.rows import Array, slices
+from dmmd_dash.stats.rows import slices
 
-_BATCH = 8
-_SAVE_EVERY = 32
-_SIZE_SAMPLE = 48
-
-Outcomes = dict[str, Array | str]
-"""By picture key: a vector, or the reason why there is none."""
+_SIZE_SAMPLE, _FROM_THE_CACHE = 48, 4096
 
 
-def choose_encoding(datasets: Sequence[Dataset], encoder: Encoder, fast: bool) -> Encoding:
-    """Choose the least input size that fits a typical image. All datasets share it, lest it set them apart."""
-    size = encoder.sizes[0]
-    if not fast and len(encoder.sizes) > 1:
-        read, sides = reader_of(datasets), []
+def choose_encoding(
+    datasets: Sequence[Dataset], encoder: Encoder, fast: bool, precision: Precision | None = None
+) -> Encoding:
+    """Choose the least input size that fits a typical image and at which the encoder sees well; and the precision.
+
+    All datasets share both, lest they set them apart.
+    """
+    sizes = encoder.sizes[:1] if fast else [size for size in encoder.sizes if size >= encoder.least_size]
+    size = sizes[0]
+    if len(sizes) > 1:
+        read, sides = Contents(datasets), []
         # Digests are as good as random, and do not depend on names or order.
         for digest, region, _ in map(Picture.of_key, sorted(distinct_pictures(datasets))[:_SIZE_SAMPLE]):
             with suppress(UnreadableError):
                 sides.append(np.prod(dimensions(read(digest), region)) ** 0.5)
         typical = np.median(sides) if sides else 0
-        size = next((size for size in encoder.sizes if typical <= 1.15 * size), encoder.sizes[-1])
-    return Encoding(encoder.name, encoder.revision, size, DECODER_VERSION)
+        size = next((size for size in sizes if typical <= 1.15 * size), sizes[-1])
+    is_int8 = encoder.load_int8 and (precision == "int8" or not (precision or has_accelerator()))
+    return Encoding(encoder.name, encoder.revision, size, DECODER_VERSION, "int8" if is_int8 else "full")
+
+
+def look_at_new_files(
+    datasets: Sequence[Dataset], encoder: Encoder, encoding: Encoding, cache: Cache, progress: Progress
+) -> None:
+    """Put all that later steps will ask of files never seen before into the cache, so that none decodes them again."""
+    pictures, new = distinct_pictures(datasets), list[str]()
+    for part in slices(len(pictures), _FROM_THE_CACHE):
+        digests = {picture: Picture.of_key(picture).digest for picture in pictures[part]}
+        seen = cache.vectors(intensity.CACHE_KEY, digests.values())
+        unseen = [picture for picture, digest in digests.items() if digest not in seen]
+        embedded = cache.vectors(encoding.cache_key, unseen)
+        new += (picture for picture in unseen if picture not in embedded)
+    for _ in looks(new, Contents(datasets), encoder, encoding, cache, progress, is_first=True):
+        pass
 
 
 def embed(
     datasets: Sequence[Dataset], encoder: Encoder, encoding: Encoding, cache: Cache, progress: Progress
 ) -> list[Dataset]:
     """Give the datasets their vectors, computing only those that the cache lacks."""
-    read, pictures = reader_of(datasets), distinct_pictures(datasets)
+    pictures, problems = distinct_pictures(datasets), dict[str, str]()
     vectors = PictureRows(pictures, cache, encoding.cache_key)
-    problems: dict[str, str] = {}
     missing = [picture for picture in pictures if picture not in vectors]
-    # Damaged files are never cached; they alone must not make us fetch and load the encoder.
-    while missing and isinstance(outcome := _pixels(read, missing[-1], encoding.input_size), str):
-        problems[missing.pop()] = outcome
-    if missing:
-        encoder.fetch(progress)
-        progress(f"Loading {encoder.title}", 0, 1)
-        share = cache.share(encoding, missing)  # First, so that helpers load their encoders meanwhile.
-        network = encoder.load(encoding.input_size)
-        places = {picture: place for place, picture in enumerate(missing, 1)}
-
-        def compute(wanted: Iterable[str]) -> None:
-            for outcomes in embed_batches(wanted, read, network, encoding, cache):
-                problems.update({key: reason for key, reason in outcomes.items() if isinstance(reason, str)})
-                vectors.update(_vectors_in(outcomes))
-                progress("Looking at the images", max(map(places.__getitem__, outcomes)), len(missing))
-
-        def left_by_others() -> Iterator[str]:
-            """Look up what other workers took at the last moment, and yield what has not come."""
-            taken = [picture for picture in missing if picture not in vectors and picture not in problems]
-            places.update(dict.fromkeys(taken, len(missing)))
-            for part in slices(len(taken), _SAVE_EVERY):
-                vectors.update(cache.vectors(encoding.cache_key, taken[part]))
-                yield from (picture for picture in taken[part] if picture not in vectors)
-
-        compute(share)
-        compute(left_by_others())
+    for seen in looks(missing, Contents(datasets), encoder, encoding, cache, progress):
+        vectors.update(seen.vectors)
+        problems |= seen.problems
     return [_with_vectors(dataset, vectors, problems) for dataset in datasets]
 
 
-def embed_batches(
-    pictures: Iterable[str], read: Read, network: Embed, encoding: Encoding, cache: Cache
-) -> Iterator[Outcomes]:
-    """Embed pictures on all cores, batch by batch, and keep their vectors in the cache."""
-    waiting = iter(pictures)
-    batches = iter(lambda: list(islice(waiting, _BATCH)), [])
-    unsaved: dict[str, Array] = {}
-    for outcomes in in_parallel(lambda batch: _embed_batch(batch, read, network, encoding.input_size), batches):
-        unsaved |= _vectors_in(outcomes)
-        if len(unsaved) >= _SAVE_EVERY:
-            cache.keep_vectors(encoding.cache_key, unsaved)
-            unsaved = {}
-        yield outcomes
-    cache.keep_vectors(encoding.cache_key, unsaved)
+def looks(
+    pictures: list[str],
+    contents: Contents,
+    encoder: Encoder,
+    encoding: Encoding,
+    cache: Cache,
+    progress: Progress,
+    *,
+    is_first: bool = False,
+) -> Generator[Seen, None, None]:
+    """Get the encoder, and `look_at` pictures with a report of progress."""
+    if not cluster.is_used():
+        # Damaged files are never cached; they alone must not make us fetch the encoder.
+        while pictures and (problem := _problem(contents, pictures[-1])):
+            yield Seen(problems={pictures.pop(): problem})
+        if pictures:
+            encoder.fetch(progress)
+    done = 0
+    for seen in look_at(pictures, contents, Network(encoder, encoding), encoding, cache, is_first=is_first):
+        progress("Looking at the images", done := done + seen.count, len(pictures))
+        yield seen
 
 
-def _vectors_in(outcomes: Outcomes) -> dict[str, Array]:
-    return {picture: array for picture, array in outcomes.items() if not isinstance(array, str)}
-
-
-def _pixels(read: Read, picture: str, size: int) -> Array | str:
-    """Squeeze the whole picture into a square, so that nothing is cropped unseen; or say what is wrong with it."""
+def _problem(read: Read, picture: str) -> str | None:
     digest, region, levels = Picture.of_key(picture)
     try:
-        return np.asarray(decode(read(digest), size, region, levels).resize((size, size), Image.Resampling.BICUBIC))
+        decode(read(digest), 1, region, levels)
     except UnreadableError as error:
         return str(error)
-
-
-def _embed_batch(batch: Sequence[str], read: Read, network: Embed, size: int) -> Outcomes:
-    outcomes = {picture: _pixels(read, picture, size) for picture in batch}
-    if readable := _vectors_in(outcomes):
-        for picture, vector in zip(readable, network(np.stack(list(readable.values()))), strict=True):
-            outcomes[picture] = vector if np.isfinite(vector).all() else "the encoder gave no finite vector for it"
-    return outcomes
+    return None
 
 
 def _with_vectors(dataset: Dataset, vectors: PictureRows, problems: Mapping[str, str]) -> Dataset:

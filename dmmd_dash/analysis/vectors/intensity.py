@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.data.datasets import Dataset, reader_of
+from dmmd_dash.data.datasets import Contents, Dataset, Read
 from dmmd_dash.data.images import DECODER_VERSION, raster_of
 from dmmd_dash.data.items import ITEM_SCHEMA
 from dmmd_dash.data.pictures import Levels
@@ -16,10 +16,10 @@ from dmmd_dash.data.rasters.raster import round_levels
 from dmmd_dash.errors import UnreadableError
 from dmmd_dash.phrases import counted, listed
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.parallel import in_parallel
+from dmmd_dash.stats.parallel import anywhere
 from dmmd_dash.stats.rows import Array, slices
 
-_CACHE_KEY, _BATCH = f"depth/1/{DECODER_VERSION}", 64
+CACHE_KEY, _BATCH = f"depth/1/{DECODER_VERSION}", 64
 _USUAL, _REACH, _FAINT = 0.9, 2, 1 / 8
 
 
@@ -75,23 +75,33 @@ def _extent(depths: Sequence[_Depth]) -> Levels:
 
 
 def _depths(datasets: Sequence[Dataset], cache: Cache, progress: Progress) -> dict[str, _Depth]:
-    read = reader_of(datasets)
+    read = Contents(datasets)
     digests = dict.fromkeys(digest for dataset in datasets for digest in dataset.items["digest"].to_pylist())
-    known = cache.vectors(_CACHE_KEY, digests)
+    known = cache.vectors(CACHE_KEY, digests)
     missing = [digest for digest in digests if digest not in known]
-
-    def measure(part: slice) -> dict[str, Array]:
-        rows = {}
-        for digest in missing[part]:
-            with suppress(UnreadableError):  # The encoder will say why.
-                rows[digest] = np.array(_depth(read(digest)), np.float32)
-        return rows
-
-    for done, batch in enumerate(in_parallel(measure, slices(len(missing), _BATCH))):
-        cache.keep_vectors(_CACHE_KEY, batch)
+    batches = ((missing[part], read.of(missing[part])) for part in slices(len(missing), _BATCH))
+    for done, batch in enumerate(anywhere(_depths_of, batches, 4)):
+        cache.keep_vectors(CACHE_KEY, batch)
         known |= batch
         progress("Measuring the intensity range", done * _BATCH, len(missing))
     return {digest: _Depth(*row.tolist()) for digest, row in known.items()}
+
+
+def _depths_of(batch: tuple[Sequence[str], Read]) -> dict[str, Array]:
+    (digests, read), rows = batch, {}
+    for digest in digests:
+        with suppress(UnreadableError):  # The encoder will say why.
+            rows[digest] = depth_of(read(digest))
+    return rows
+
+
+def depth_of(content: bytes) -> Array:
+    """Return the row that is cached for a file."""
+    return np.array(_depth(content), np.float32)
+
+
+def needs_levels(depth: Array) -> bool:
+    return not np.isnan(_Depth(*depth).low)
 
 
 def _depth(content: bytes) -> _Depth:

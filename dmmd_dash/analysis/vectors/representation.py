@@ -8,13 +8,13 @@ from dmmd_dash.analysis.inputs.assembly import Inputs, check_names
 from dmmd_dash.analysis.result import Feature, Representation
 from dmmd_dash.analysis.sampling import groups_of
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
+from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed, look_at_new_files
 from dmmd_dash.analysis.vectors.features import categories_of, choose_features, encode_rows, wild_value_notes
 from dmmd_dash.analysis.vectors.intensity import with_levels
 from dmmd_dash.analysis.words.vectors import check_has_images
 from dmmd_dash.data.accounting import check_mostly_read, unread_data
 from dmmd_dash.data.datasets import Dataset, stacked_columns
-from dmmd_dash.encoders import find_encoder, siglip
+from dmmd_dash.encoders import Encoder, find_encoder, siglip
 from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress
@@ -47,15 +47,22 @@ def embed_inputs(
         siglip.ENCODER.fetch(progress)
 
     given, encoding, features, levels, notes = inputs.with_pool, None, None, None, list[str]()
+    has_vectors, are_tables = any(own.vectors is not None for own in given), all(own.is_plain_table for own in given)
+    if not (has_vectors or are_tables):
+        encoder = find_encoder(settings.encoder)
+        encoding = encoding_for(given, encoder, settings, like)
+        look_at_new_files(given, encoder, encoding, cache, progress)
     if all(dataset.has_images for dataset in given):
         given, levels, notes = with_levels(given, like.levels if like else None, cache, progress)
-    if any(dataset.vectors is not None for dataset in given):
+    if encoding:
+        embedded = embed(given, encoder, encoding, cache, progress)
+        if settings.precision == "int8" and not encoder.load_int8:
+            notes.append(f"{encoder.title} ran in full precision: only ResNet-18 is quicker and as good in int8.")
+    elif has_vectors:
         embedded = _checked_vectors(given, like)
-    elif all(dataset.is_plain_table for dataset in given):
+    else:
         embedded, features = _encoded_tables(given, settings, like)
         notes = wild_value_notes(features)
-    else:
-        embedded, encoding = _embedded_images(given, settings, like, cache, progress)
     check_all_mostly_read(embedded, settings)
     embedded = [own.with_fingerprint(of_vectors=encoding is None, column=settings.test_groups) for own in embedded]
     datasets, pool = embedded[: len(inputs.datasets)], embedded[-1] if inputs.pool else None
@@ -101,13 +108,15 @@ def _encoded_tables(
     return [replace(dataset, vectors=encode_rows(dataset, features)) for dataset in datasets], features
 
 
-def _embedded_images(
-    datasets: Sequence[Dataset], settings: Settings, like: Representation | None, cache: Cache, progress: Progress
-) -> tuple[list[Dataset], Encoding]:
-    encoder = find_encoder(settings.encoder)
-    encoding = choose_encoding(datasets, encoder, settings.fast)
-    if like:
-        if like.encoding is None or like.encoding.model != encoding.model:
-            raise InputError(_NOT_AS_BEFORE)
-        encoding = replace(encoding, input_size=like.encoding.input_size)
-    return embed(datasets, encoder, encoding, cache, progress), encoding
+def encoding_for(
+    datasets: Sequence[Dataset], encoder: Encoder, settings: Settings, like: Representation | None
+) -> Encoding:
+    """Choose an encoding, or keep the size and precision of an earlier one."""
+    encoding = choose_encoding(datasets, encoder, settings.fast, settings.precision)
+    if like is None:
+        return encoding
+    if (earlier := like.encoding) is None or earlier.model != encoding.model:
+        raise InputError(_NOT_AS_BEFORE)
+    if settings.precision and encoding.precision != earlier.precision:
+        raise InputError(f"The earlier comparison has {earlier.precision} precision, and keeps it. Leave that out.")
+    return replace(encoding, input_size=earlier.input_size, precision=earlier.precision)

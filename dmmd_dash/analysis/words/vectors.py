@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from dmmd_dash import cluster
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Result
-from dmmd_dash.analysis.vectors.embedding import embed_batches
-from dmmd_dash.data.datasets import Read, reader_of
+from dmmd_dash.analysis.vectors.looking import look_at
+from dmmd_dash.data.datasets import Contents
 from dmmd_dash.data.images import DECODER_VERSION
 from dmmd_dash.encoders import siglip
 from dmmd_dash.encoders.base import Encoding
@@ -42,19 +43,20 @@ def image_vectors(
     if has_all_vectors(result):
         return dict(zip(numbers.tolist(), unit(items.vectors(numbers)), strict=True))
     pictures = {number: item.picture for number, item in zip(numbers.tolist(), items.items_at(numbers), strict=True)}
-    known = picture_vectors(filter(None, pictures.values()), reader_of(items.datasets), cache, progress)
+    known = picture_vectors(filter(None, pictures.values()), Contents(items.datasets), cache, progress)
     return {number: known[picture] for number, picture in pictures.items() if picture in known}
 
 
-def picture_vectors(pictures: Iterable[str], read: Read, cache: Cache, progress: Progress) -> dict[str, Array]:
+def picture_vectors(pictures: Iterable[str], contents: Contents, cache: Cache, progress: Progress) -> dict[str, Array]:
     known = cache.vectors(_OF_IMAGES.cache_key, wanted := list(dict.fromkeys(pictures)))
     if missing := [picture for picture in wanted if picture not in known]:
         siglip.ENCODER.fetch(progress)
         progress(_LOADING, 0, 1)
         network, done = siglip.image_tower(_OF_IMAGES.input_size, int8=True), 0
-        for outcomes in embed_batches(missing, read, network, _OF_IMAGES, cache):
-            known |= {picture: vector for picture, vector in outcomes.items() if not isinstance(vector, str)}
-            progress("Putting the images into words", done := done + len(outcomes), len(missing))
+        with cluster.using(""):  # They are few, and no worker need have this large model.
+            for seen in look_at(missing, contents, network, _OF_IMAGES, cache):
+                known |= seen.vectors
+                progress("Putting the images into words", done := done + seen.count, len(missing))
     return {picture: unit(vector) for picture, vector in known.items()}
 
 

@@ -27,6 +27,8 @@ def drift_check(result: Result) -> str:
         flags.append("--boxes")
     if settings.fast:
         flags.append("--fast")
+    if result.precision == "full":
+        flags.append("--precision=full")
     if kernel != Settings.kernel:
         flags.append(f"--kernel={kernel}")
     is_annotated = not {*FORMATS, "side files"}.isdisjoint(result.method.labels_from)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.kernels.space import KernelSpace
-from dmmd_dash.stats.parallel import in_parallel
+from dmmd_dash.stats.parallel import anywhere, in_parallel
 from dmmd_dash.stats.rows import Array, Indices, sample, slices, take
 
 EXACT_ROWS = 50_000
@@ -16,6 +17,7 @@ _SAMPLED_CANDIDATES = 6_000
 _SAMPLED_FOR_DISTANCES = 30_000
 _TILE_ROWS = 512
 _BLOCK_ROWS = 256
+_PAIRS_FOR_A_CLUSTER, _TILES_A_PARCEL = 10**9, 32
 
 Tick = Callable[[int], None]
 
@@ -101,18 +103,19 @@ def unbiased_distances(
 
 def mean_at(space: KernelSpace, rows: Array, points: Array, tick: Tick = lambda pairs: None) -> Array:
     """Return the exact kernel mean μ(u) over all `rows`, at each of the placed `points`."""
-
-    def sums(part: slice) -> Array:
-        tile = space.place(rows[part])
-        ones = np.ones(len(tile), space.dtype)
-        return np.concatenate([ones @ space.between(tile, points[at]) for at in slices(len(points), _TILE_ROWS)])
-
-    total = np.zeros(len(points))
-    parts = list(slices(len(rows), _TILE_ROWS))
-    for part, partial in zip(parts, in_parallel(sums, parts), strict=True):
-        total += partial
+    total, parts = np.zeros(len(points)), list(slices(len(rows), _TILE_ROWS))
+    tiles, is_large = (np.asarray(rows[part]) for part in parts), len(rows) * len(points) >= _PAIRS_FOR_A_CLUSTER
+    summed = anywhere(partial(_sums_at, space, points), tiles, _TILES_A_PARCEL, is_large=is_large)
+    for part, sums in zip(parts, summed, strict=True):
+        total += sums
         tick((part.stop - part.start) * len(points))
     return total / len(rows)
+
+
+def _sums_at(space: KernelSpace, points: Array, rows: Array) -> Array:
+    tile = space.place(rows)
+    ones = np.ones(len(tile), space.dtype)
+    return np.concatenate([ones @ space.between(tile, points[at]) for at in slices(len(points), _TILE_ROWS)])
 
 
 def _means_at_all_rows(space: KernelSpace, datasets: Sequence[Array], tick: Tick) -> Array:

@@ -9,6 +9,6 @@ from pathlib import Path
 
 from dmmd_dash.store.formats import v1
 
-UPGRADES: dict[int, Callable[[Path], None]] = {1: v1.upgrade, 2: lambda folder: None}
-"""By the format that each starts from. It is given the data folder. Format 3 changed only the catalogue."""
+UPGRADES: dict[int, Callable[[Path], None]] = {1: v1.upgrade, 2: lambda folder: None, 3: lambda folder: None}
+"""By the format that each starts from. It is given the data folder. Formats 3 and 4 changed only the catalogue."""
 FORMAT = len(UPGRADES) + 1

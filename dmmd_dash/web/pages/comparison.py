@@ -5,7 +5,7 @@ import secrets
 from typing import Any
 from urllib.parse import urlencode
 
-from dash import Input, Output, State, html
+from dash import Input, Output, State, dcc, html
 from dash.development.base_component import Component
 
 from dmmd_dash.analysis.result import Result
@@ -13,7 +13,7 @@ from dmmd_dash.analysis.tasks import describe
 from dmmd_dash.render import detail
 from dmmd_dash.web import access, job_status
 from dmmd_dash.web.cache import cached
-from dmmd_dash.web.markup import components, fragment
+from dmmd_dash.web.markup import Fragment, components, fragment
 from dmmd_dash.web.query import Query
 from dmmd_dash.web.views import chosen_view, views_of
 from dmmd_dash.web.views.controls import chosen_pair
@@ -34,7 +34,10 @@ def layout(path: str, query: Query) -> list[Component]:
             *(job_status.watch(visit, job) if job and job.active else []),
             buttons,
         ]
-        return [masthead, html.Main(waiting, className="narrow waiting")]
+        looking = (
+            [html.Div(id="first-look"), dcc.Interval(id="first-look-clock", interval=500)] if job and job.active else []
+        )
+        return [masthead, html.Main([html.Div(waiting, className="waiting"), *looking])]
     main = [
         fragment("title.html", visit=visit, result=visit.result),
         html.Div(id="toolbar"),
@@ -43,6 +46,17 @@ def layout(path: str, query: Query) -> list[Component]:
         html.Div(id="detail"),
     ]
     return [masthead, html.Main(main)]
+
+
+@callback(
+    Output("first-look", "children"),
+    Output("first-look-clock", "disabled"),
+    Input("first-look-clock", "n_intervals"),
+    State("path", "data"),
+)
+def show_first_look(_: int | None, path: str) -> tuple[Component | None, bool]:
+    drawn = access.visit(path).first_look()
+    return Fragment(drawn) if drawn else None, bool(drawn)
 
 
 @callback(Output("toolbar", "children"), Input("query", "data"), State("path", "data"))

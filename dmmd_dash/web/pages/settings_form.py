@@ -64,6 +64,11 @@ def layout(values: Mapping[str, Any], is_open: bool) -> Component:
     small = {"true": "No closer than their own noise", "false": "Held to ε² as well"}
     rare = [
         select("algorithm", "Algorithm", "Compact needs the fewest exemplars", ALGORITHM_TITLES),
+        dmc.Select(
+            **_field(values, "precision", "Precision", "Of ResNet-18; 8-bit is quicker, and as good"),
+            data=as_data({"int8": "8-bit", "full": "Full"}),
+            placeholder="Automatic",
+        ),
         select("noise_aware", "Small datasets", "How closely to summarise them", small),
         select(
             "kernel",

@@ -48,7 +48,7 @@ def layout(query: Query) -> list[Component]:
     with suppress(NotFoundError):
         like = comparisons.record(query.values.get("like", ""))
         inputs = comparisons.inputs(like.id)
-    values = settings_form.starting_values(query, like.settings if like else Settings(), inputs)
+    values = settings_form.starting_values(query, comparisons.settings_as_used(like) if like else Settings(), inputs)
     base = _base(query)
     start = html.Button("Compare", id="start", className="button primary large", disabled=True)
     main = [

@@ -1,0 +1,133 @@
+"""Work on a Dask cluster. Dask is imported only when a scheduler is named and there is something to send to it."""
+
+import pickle
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from importlib.metadata import version
+from itertools import islice
+from typing import Any, TypeVar
+
+from dmmd_dash import config
+from dmmd_dash.errors import ClusterError, InputError, WeightsError, missing_extra
+from dmmd_dash.version import VERSION
+
+Task = TypeVar("Task")
+Value = TypeVar("Value")
+
+_DECIDING = ("numpy", "onnxruntime", "pillow")
+"""The packages whose version may change a vector."""
+_AHEAD, _BYTES_AHEAD = 3, 500_000_000
+"""Parcels on their way for each of the workers' threads, and the most that they may weigh together."""
+_KEPT = "What was computed so far is cached."
+
+_scheduler: ContextVar[str] = ContextVar("scheduler", default="")
+
+
+@contextmanager
+def using(scheduler: str | None = None) -> Iterator[None]:
+    """Within the block, this thread's work goes to a scheduler: by default `DMMD_SCHEDULER`, if that is set."""
+    token = _scheduler.set(config.scheduler() if scheduler is None else scheduler)
+    try:
+        yield
+    finally:
+        _scheduler.reset(token)
+
+
+def is_used() -> bool:
+    return bool(_scheduler.get())
+
+
+def on_workers(work: Callable[[Task], Value], tasks: Iterable[Task], at_once: int = 1) -> Iterator[Value]:
+    """Map `work` over `tasks` on the cluster, in parcels of `at_once`, yielding the results in order.
+
+    A parcel holds all that it needs, and the scheduler keeps it until it is done. So a killed worker loses nothing.
+    """
+    waiting = iter(tasks)
+    parcels = (pickle.dumps((work, some)) for some in iter(lambda: list(islice(waiting, at_once)), []))
+    if (parcel := next(parcels, None)) is None:
+        return
+    sent: deque[tuple[Any, int]] = deque()
+    with _connected(_scheduler.get()) as client:
+        threads, counted = 1, -1.0
+        while parcel or sent:
+            if time.monotonic() > counted + 1:  # Workers come and go.
+                threads, counted = _threads(client) or 1, time.monotonic()
+            while parcel and len(sent) < _AHEAD * threads and sum(size for _, size in sent) < _BYTES_AHEAD:
+                sent.append((client.submit(_open, _versions(), parcel, pure=False), len(parcel)))
+                parcel = next(parcels, None)
+            yield from _awaited(client, sent.popleft()[0])
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[Any]:
+    """Open a client. When it closes, or its process is killed, the scheduler drops its tasks."""
+    try:
+        import dask
+        from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError, FutureCancelledError
+        from distributed.comm.core import CommClosedError
+    except ImportError as error:
+        raise ClusterError(missing_extra("A scheduler", "cluster")) from error
+
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": 10 * _BYTES_AHEAD}):
+        try:
+            client = Client(address, timeout=config.worker_timeout(), set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
+            raise ClusterError(f"The Dask scheduler at {address} cannot be reached: {error}") from error
+        try:
+            yield client
+        except KilledWorker as error:
+            raise ClusterError(f"Several Dask workers died on one task, perhaps for want of memory. {_KEPT}") from error
+        except (FutureCancelledError, ClosedClientError, CommClosedError) as error:
+            raise ClusterError(f"The Dask scheduler at {address} was lost. {_KEPT} Start it, and try again.") from error
+        except ImportError as error:
+            raise ClusterError(f"Dask's scheduler and workers all need dmmd-dash {VERSION}: {error}.") from error
+        finally:
+            client.close()
+
+
+def _threads(client: Any) -> int:
+    from distributed.comm.core import CommClosedError
+
+    try:
+        return sum(client.nthreads().values())
+    except (OSError, AttributeError) as error:  # A client that is reconnecting has no scheduler to ask.
+        raise CommClosedError from error
+
+
+def _awaited(client: Any, future: Any) -> list[Any]:
+    """Wait for a parcel's results, for as long as any worker is there to make them."""
+    seen = time.monotonic()
+    while time.monotonic() - seen < 4 * config.worker_timeout():
+        try:
+            return future.result(timeout=1)
+        except TimeoutError:
+            if future.status == "error":  # The task's own.
+                raise
+        if _threads(client):
+            seen = time.monotonic()
+    raise ClusterError(f"The Dask scheduler at {_scheduler.get()} has no workers. {_KEPT} Start some, and try again.")
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {"dmmd-dash": VERSION} | {name: version(name) for name in _DECIDING}
+
+
+def _open(expected: dict[str, str], parcel: bytes) -> list[Any]:
+    """Do a parcel's work, on a worker. Other versions call this too, so its name and arguments must stay."""
+    from distributed import get_worker
+
+    worker = f"The Dask worker at {get_worker().address}"
+    for name, own in _versions().items():
+        if own != expected.get(name):
+            raise ClusterError(f"{worker} has {name} {own}, and this machine {expected.get(name)}. Install the same.")
+    try:
+        work, tasks = pickle.loads(parcel)
+        return list(map(work, tasks))
+    except (InputError, WeightsError) as error:
+        raise ClusterError(f"{worker} cannot do its part. {error}") from error
