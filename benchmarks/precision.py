@@ -12,7 +12,7 @@ from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.progress import silent
 from dmmd_dash.stats.neighbours import nearest_others
 
-MOST, RUNS, SIDE, MOVED = 2_000, 1_000, 50, 0.3
+MOST, RUNS, SIDE, MOVED = 2_000, 500, 50, 0.3
 CALIBRATED_ON = 8
 
 
@@ -37,9 +37,8 @@ def alarms(rows, labels, moved):
     for seed in range(RUNS):
         planted = rng.permutation(np.flatnonzero(labels == rng.choice(classes)))[:extra]
         drawn = np.append(planted, rng.permutation(np.setdiff1d(np.arange(len(rows)), planted)))
-        rejected.append(
-            dmmd.two_sample_test(rows[drawn[:SIDE]], rows[drawn[SIDE : 2 * SIDE]], seed=seed).p_value <= 0.05
-        )
+        x, y = rows[drawn[:SIDE]], rows[drawn[SIDE : 2 * SIDE]]
+        rejected.append(dmmd.two_sample_test(x, y, method="scan", permutations=199, seed=seed).p_value <= 0.05)
     return np.mean(rejected)
 
 

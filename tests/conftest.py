@@ -22,6 +22,7 @@ def own_environment(monkeypatch, tmp_path):
         "DMMD_IMPORT_ROOTS",
         "DMMD_DATABASE_URL",
         "DMMD_PROXIES",
+        "DMMD_SCHEDULER",
     ):
         monkeypatch.delenv(name, raising=False)
 
@@ -116,3 +117,10 @@ def orchard(tmp_path):
     """Blue discs are new in live."""
     train = write_discs(tmp_path / "orchard/train", {"red": 40, "green": 20})
     return [train, write_discs(tmp_path / "orchard/live", {"red": 25, "green": 15, "blue": 20}, seed=1)]
+
+
+@pytest.fixture
+def bucket(monkeypatch):
+    from tests.bucket import served_bucket  # Moto takes a second to import.
+
+    yield from served_bucket(monkeypatch)

@@ -8,6 +8,7 @@ import secrets
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 import zipfile
 from contextlib import contextmanager, suppress
@@ -179,6 +180,31 @@ def running(*arguments, cwd=None, **environment):
 def serving(data, entry=("-m", "dmmd_dash", "serve"), **options):
     with running(*entry, "--port", 0, "--data-dir", data, **options) as process:
         yield re.search(r"http://[\d.:]+", process.stdout.readline())[0]
+
+
+@contextmanager
+def dask(*arguments, **environment):
+    local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    quiet = {"DASK_LOGGING__DISTRIBUTED": "error", "OPENBLAS_NUM_THREADS": "1"}
+    with running("-m", "dask", *arguments, *local, cwd=ROOT, **quiet | environment) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def dask_scheduler():
+    """Yields its process and its address."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "scheduler.json")
+        with dask("scheduler", "--port", 0, "--scheduler-file", file) as process:
+            wait_for(lambda: file.exists() and file.read_text().endswith("}"))
+            yield process, json.loads(file.read_text())["address"]
+
+
+def dask_worker(address, **environment):
+    return dask("worker", address, "--nthreads", 1, "--no-nanny", **environment)
 
 
 @contextmanager

@@ -78,8 +78,12 @@ class PairTests:
             found[contrast.a[0], contrast.b[0]] = pair
             progress("Testing the differences", len(found), len(tests))
         judged = [key for key, pair in found.items() if pair.problem is None]
-        for key, adjusted in zip(judged, holm([found[key].p_value or 1 for key in judged]), strict=True):
-            found[key] = self._concluded(found[key], *key, min(1, adjusted / plan.pairs_share))
+        adjusted = dict(zip(judged, holm([found[key].p_value or 1 for key in judged]), strict=True))
+
+        def concluded(key: tuple[int, int]) -> Pair:
+            return self._concluded(found[key], *key, min(1, adjusted[key] / plan.pairs_share))
+
+        found |= dict(zip(judged, in_parallel(concluded, judged, most_threads=2), strict=True))
         return [found.get(key) or self._measured_only(*key) for key in combinations(range(len(self._sides)), 2)], tests
 
     def test_later_pair(self, a: int, b: int) -> Pair:

@@ -1,6 +1,7 @@
 """The test behind every verdict, on any two sets of datasets."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil, comb
@@ -81,13 +82,20 @@ class ContrastTest:
         units = LEAST_MOVED if self._family <= _MANY_TESTS else LEAST_MOVED // 3  # A little power for much time.
         return scan(run, self._survey.views, self._matched[1], rows, hasty=self.level < _HASTY_BELOW, least_units=units)
 
+    def remembered(self, about: str, compute: Callable[[], list[float]]) -> list[float]:
+        """Cache numbers that depend on this test, and on nothing else but what `about` says."""
+        return self._cache.remembered(lambda: hashlib.sha256((self._key() + about).encode()).hexdigest(), compute)
+
     def _outcome(self) -> list[float]:
         if self._settings.test != "scan":
             x, y = self.samples
             outcome = run_test(self._settings.test, x, y, self._settings.seed, self.permutations)
             return [outcome.p_value, len(outcome.null), *outcome.rows_used]
         found = self.scan()
-        self._kept_scan = found if self._family <= 3 else None  # Many would fill the memory.
+        # Groups are sought in the scans that reject, but many would fill the memory.
+        self._kept_scan = (
+            found if self._family <= 3 or (self._family <= 8 and found.outcome.p_value <= self.level) else None
+        )
         return [
             found.outcome.p_value,
             len(found.outcome.null),

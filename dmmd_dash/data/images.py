@@ -67,19 +67,23 @@ def raster_of(content: bytes) -> Raster | None:
 
 def dimensions(content: bytes, region: Region | None = None) -> tuple[int, int]:
     """Return the width and height of an upright image or a region, without decoding it."""
-    if region:
-        return region[2] - region[0], region[3] - region[1]
+    return format_and_size(content, region)[1]
+
+
+def format_and_size(content: bytes, region: Region | None = None) -> tuple[str, tuple[int, int]]:
+    """Return the `file_format` and the `dimensions`, from one reading of the header."""
     opened, orientation = _open(content), 1
     if isinstance(opened, Raster):
         orientation = opened.orientation
     elif "exif" in opened.info:  # Pillow turns the size of a TIFF itself.
         orientation = _orientation(opened)
-    return opened.size[::-1] if orientation in _ON_ITS_SIDE else opened.size
+    size = opened.size[::-1] if orientation in _ON_ITS_SIDE else opened.size
+    return _format(opened), (region[2] - region[0], region[3] - region[1]) if region else size
 
 
 def file_format(content: bytes) -> str:
     """Return which of `FORMATS` an image is in."""
-    return str(_open(content).format).replace("MPO", "JPEG")
+    return _format(_open(content))
 
 
 def has_drafts(content: bytes) -> bool:
@@ -93,6 +97,10 @@ def date_taken(content: bytes) -> str:
         return str(_open_with_pillow(content).getexif().get_ifd(_EXIF_DETAILS).get(_DATE_TAKEN, "")).strip("\0 ")
     except Exception:  # A broken EXIF block holds no date.
         return ""
+
+
+def _format(opened: Image.Image | Raster) -> str:
+    return str(opened.format).replace("MPO", "JPEG")
 
 
 def _decoded(content: bytes, at_least: int | None, levels: Levels | None) -> Image.Image:

@@ -10,10 +10,11 @@ from dmmd_dash.data.images import decode
 from dmmd_dash.data.paths import named_like_image
 from dmmd_dash.errors import UnreadableError
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.parallel import anywhere
+from dmmd_dash.stats.parallel import anywhere, in_turn
 from dmmd_dash.stats.rows import slices
 
 _BATCH, _BATCHES_A_PARCEL = 64, 4
+_SMALL = 50_000
 
 
 def inspected(files: Mapping[str, File], decode_all: bool, progress: Progress) -> dict[str, File]:
@@ -53,4 +54,5 @@ def _digests(decode_all: bool, files: Sequence[File]) -> list[tuple[str | None, 
         except UnreadableError as error:
             return File.unreadable(file.path, str(error))
 
-    return [(file.digest, file.problem) for file in map(inspect, files)]
+    with in_turn(not decode_all and all(file.local_path and file.size < _SMALL for file in files)):
+        return [(file.digest, file.problem) for file in map(inspect, files)]

@@ -64,6 +64,7 @@ class Int8Layers:
         if x == self.input:  # It takes the pixels as they are, in a margin of the mean colour.
             kernel, margin = kernel / (255 * IMAGENET_DEVIATION), 0
             bias -= (kernel * 255 * IMAGENET_MEAN).sum(axis=(1, 2, 3))
+            kernel = np.pad(kernel, [(0, 0), (0, 1), (0, 0), (0, 0)])  # The quick routines take channels in fours.
         source, target = self._grids[x], self._grid(filters)
         # A dead filter still has its bias, which must fit into 32 bits.
         steps = np.maximum(np.abs(kernel).max(axis=(1, 2, 3)) / _LARGEST_WEIGHT, np.abs(bias) / source.step / 2**30)
@@ -87,13 +88,14 @@ class Int8Layers:
 
     def embedder(self, x: str, size: int) -> Embed:
         graph, margin = self._graph, 3
+        blank = np.full((size + 2 * margin, size + 2 * margin, 4), [*np.rint(255 * IMAGENET_MEAN.ravel()), 0], np.uint8)
         x = graph.add("GlobalAveragePool", graph.add("DequantizeLinear", x, *self._grids[x]))
-        run = graph.compiled(graph.add("Flatten", x), size + 2 * margin, size + 2 * margin, 3, dtype=np.uint8)
-        blank = np.full((size + 2 * margin, size + 2 * margin, 3), np.rint(255 * IMAGENET_MEAN.ravel()), np.uint8)
+        run = graph.compiled(graph.add("Flatten", x), *blank.shape, dtype=np.uint8)
 
         def embed(pixels: Array) -> Array:
             framed = np.repeat(blank[None], len(pixels), axis=0)
-            framed[:, margin:-margin, margin:-margin] = pixels
+            for channel in range(3):  # Several times as fast as all three at once.
+                framed[:, margin:-margin, margin:-margin, channel] = pixels[..., channel]
             return run(framed)
 
         return embed

@@ -47,5 +47,12 @@ def _load(size: int) -> Embed:
 
 
 ENCODER = Encoder(
-    "dinov2", "DINOv2", "better at subject matter; slower", _WEIGHTS.revision, NETWORK_SIZES, _load, (_WEIGHTS,)
+    "dinov2",
+    "DINOv2",
+    "better at subject matter; slower",
+    _WEIGHTS.revision,
+    NETWORK_SIZES,
+    _load,
+    (_WEIGHTS,),
+    least_size=224,
 )

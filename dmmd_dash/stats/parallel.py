@@ -2,10 +2,11 @@
 
 import math
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -19,6 +20,7 @@ Argument = TypeVar("Argument")
 Value = TypeVar("Value")
 
 _CGROUP = Path("/sys/fs/cgroup")
+_turn = threading.Lock()
 _controller = cache(ThreadpoolController)
 
 
@@ -45,6 +47,14 @@ def single_threaded_blas() -> Iterator[None]:
     """Limit BLAS to one thread within the block."""
     with _controller().limit(limits=1, user_api="blas"):
         yield
+
+
+def in_turn(wanted: bool = True) -> AbstractContextManager[object]:
+    """Let one thread at a time into a block of many small calls, such as NumPy’s.
+
+    Each call lets go of the interpreter's lock, and threads that pass it to and fro are slower than one alone.
+    """
+    return _turn if wanted else nullcontext()
 
 
 def in_parallel(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Table, delete, func, literal, select, tuple_, update
+from sqlalchemy import ColumnElement, Table, Text, cast, delete, func, select, tuple_, update
 
 from dmmd_dash.stats.rows import Array, slices
 from dmmd_dash.store.catalogue import BATCH, Catalogue
@@ -57,7 +57,7 @@ class StoredCache:
     def prune(self, most_bytes: int) -> None:
         """Drop the oldest rows until the rest fit. P-values get a hundredth of the room."""
         self._prune(vectors, func.length(vectors.c.vector) + _BYTES_PER_ROW, most_bytes - most_bytes // 100)
-        self._prune(outcomes, literal(_BYTES_PER_ROW), most_bytes // 100)
+        self._prune(outcomes, func.length(cast(outcomes.c.numbers, Text)) + _BYTES_PER_ROW, most_bytes // 100)
 
     def _prune(self, table: Table, size: ColumnElement[Any], most_bytes: int) -> None:
         key = list(table.primary_key)  # It breaks ties: all the rows of format 1 count as equally old.

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -154,3 +155,15 @@ def test_an_own_model_may_be_given_its_size_and_must_give_vectors(tmp_path):
     assert find_encoder(identity_model(tmp_path / "mine.onnx", "n,3,h,h") + ":40").sizes == (40,)
     with pytest.raises(dmmd.InputError, match="must give a vector"):
         _vectors(np.zeros((8, 1)), 8, "mine.onnx")
+
+
+@pytest.mark.parametrize("size", BUILT_IN["resnet18"].sizes)
+def test_resnet18_in_int8_is_near_pytorch_whatever_else_is_in_the_batch(size):
+    network, pixels = resnet18.ENCODER.load_int8(size), reference_pixels(size)
+    assert_alike(together := network(pixels), REFERENCE[f"resnet18-{size}"], 0.97, 0.1)
+    np.testing.assert_array_equal(network(pixels[:1]), together[:1])
+
+
+def test_the_shipped_calibration_never_changes():
+    ranges = json.loads(resnet18.RANGES.read_bytes())
+    assert (len(ranges), np.abs(list(ranges.values())).sum()) == (28, pytest.approx(766.7))

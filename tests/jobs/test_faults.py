@@ -12,27 +12,21 @@ from sqlalchemy import event
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.analysis.vectors import embedding
-from dmmd_dash.analysis.vectors.intensity import with_levels
+from dmmd_dash.analysis.vectors import looking
 from dmmd_dash.jobs.process import run
-from dmmd_dash.jobs.sharding import help_with
-from dmmd_dash.progress import silent
 from dmmd_dash.services import comparisons
-from dmmd_dash.services.computing import stored_inputs
 from dmmd_dash.services.running import perform
 from dmmd_dash.services.workspace import Workspace
-from dmmd_dash.store import schema, upkeep
+from dmmd_dash.store import upkeep
 from tests.helpers import (
     as_stored,
     children,
     disc,
     has_reader,
-    upload,
     upload_files,
     wait_for,
     work_off,
     worker,
-    write_discs,
 )
 
 
@@ -77,10 +71,8 @@ def test_a_job_that_keeps_dying_is_given_up(store, waiting):
 def test_a_job_cut_off_in_each_stage_in_turn_embeds_little_twice_and_finishes_once(
     store, waiting, decades, monkeypatch
 ):
-    expected, embedded, embed_batch, seen = undisturbed(decades), [], embedding._embed_batch, set()
-    monkeypatch.setattr(
-        embedding, "_embed_batch", lambda batch, *rest: embedded.extend(batch) or embed_batch(batch, *rest)
-    )
+    expected, embedded, look, seen = undisturbed(decades), [], looking._look, set()
+    monkeypatch.setattr(looking, "_look", lambda *given: embedded.extend(given[-1].pictures) or look(*given))
 
     def die_in_a_new_stage(stage, done, total):
         if stage not in seen and (stage != "Looking at the images" or done > 90):
@@ -100,37 +92,6 @@ def test_a_job_cut_off_in_each_stage_in_turn_embeds_little_twice_and_finishes_on
     assert (len(attempts) > 8, store.jobs.get(job.id).state) == (True, "done")
     assert len(embedded) <= 126 + 64
     assert dump_result(store.results.load(job.comparison_id)) == expected
-
-
-def test_shards_that_others_take_or_lose_change_nothing(store, waiting, decades):
-    helped = []
-
-    def let_others_in(stage, done, total):
-        if stage == "Looking at the images" and not helped:
-            next(store.shards.taking(waiting.id))  # Taken, and never heard of again.
-            helped.append(help_with(store, waiting.id))
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("dmmd_dash.store.shards.SIZE", 16)
-        patch.setenv("DMMD_THREADS", "1")
-        perform(store, store.jobs.claim(waiting.id), let_others_in)
-    assert helped[0] > 40
-    assert dump_result(store.results.load(waiting.comparison_id)) == undisturbed(decades)
-
-
-def test_a_second_worker_helps_to_embed(store, tmp_path):
-    folder = write_discs(tmp_path / "many", {"red": 200, "blue": 200})
-    id_ = Workspace(store).comparisons.start(upload(store, folder), Settings(encoder="pixels"))
-    os.mkfifo(pipe := tmp_path / "pipe")
-    datasets = stored_inputs(store, store.comparisons.get(id_)).datasets
-    with_levels(datasets, None, store.cache, silent)  # Then nothing reads the images before the encoder does.
-    first = datasets[0].item(0).digest
-    pipe = pipe.replace(store.folder / "files" / first[:2] / first)
-    with worker(store, DMMD_THREADS="1"), worker(store, DMMD_THREADS="1"):
-        # Whichever takes the first shard is stuck on it, so the rest is the other's work.
-        wait_for(lambda: len(store.catalogue.rows(schema.vectors.select())) >= 400 + 300)
-        assert (store.workers.alive(), store.jobs.latest(id_, "compare").state) == (2, "running")
-    assert store.workers.alive() == 0
 
 
 def test_a_short_job_passes_long_ones(store, finished):

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from scipy.fft import idctn
+from scipy.ndimage import gaussian_filter
 
 from dmmd_dash.analysis.findings.properties import EMPHASIS, FREQUENCIES
 from dmmd_dash.stats.rows import Array, Indices
@@ -77,6 +79,24 @@ def aligned(wholes: Array, parts: Array, rough: Indices) -> tuple[Array, Array, 
         down, _ = _best_down(crops, spectra, targets, across)
         across, likeness = _best_down(crops, spectra.swapaxes(1, 2), targets.swapaxes(1, 2), down)
     return likeness, mirrored > 0, np.stack([crops.spans[across], crops.spans[down]], axis=2).reshape(-1, 4)
+
+
+def finer_likeness(wholes: Array, parts: Array, mirrored: Array, boxes: Array) -> Array:
+    """Return the correlations of pairs that are `aligned`, in their finest detail, faint or bold.
+
+    A crop has detail that the whole's fingerprint lacks, so this says little of one.
+    """
+    crops = _crops(FREQUENCIES, _FINE[1])
+    across, down = (
+        crops.operators[np.abs(boxes[:, None, axis::2] - crops.spans).sum(axis=2).argmin(axis=1)] for axis in (0, 1)
+    )
+    cut = down @ _spectra(wholes) @ across.swapaxes(1, 2) * EMPHASIS
+    targets = parts.reshape(cut.shape) * np.where(mirrored[:, None, None], _mirror(FREQUENCIES), 1)
+    both = unit_length(np.vstack([cut, targets]).reshape(-1, FREQUENCIES**2)).reshape(2, *cut.shape) * EMPHASIS
+    details = idctn(both, s=(2 * FREQUENCIES,) * 2, axes=(2, 3), norm="ortho")
+    strength = gaussian_filter((details**2).mean(axis=0), (0, 2, 2))
+    details /= np.sqrt(strength + strength.mean(axis=(1, 2), keepdims=True) / 100)
+    return np.einsum("ij,ij->i", *map(unit_length, details.reshape(2, len(cut), -1)))
 
 
 def _best_down(crops: _Crops, spectra: Array, targets: Array, across: Indices) -> tuple[Indices, Array]:

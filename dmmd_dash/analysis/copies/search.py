@@ -9,7 +9,7 @@ from PIL import Image
 from scipy.sparse import csr_array
 
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.analysis.copies.alignment import aligned, rough_likeness
+from dmmd_dash.analysis.copies.alignment import aligned, finer_likeness, rough_likeness
 from dmmd_dash.analysis.copies.candidates import Candidates
 from dmmd_dash.analysis.copies.pixels import SIDE, is_copy
 from dmmd_dash.analysis.findings.properties import PROPERTIES, ImageProperties
@@ -21,7 +21,7 @@ from dmmd_dash.stats.near_copies import linked
 from dmmd_dash.stats.parallel import anywhere, in_parallel
 from dmmd_dash.stats.rows import Array, Indices, slices, take
 
-_VERSION = 2
+_VERSION = 3
 """Part of the key of remembered families: raise it when the search changes."""
 _STAGE = "Looking for copies"
 _ROUGHLY, _ALIGNED, _TRIES = 0.8, 12, 2
@@ -30,6 +30,8 @@ _CLOSELY = 0.965, 0.975
 _SURELY, _SAME_COLOURS, _TINY = 0.998, 0.03, 6
 """Fingerprints and palettes that agree so well need no look at the pixels, unless a side is below 2**`_TINY`."""
 _CROPPED = 0.92
+_FINELY, _LONG_SHOTS = 0.91, 400
+"""Whole images whose detail agrees less are nearly always look-alikes, so only the best of them are looked at."""
 _PAIRS_A_PARCEL = 128
 
 
@@ -160,7 +162,20 @@ class _Search:
         order = np.argsort(-likeness, kind="stable")
         order = order[(likeness >= np.take(_CLOSELY, _are_cropped(boxes)))[order]]
         kept = order[np.unique(np.sort(pairs[:, order], axis=0), axis=1, return_index=True)[1]]
+        kept = kept[self._are_worth_a_look(pairs[:, kept], mirrored[kept], boxes[kept])]
         return pairs[:, kept], likeness[kept], mirrored[kept], boxes[kept]
+
+    def _are_worth_a_look(self, pairs: Indices, mirrored: Array, boxes: Array) -> Array:
+        def finely(some: slice) -> Array:
+            whole, part = self._images.fingerprints[self._distinct[pairs[:, judged[some]]]]
+            return finer_likeness(whole, part, mirrored[judged[some]], boxes[judged[some]])
+
+        likeness = np.ones(len(boxes))
+        judged = np.flatnonzero(~_are_cropped(boxes) & (self._sizes[pairs].min(axis=0) >= _TINY))
+        if len(judged) > _LONG_SHOTS:
+            likeness[judged] = np.concatenate(list(in_parallel(finely, slices(len(judged), 256))))
+        long_shots = np.sort(likeness[likeness < _FINELY])
+        return likeness >= (long_shots[-_LONG_SHOTS] if len(long_shots) > _LONG_SHOTS else -np.inf)
 
 
 class _Pair(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from dmmd_dash.analysis.survey import Survey
 from dmmd_dash.analysis.verdicts import ContrastTest
 from dmmd_dash.phrases import threshold
 from dmmd_dash.progress import Progress
+from dmmd_dash.stats.rows import Indices
 from dmmd_dash.stats.two_sample.scan.groups import Rule, groups, members
 
 _ALWAYS_SEARCHED, _MOST_SEARCHED = 4, 10
@@ -24,6 +26,8 @@ _UNEQUAL = 2
 """The log-likelihood ratio that a group's own counts must reach. Copies are counted though not tested, and a further
 group may stand out only among what the earlier ones left."""
 _SAME_GROUP = 0.5
+_VERSION, _MOST_REMEMBERED = 1, 20_000
+"""The version is part of the key of remembered groups: raise it when the search changes."""
 
 
 @dataclass(frozen=True)
@@ -57,29 +61,63 @@ def is_explained(rejection: Rejection, claims: Sequence[Claim], survey: Survey, 
     )
 
 
-def claims_of(survey: Survey, rejection: Rejection) -> Iterator[Claim]:
-    """Claim the groups that made one test reject."""
-    scan, predicate = rejection.test.scan(), "look like this" if survey.images else "are like these"
-    contrast, among = rejection.test.contrast, rejection.among
+class _Found(NamedTuple):
+    members: Indices
+    p_adjusted: float
+    more_in_y: bool
+    rule: Rule | None = None
+
+
+def _search(survey: Survey, rejection: Rejection) -> list[_Found]:
+    scan, contrast, among = rejection.test.scan(), rejection.test.contrast, rejection.among
     is_later = contrast.singles_one_out or baseline(survey.datasets, survey.settings) not in contrast.b
     factor = rejection.p_adjusted / scan.outcome.p_value
     # What the pooled rest has more of is a blend, and is better found from the side of the dataset that has it.
     found = groups(scan, survey.settings.alpha / factor, only_in_y=contrast.singles_one_out, y_is_later=is_later)
-    listed = members(
-        scan, found, among.numbers if among else np.arange(len(survey.owners)), whole_rules=not survey.images
-    )
-    for group, numbers in zip(found, listed, strict=True):
+    everything = among.numbers if among else np.arange(len(survey.owners))
+    listed = members(scan, found, everything, whole_rules=not survey.images)
+    return [
+        _Found(numbers, factor * group.p_value, group.more_in_y, None if survey.images else group.rule)
+        for group, numbers in zip(found, listed, strict=True)
+    ]
+
+
+def _remembered(survey: Survey, rejection: Rejection) -> list[_Found]:
+    """Search among images only if that was not done before. Each group is kept as three numbers, and its members."""
+    fingerprints, contrast = [dataset.fingerprint for dataset in survey.datasets], rejection.test.contrast
+    if not survey.images or not all(fingerprints) or len(survey.owners) > _MOST_REMEMBERED:
+        return _search(survey, rejection)
+
+    def search() -> list[float]:
+        rows = ([own.p_adjusted, own.more_in_y, len(own.members), *own.members] for own in _search(survey, rejection))
+        return [float(number) for row in rows for number in row]
+
+    among, first = rejection.among and rejection.among.numbers.tolist(), baseline(survey.datasets, survey.settings)
+    about = _VERSION, fingerprints, contrast, among, first, rejection.p_adjusted, survey.settings.alpha
+    left, found = rejection.test.remembered(repr(about), search), []
+    while left:
+        (p_adjusted, more_in_y, count), left = left[:3], left[3:]
+        found.append(_Found(np.array(left[: int(count)], np.intp), p_adjusted, bool(more_in_y)))
+        left = left[int(count) :]
+    return found
+
+
+def claims_of(survey: Survey, rejection: Rejection) -> Iterator[Claim]:
+    """Claim the groups that made one test reject."""
+    contrast, among = rejection.test.contrast, rejection.among
+    predicate = "look like this" if survey.images else "are like these"
+    for group in _remembered(survey, rejection):
         claim = Claim(
             kind="group",
-            members=numbers,
+            members=group.members,
             contrast=contrast,
-            p_adjusted=factor * group.p_value,
+            p_adjusted=group.p_adjusted,
             predicate=predicate,
             among=among,
             out_of=among.counts(survey.owners) if among else None,
         )
         if spread_of(claim, survey.datasets).evidence(contrast) * (1 if group.more_in_y else -1) >= _UNEQUAL:
-            yield _by_column(claim, group.rule, len(survey.owners)) if group.rule and not survey.images else claim
+            yield _by_column(claim, group.rule, len(survey.owners)) if group.rule else claim
 
 
 def _by_column(claim: Claim, rule: Rule, count: int) -> Claim:

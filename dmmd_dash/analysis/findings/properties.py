@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
-from scipy.fft import dctn
+from scipy.fft import dct
 
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.findings import texture
 from dmmd_dash.analysis.vectors.picture_rows import PictureRows
 from dmmd_dash.data.datasets import Contents, Dataset, Read, distinct_pictures
-from dmmd_dash.data.images import DECODER_VERSION, FORMATS, decode, dimensions, file_format
+from dmmd_dash.data.images import DECODER_VERSION, FORMATS, decode, format_and_size
 from dmmd_dash.data.pictures import Picture, Region
 from dmmd_dash.errors import UnreadableError
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.parallel import anywhere
+from dmmd_dash.stats.parallel import anywhere, in_turn
 from dmmd_dash.stats.rows import Array, slices
 
 PROPERTIES: dict[str, Sequence[str] | float] = {
@@ -39,13 +39,15 @@ Sharpness, size, aspect ratio and noise are base-2 logarithms. Warmth runs from 
 magenta; both are those of the lighter half of the image, which is where a colour cast shows.
 """
 
-CACHE_KEY = f"properties/2/{DECODER_VERSION}"
+CACHE_KEY = f"properties/3/{DECODER_VERSION}"
 SIDE, _LEAST_SIDE, _BATCH = 256, 16, 32
+_SMALL = 40_000
 FREQUENCIES, _PATCHES = 16, 4
 _PALETTE = 3 * _PATCHES**2
 _WIDTHS = len(PROPERTIES), _PALETTE, FREQUENCIES**2, texture.GRAIN_WIDTH, texture.COLOURS_WIDTH
 # Low frequencies dominate every picture, and would make all look alike.
 EMPHASIS = np.hypot(*np.mgrid[:FREQUENCIES, :FREQUENCIES]).astype(np.float32)
+_COSINES = dct(np.eye(32), axis=0, norm="ortho")[:FREQUENCIES]
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,11 @@ def measure(image: Image.Image, content: bytes, region: Region | None) -> Array:
     """Return the row of an image that was decoded from `content` for `SIDE`. The image is shrunk in place."""
     aspect = image.width / image.height
     image.thumbnail((SIDE, SIDE), Image.Resampling.BOX)
+    with in_turn(image.width * image.height <= _SMALL):
+        return _measured(image, aspect, *format_and_size(content, region))
+
+
+def _measured(image: Image.Image, aspect: float, format_: str, size: tuple[int, int]) -> Array:
     grey = image.convert("L")
     light = np.asarray(grey, np.float32) / 255
     bends = [np.diff(light, 2, axis) for axis in (0, 1) if light.shape[axis] > 2]
@@ -98,14 +105,15 @@ def measure(image: Image.Image, content: bytes, region: Region | None) -> Array:
     planes = texture.colour_planes(image.resize((max(image.width, _LEAST_SIDE), max(image.height, _LEAST_SIDE))))
     patches = colours.reshape(-1, 3) / 255
     red, green, blue = patches[np.argsort(patches.sum(axis=1))[len(patches) // 2 :]].mean(axis=0)
+    contrast = light.std()
     properties = [
         light.mean(),
-        light.std(),
-        np.log2(max(detail / (light.std() + 0.01), 0.01)),
-        np.log2(np.prod(dimensions(content, region), dtype=float)) / 2,
+        contrast,
+        np.log2(max(detail / (contrast + 0.01), 0.01)),
+        np.log2(size[0] * size[1]) / 2,
         np.log2(aspect),
         np.ptp(colours, axis=2).max() <= 3,
-        FORMATS.index(file_format(content)),
+        FORMATS.index(format_),
         texture.noise(planes),
         texture.blockiness(planes),
         red - blue,
@@ -113,8 +121,8 @@ def measure(image: Image.Image, content: bytes, region: Region | None) -> Array:
         np.ptp(patches, axis=1).mean(),
     ]
     palette = np.asarray(image.resize((_PATCHES, _PATCHES), Image.Resampling.BOX)).ravel() / 255
-    spectrum = dctn(np.asarray(grey.resize((32, 32), Image.Resampling.LANCZOS), float), norm="ortho")
-    fingerprint = (spectrum[:FREQUENCIES, :FREQUENCIES] * EMPHASIS).ravel()
+    spectrum = _COSINES @ np.asarray(grey.resize((32, 32), Image.Resampling.LANCZOS), float) @ _COSINES.T
+    fingerprint = (spectrum * EMPHASIS).ravel()
     length = np.linalg.norm(fingerprint)
     fingerprint /= length if length > 50 else np.inf
     return np.concatenate(

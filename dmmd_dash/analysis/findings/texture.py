@@ -9,26 +9,30 @@ _QUANTILES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
 _ROW_STRIDES = (3, 2, 1)
 """At each of three scales, every so many rows are enough for a mean."""
 _BLOCK = 8
+_TO_PLANES = np.array([[0.299, 0.587, 0.114], [1, -1, 0], [0.5, 0.5, -1]], np.float32)
 GRAIN_WIDTH, COLOURS_WIDTH = 3 * len(_ROW_STRIDES) * 5 * 2, 3 * len(_QUANTILES)
 
 
 def colour_planes(image: Image.Image) -> Array:
     """Return the (3, height, width) lightness, red against green, and yellow against blue, in levels of 255."""
-    red, green, blue = (np.asarray(band, np.float32) for band in image.split())
-    return np.stack([0.299 * red + 0.587 * green + 0.114 * blue, red - green, (red + green) / 2 - blue])
+    return (_TO_PLANES @ np.asarray(image, np.float32).reshape(-1, 3).T).reshape(3, image.height, image.width)
 
 
 def grain(planes: Array) -> Array:
     """Measure first and second differences at three scales: the typical one, and the mean, which edges decide."""
-    found = []
+    differences = []
     for stride in _ROW_STRIDES:
         above, level, below = (planes[:, start : planes.shape[1] - 2 + start : stride] for start in range(3))
-        across, down = np.diff(level, axis=2), below - level
-        for difference in (across, down, np.diff(across, axis=2), down - level + above, np.diff(down, axis=2)):
-            size = np.abs(difference)
-            found += [np.log(size.mean(axis=(1, 2)) + 0.05), np.log(size + 0.5).mean(axis=(1, 2))]
+        across, down = _across(level), below - level
+        differences += [across, down, _across(across), down - level + above, _across(down)]
         planes = _halved(planes)
-    return np.concatenate(found)
+    # End to end, since on small images NumPy's time goes into its calls.
+    counts = np.repeat([own[0].size for own in differences], 3)
+    sizes, starts = np.concatenate(differences, axis=None), np.cumsum(counts) - counts
+    means = np.add.reduceat(np.abs(sizes, out=sizes), starts) / counts
+    sizes += 0.5
+    typical = np.add.reduceat(np.log(sizes, out=sizes), starts) / counts
+    return np.hstack([np.log(means + 0.05).reshape(-1, 3), typical.reshape(-1, 3)]).ravel()
 
 
 def colours(planes: Array) -> Array:
@@ -39,19 +43,24 @@ def colours(planes: Array) -> Array:
 
 def noise(planes: Array) -> float:
     """Return the base-2 logarithm of the grain in the smoothest third of the image."""
-    twists = np.abs(np.diff(np.diff(planes[0], axis=0), axis=1))
+    twists = np.abs(_across(planes[0, 1:] - planes[0, :-1]))
     rows, columns = (side // 4 for side in twists.shape)
-    patches = twists[: 4 * rows, : 4 * columns].reshape(rows, 4, columns, 4).mean(axis=(1, 3))
-    return float(np.log2(np.quantile(patches, 0.3) + 0.25))
+    strips = twists[: 4 * rows, : 4 * columns].reshape(rows, 4, -1).sum(axis=1)
+    patches = np.sort(strips.reshape(-1, 4) @ np.full(4, 1 / 16, np.float32))
+    return float(np.log2(np.interp(0.3 * (len(patches) - 1), np.arange(len(patches)), patches) + 0.25))
 
 
 def blockiness(planes: Array) -> float:
     """Say how much more the lightness jumps at the borders of JPEG's blocks than within them."""
     found = []
     for light in (planes[0, ::2], planes[0].T[::2]):
-        jumps = np.log(np.abs(np.diff(light)) + 0.5).mean(axis=0)
+        jumps = np.log(np.abs(_across(light)) + 0.5).mean(axis=0)
         found.append(jumps[_BLOCK - 1 :: _BLOCK].mean() - jumps.mean())
     return float(np.mean(found))
+
+
+def _across(planes: Array) -> Array:
+    return planes[..., 1:] - planes[..., :-1]
 
 
 def _halved(planes: Array) -> Array:

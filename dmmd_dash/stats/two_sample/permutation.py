@@ -10,7 +10,7 @@ from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Array, Indices, slices
 
-_TILE_ROWS = 384
+_TILE_ROWS = 200
 _RELABELLINGS_AT_ONCE = 2048
 _TIE_TOLERANCE = 1e-12
 

@@ -1,0 +1,202 @@
+"""A real Dask scheduler and real workers, on loopback."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack, nullcontext
+
+import numpy as np
+import pytest
+from distributed import Client
+
+import dmmd_dash as dmmd
+from dmmd_dash import cluster
+from dmmd_dash.analysis.result_format import dump_result
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.analysis.vectors import looking
+from dmmd_dash.cli import main
+from dmmd_dash.data.files import File
+from dmmd_dash.data.inspection import inspected
+from dmmd_dash.errors import ClusterError
+from dmmd_dash.locations import DOWNLOADS
+from dmmd_dash.progress import silent
+from dmmd_dash.services import library
+from dmmd_dash.services.workspace import Workspace
+from dmmd_dash.stats import neighbours
+from dmmd_dash.stats.kernels import means
+from dmmd_dash.stats.kernels.space import KernelSpace
+from dmmd_dash.store import schema
+from tests.helpers import (
+    ROOT,
+    as_stored,
+    dask_scheduler,
+    dask_worker,
+    has_reader,
+    upload,
+    wait_for,
+    worker,
+    write_discs,
+    write_leaky,
+)
+
+QUICKLY = {"encoder": "pixels", "exemplars": 3, "criticisms": 0}
+
+
+@pytest.fixture(scope="module")
+def address():
+    with dask_scheduler() as (_, address), dask_worker(address), dask_worker(address):
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=90)
+        yield address
+
+
+@pytest.fixture
+def many(tmp_path):
+    return [write_discs(tmp_path / name, {"red": 200, "blue": 100 * seed}, seed) for seed, name in enumerate("ab")]
+
+
+@pytest.fixture
+def when_looking(monkeypatch):
+    """Takes what to do once, when the first images have been looked at."""
+    monkeypatch.setattr(looking, "_BATCHES_A_PARCEL", 2)
+
+    def arrange(act):
+        def report(stage, done, total):
+            if stage == "Looking at the images" and done >= 64 and acts:
+                acts.pop()()
+
+        acts = [act]
+        monkeypatch.setattr(library, "progress_bar", lambda _: nullcontext(report))
+        return acts
+
+    return arrange
+
+
+def count_vectors(store):
+    return len(store.catalogue.rows(schema.vectors.select().where(schema.vectors.c.encoding.startswith("pixels"))))
+
+
+@pytest.mark.parametrize("encoder", ["pixels", "resnet18"])
+def test_the_result_equals_the_local_one(address, tmp_path, encoder):
+    write_leaky(parent := tmp_path / "leaky")
+    (next(parent.iterdir()) / "broken.png").write_bytes(b"\x89PNG")
+    local = dmmd.compare(parent, encoder=encoder, cache=False).to_dict()
+    assert {"leak"} <= {finding["kind"] for finding in local["findings"]}
+    assert dmmd.compare(parent, encoder=encoder, cache=False, scheduler=address).to_dict() == local
+
+
+def test_images_do_not_pass_through_the_client(address, many, monkeypatch):
+    read, head = [], File.head
+    monkeypatch.setattr(File, "head", lambda file, size: read.append(file.path) or head(file, size))
+    monkeypatch.setenv("DMMD_SCHEDULER", address)
+    assert [own["size"] for own in dmmd.compare(many, **QUICKLY).to_dict()["datasets"]] == [200, 300]
+    assert read == []
+
+
+def test_workers_fetch_a_buckets_images_themselves(bucket, many, tmp_path, monkeypatch):
+    for file in (file for folder in many for file in folder.iterdir()):
+        bucket.put(f"many/{file.parent.name}/{file.name}", file.read_bytes())
+    expected = dmmd.compare(many, **QUICKLY, cache=False).to_dict()["exemplars"]
+    monkeypatch.setattr(File, "head", None)
+    with dask_scheduler() as (_, address), dask_worker(address):
+        assert dmmd.compare(f"{bucket.url}/many", **QUICKLY, scheduler=address).to_dict()["exemplars"] == expected
+    assert not (tmp_path / "data" / DOWNLOADS).exists()
+
+
+def test_an_archives_images_are_sent_along(address, decades):
+    archive = shutil.make_archive(str(decades), "zip", decades)
+    on_cluster = dmmd.compare(archive, **QUICKLY, cache=False, scheduler=address)
+    assert on_cluster.to_dict() == dmmd.compare(archive, **QUICKLY, cache=False).to_dict()
+
+
+def test_kernel_means_and_neighbours_of_large_data_are_the_same(address, monkeypatch):
+    rows, sent = np.random.default_rng(0).normal(size=(9000, 8)).astype(np.float32), []
+    space = KernelSpace(dmmd.GaussianKernel([8.0]), [rows])
+
+    def both():
+        nearest = neighbours.about_nearest(rows, np.arange(0, 9000, 3), 4, np.random.default_rng(0))
+        return means.mean_at(space, rows, space.place(rows[:50])), nearest
+
+    expected, on_workers = both(), cluster.on_workers
+    monkeypatch.setattr(cluster, "on_workers", lambda *given: sent.append(1) or on_workers(*given))
+    with cluster.using(address):
+        both()
+        assert not sent
+        monkeypatch.setattr(means, "_PAIRS_FOR_A_CLUSTER", 0)
+        monkeypatch.setattr(neighbours, "_POINTS_FOR_A_CLUSTER", 0)
+        np.testing.assert_equal(both(), expected)
+    assert len(sent) == 3
+
+
+def test_a_monitor_uses_it_too(address, many, monkeypatch):
+    monkeypatch.setattr(looking, "decode", None)
+    assert main(["monitor", "create", "m", str(many[0]), "--encoder", "pixels", "--scheduler", address]) == 0
+    assert main(["monitor", "add", "m", str(many[1]), "--scheduler", address]) == 1
+
+
+def test_a_dashboard_job_runs_there_and_a_cancelled_one_leaves_no_task(address, store, decades, tmp_path):
+    workspace, expected = Workspace(store), as_stored(dmmd.compare(decades, **QUICKLY, cache=False).to_dict())
+    done = workspace.comparisons.start(upload(store, decades), Settings(**QUICKLY))
+    with worker(store, DMMD_SCHEDULER=address), Client(address, set_as_default=False) as client:
+        wait_for(lambda: store.jobs.finished(done))
+        assert dump_result(store.results.load(done)) == expected
+        datasets = upload(store, write_discs(tmp_path / "later", {"black": 120}, 7))
+        (digest,) = store.datasets.samples(datasets[0].id, 1)
+        (pipe := store.folder / "files" / digest[:2] / digest).unlink()
+        os.mkfifo(pipe)
+        stuck = store.jobs.latest(workspace.comparisons.start(datasets, Settings(**QUICKLY)), "compare")
+        writer = wait_for(lambda: has_reader(pipe))
+        assert any(client.processing().values())
+        store.jobs.cancel(stuck.id)
+        wait_for(lambda: not any(client.processing().values()))
+        os.close(writer)
+
+
+def test_a_killed_worker_loses_nothing(many, when_looking):
+    expected = dmmd.compare(many, **QUICKLY, cache=False).to_dict()
+    with dask_scheduler() as (_, address), dask_worker(address) as first, ExitStack() as later:
+        left = when_looking(lambda: (first.kill(), later.enter_context(dask_worker(address))))
+        assert dmmd.compare(many, **QUICKLY, scheduler=address).to_dict() == expected
+    assert not left
+
+
+@pytest.mark.parametrize(("victim", "message"), [(0, "was lost"), (1, "has no workers")])
+def test_a_lost_cluster_is_named_and_the_vectors_so_far_are_kept(
+    many, when_looking, store, monkeypatch, victim, message
+):
+    with dask_scheduler() as (scheduler, address), dask_worker(address) as only:
+        when_looking(lambda: ((scheduler, only)[victim].kill(), monkeypatch.setenv("DMMD_WORKER_TIMEOUT", "2")))
+        with pytest.raises(dmmd.InputError, match=f"{address} {message}"):
+            dmmd.compare(many, **QUICKLY, scheduler=address)
+    assert 64 <= count_vectors(store) < 500
+
+
+def test_a_scheduler_that_is_not_there_is_named(many, monkeypatch, capsys):
+    with dask_scheduler() as (_, address):
+        monkeypatch.setenv("DMMD_WORKER_TIMEOUT", "2")
+    assert main(["compare", *map(str, many), "--scheduler", address]) == 2
+    assert f"{address} cannot be reached" in capsys.readouterr().err
+
+
+def test_a_worker_that_is_unfit_says_why(many, tmp_path, monkeypatch):
+    with dask_scheduler() as (_, address), dask_worker(address, DMMD_WEIGHTS_DIR=str(tmp_path)):
+        with pytest.raises(ClusterError, match=r"worker at tcp://127.* There is no .*resnet18"):
+            dmmd.compare(many, scheduler=address)
+        unseen = File.on_disk("a.png", tmp_path / "unmounted" / "a.png", 9)
+        with cluster.using(address), pytest.raises(ClusterError, match="must see the folder at this same path"):
+            inspected({"a.png": unseen}, False, silent)
+        monkeypatch.setattr(cluster, "_versions", lambda: {"dmmd-dash": "0.0"})
+        with pytest.raises(ClusterError, match=r"has dmmd-dash .*, and this machine 0\.0"):
+            dmmd.compare(many, scheduler=address)
+
+
+def test_without_the_extra_the_error_says_what_to_install(many, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(dmmd.InputError, match=r"dmmd-dash\[cluster\]"):
+        dmmd.compare(many, scheduler="tcp://127.0.0.1:1")
+
+
+def test_without_a_scheduler_dask_is_not_imported(decades):
+    code = "import sys, dmmd_dash as d; d.compare(sys.argv[1], encoder='pixels'); print('dask' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code, decades], text=True, cwd=ROOT) == "False\n"
