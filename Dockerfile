@@ -6,7 +6,8 @@ RUN pip install --no-cache-dir -r requirements.txt
 COPY pyproject.toml README.md LICENSE app.py ./
 COPY assets assets
 COPY dmmd_dash dmmd_dash
-RUN pip install --no-cache-dir --no-deps .
+ARG EXTRAS=""
+RUN pip install --no-cache-dir -c requirements.txt ".$EXTRAS"
 RUN useradd --create-home --uid 10001 dmmd && install -d -o dmmd /data
 
 USER dmmd

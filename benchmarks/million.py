@@ -35,8 +35,8 @@ def run():
                 f"{count:,} × 512 → coreset, criticisms and findings",
                 f"{seconds:.0f} s ({seconds / count / pace:.2f}× the time per row at 100,000), {memory:.0f} MB, "
                 f"{exemplars} exemplars, standard error ≤ {error:.1g}",
-                "≤ 180 s, linear, ≤ 1,500 MB",
-                seconds <= 180 and seconds / count <= 1.2 * pace and memory <= 1500,
+                "≤ 180 s, linear, ≤ 1,000 MB",
+                seconds <= 180 and seconds / count <= 1.2 * pace and memory <= 1000,
             )
         write_lookalikes(path, 50_000)
         yield against_exact(twelve_datasets(np.load(path)))

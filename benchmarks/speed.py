@@ -1,7 +1,7 @@
 """`dmmd compare` on the watercolours, beside the first release and other tools, all in one run.
 
-The release comes out of git, and pip fetches the one package that only it needs. PyTorch with torchvision, and
-cleanvision, run where the Python in `DMMD_OTHER_PYTHON` has them.
+The release comes out of git, and pip fetches the one package that only it needs. PyTorch and cleanvision run
+where the Python in `DMMD_OTHER_PYTHON` has them.
 """
 
 import os
@@ -18,14 +18,28 @@ RELEASE, ROOT, REPEATS = "12afb2d", Path(__file__).parents[1], 3
 
 OTHERS = {
     "PyTorch's ResNet-18 with a DataLoader: vectors alone": f"""
-import sys, torch, torchvision
-from torchvision.transforms import v2
-prepare = v2.Compose([v2.Resize((168, 168)), v2.ToImage(), v2.ToDtype(torch.float32, scale=True)])
-loader = torch.utils.data.DataLoader(torchvision.datasets.ImageFolder(sys.argv[1], prepare), 32, num_workers={cores()})
-network = torchvision.models.resnet18().eval().to(memory_format=torch.channels_last)
+import glob, sys, numpy, torch
+from PIL import Image
+from torch import nn
+def layer(a, b, side, stride):
+    return nn.Sequential(nn.Conv2d(a, b, side, stride, side // 2, bias=False), nn.BatchNorm2d(b))
+class Block(nn.Module):
+    def __init__(self, a, b):
+        super().__init__()
+        self.main = nn.Sequential(layer(a, b, 3, b // a), nn.ReLU(True), layer(b, b, 3, 1))
+        self.shortcut = layer(a, b, 1, 2) if b > a else nn.Identity()
+    def forward(self, x):
+        return (self.main(x) + self.shortcut(x)).relu_()
+widths = [64, 64, 64, 128, 128, 256, 256, 512, 512]
+network = nn.Sequential(layer(3, 64, 7, 2), nn.ReLU(True), nn.MaxPool2d(3, 2, 1), *map(Block, widths, widths[1:]))
+network = network.eval().to(memory_format=torch.channels_last)
+def load(paths):
+    pixels = numpy.stack([Image.open(path).convert("RGB").resize((168, 168)) for path in paths])
+    return torch.from_numpy(pixels).permute(0, 3, 1, 2) / 255
+torch.set_num_threads({cores()})
 with torch.inference_mode():
-    for images, _ in loader:
-        network(images.to(memory_format=torch.channels_last))
+    for images in torch.utils.data.DataLoader(glob.glob(sys.argv[1] + "/*/*"), 16, collate_fn=load, num_workers=1):
+        network(images).mean((2, 3))
 """,
     "cleanvision: its checks of quality and duplicates": f"""
 import sys, cleanvision

@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from fsspec import AbstractFileSystem
+
 from dmmd_dash import config
 from dmmd_dash.errors import ChangedError, ClusterError, InputError, UnreadableError
 
@@ -25,14 +27,16 @@ class Remote:
     url: str
     version: str | None
     """Changes with its content, as an ETag does."""
-    download: Callable[[str], None]
-    """Writes it to a path."""
-    read: Callable[[], bytes]
+    store: AbstractFileSystem
+    key: str
+
+    def download(self, path: str) -> None:
+        self.store.get_file(self.key, path)
 
     def opened(self) -> IO[bytes]:
         """Fetch it with one request, and keep no copy."""
         try:
-            return io.BytesIO(self.read())
+            return io.BytesIO(self.store.cat_file(self.key))
         except PermissionError as error:
             raise ClusterError(f"The bucket denies access to {self.url}.") from error
 

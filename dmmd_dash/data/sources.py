@@ -148,7 +148,7 @@ def _file(fs: fsspec.AbstractFileSystem, path: str, info: dict[str, Any]) -> Fil
         return File.on_disk(path, Path(info["name"]), info["size"])
     version = next((str(info[key]) for key in _VERSIONS if info.get(key)), None)
     name = info["name"]
-    remote = Remote(fs.unstrip_protocol(name), version, partial(fs.get_file, name), partial(fs.cat_file, name))
+    remote = Remote(fs.unstrip_protocol(name), version, fs, name)
     return File(path, partial(fs.open, name, "rb"), info["size"] or 0, remote=remote)
 
 

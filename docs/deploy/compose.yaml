@@ -1,8 +1,9 @@
 # DMMD_PASSWORD=… POSTGRES_PASSWORD=… docker compose -f docs/deploy/compose.yaml up --scale worker=2
+# With Dask, also set DMMD_SCHEDULER=tcp://scheduler:8786, and add: --profile cluster up --scale dask=8
 name: dmmd
 
 x-dmmd: &dmmd
-  build: ../..
+  build: &build { context: ../.., args: { EXTRAS: "[cluster]" } }
   restart: unless-stopped
   volumes: [data:/data]
   depends_on:
@@ -13,6 +14,14 @@ x-dmmd: &dmmd
     DMMD_PASSWORD: ${DMMD_PASSWORD:?}
     DMMD_PUBLIC_URL: ${DMMD_PUBLIC_URL:-http://localhost:8080/dmmd}
     DMMD_PROXIES: "1"
+    DMMD_SCHEDULER: ${DMMD_SCHEDULER:-}
+
+# Whoever reaches Dask's ports can run any code, so none is published.
+x-dask: &dask
+  build: *build
+  profiles: [cluster]
+  restart: unless-stopped
+  healthcheck: { disable: true }
 
 services:
   web:
@@ -22,6 +31,13 @@ services:
     <<: *dmmd
     command: dmmd worker
     healthcheck: { disable: true }
+  scheduler:
+    <<: *dask
+    command: dask scheduler --no-dashboard
+  dask:
+    <<: *dask
+    command: dask worker tcp://scheduler:8786 --nthreads 1 --no-dashboard
+    volumes: [data:/data]
   database:
     image: postgres:15
     restart: unless-stopped

@@ -94,13 +94,11 @@ def test_images_do_not_pass_through_the_client(address, many, monkeypatch):
     assert read == []
 
 
-def test_workers_fetch_a_buckets_images_themselves(bucket, many, tmp_path, monkeypatch):
-    for file in (file for folder in many for file in folder.iterdir()):
-        bucket.put(f"many/{file.parent.name}/{file.name}", file.read_bytes())
-    expected = dmmd.compare(many, **QUICKLY, cache=False).to_dict()["exemplars"]
+def test_workers_fetch_a_buckets_images_themselves(bucket, tmp_path, monkeypatch):
+    expected = dmmd.compare(f"{bucket.url}/photos", **QUICKLY, cache=False).to_dict()
     monkeypatch.setattr(File, "head", None)
     with dask_scheduler() as (_, address), dask_worker(address):
-        assert dmmd.compare(f"{bucket.url}/many", **QUICKLY, scheduler=address).to_dict()["exemplars"] == expected
+        assert dmmd.compare(f"{bucket.url}/photos", **QUICKLY, scheduler=address).to_dict() == expected
     assert not (tmp_path / "data" / DOWNLOADS).exists()
 
 
