@@ -10,7 +10,7 @@
       element.classList.toggle("is-selected", element.dataset.exemplar === selected());
     }
     const anyLit = document.querySelector(".bubble.is-lit") !== null;
-    for (const panel of document.querySelectorAll(".panel")) {
+    for (const panel of document.querySelectorAll("#view .panel")) {
       panel.querySelector(".readout").textContent = anyLit ? (panel.querySelector(".is-lit")?.dataset.weight ?? "no weight") : "";
     }
   }

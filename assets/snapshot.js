@@ -34,7 +34,10 @@
     stage.remove();
     const sheets = [...document.styleSheets].filter((sheet) => /(base|views|findings)\.css/.test(sheet.href));
     const rules = sheets.flatMap((sheet) => [...sheet.cssRules]).map((rule) => rule.cssText);
-    copy.append(Object.assign(document.createElement("style"), { textContent: rules.join("\n") }));
+    let styles = rules.join("\n");
+    // An image may load nothing, so the fonts go into it.
+    for (const [font] of styles.matchAll(/fonts\/[\w-]+\.woff2/g)) styles = styles.replace(font, await embedded(new URL(font, sheets[0].href).href));
+    copy.append(Object.assign(document.createElement("style"), { textContent: styles }));
     const content = new XMLSerializer().serializeToString(copy);
     const drawing = `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${height}"><foreignObject width="100%" height="100%">${content}</foreignObject></svg>`;
     const image = Object.assign(new Image(), { src: `data:image/svg+xml,${encodeURIComponent(drawing)}` });

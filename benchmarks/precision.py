@@ -10,10 +10,10 @@ from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.progress import silent
-from dmmd_dash.stats.neighbours import nearest_others
+from dmmd_dash.stats.neighbours import closeness
 
 MOST, RUNS, SIDE, MOVED = 2_000, 500, 50, 0.3
-CALIBRATED_ON = 8
+CALIBRATED_ON, HALVINGS = 8, 100
 
 
 def first(kind, most):
@@ -27,7 +27,10 @@ def vectors(dataset, name, **chosen):
 
 
 def accuracy(rows, labels):
-    return np.mean(labels[nearest_others(rows, 1)[:, 0]] == labels)
+    """Of the nearest neighbour in one half of the images, on the other half, over many halvings."""
+    near, rng = closeness(rows, rows), np.random.default_rng(0)
+    halves = (np.array_split(rng.permutation(len(rows)), 2) for _ in range(HALVINGS))
+    return np.mean([np.mean(labels[a][near[np.ix_(b, a)].argmax(axis=1)] == labels[b]) for a, b in halves])
 
 
 def alarms(rows, labels, moved):

@@ -33,4 +33,9 @@ if __name__ == "__main__":
     for layer in layers.outputs:
         low, high = np.quantile(outputs_of(layer, weights, pixels), [CLIPPED, 1 - CLIPPED]).tolist()
         ranges[layer] = round(min(low, 0), 2), round(high, 2)
+    # What lies lower than the shortcut can ever make up for ends as 0 anyway.
+    blocks = [layer.removesuffix(".conv2") for layer in ranges if layer.endswith(".conv2")]
+    for before, block in zip(["conv1", *blocks], blocks, strict=False):
+        (low, high), shortcut = ranges[f"{block}.conv2"], ranges.get(f"{block}.downsample.0", ranges[before])
+        ranges[f"{block}.conv2"] = max(low, -shortcut[1]), high
     RANGES.write_text(json.dumps(ranges).replace("], ", "],\n ") + "\n")

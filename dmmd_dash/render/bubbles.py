@@ -53,7 +53,7 @@ def draw_first_look(result: Result, picture_url: PictureUrl) -> str:
         result=result,
         panels=lay_out(result, shown, extent),
         aspect=extent[0] / extent[1],
-        columns=column_count(shown, False),
+        columns=min(len(shown), 4),
         colours=dataset_colours(len(shown)),
         urls_of_exemplars=[item_url(result, exemplar, picture_url) for exemplar in result.exemplars],
     )

@@ -35,6 +35,8 @@ NAMES = Schema(list[tuple[int, str]], {})
 COMPARE = "compare"
 """The task of the job that makes a comparison."""
 _MANY_FILES, _MANY_BYTES, _MANY_ITEMS = 2_500, 100_000_000, 50_000
+OF_EXAMPLES = Settings(precision="int8")
+"""Their vectors are shipped in that precision."""
 FIRST_LOOK = "first_look"
 """Its key in the outcome of the job, until that is done."""
 
@@ -93,7 +95,7 @@ class ComparisonService:
     def start_example(self, name: str) -> str:
         if name not in EXAMPLES:
             raise InputError(f"There is no example “{name}”. Choose one of: {', '.join(EXAMPLES)}.")
-        id_ = self._store.comparisons.create(EXAMPLES[name].title, Settings(), [], credit=EXAMPLES[name].credit)
+        id_ = self._store.comparisons.create(EXAMPLES[name].title, OF_EXAMPLES, [], credit=EXAMPLES[name].credit)
         return self._launch(id_, Plan(example=name), "short")
 
     def extend(self, parent: str, datasets: Sequence[StoredDataset]) -> str:

@@ -11,6 +11,7 @@ from dmmd_dash.analysis.tasks import classifiers, fairness, two_sample
 from dmmd_dash.data.sources import Source
 from dmmd_dash.errors import ClusterError, DamagedError, InputError
 from dmmd_dash.examples import EXAMPLES, Example
+from dmmd_dash.examples.vectors import shipped_vectors
 from dmmd_dash.progress import Progress
 from dmmd_dash.services import recipes
 from dmmd_dash.services.comparisons import FIRST_LOOK, INHERITED_MODELS, INHERITED_NAMES, NAMES, PLAN, Plan
@@ -28,6 +29,8 @@ def compute_comparison(store: Store, workspace: Workspace, job: Job, progress: P
     example = EXAMPLES.get(plan.example or "")
     if example and not store.comparisons.inputs(record.id):
         store.comparisons.fill(record.id, _import_example(store, workspace, example, progress))
+    if example:
+        store.cache.keep_vectors(*shipped_vectors())
     if plan.recipe in ("fresh", "extend"):
         _leave_first_look(store, record, plan, job, progress)
     progress("Reading the data", 0, 1)

@@ -14,6 +14,7 @@ from dmmd_dash.analysis.monitoring.batches import check_size
 from dmmd_dash.analysis.monitoring.columns import ignoring
 from dmmd_dash.data.tables.table import column_key
 from dmmd_dash.errors import InputError
+from dmmd_dash.examples.vectors import shipped_vectors
 from dmmd_dash.examples.weekly import weeks
 from dmmd_dash.progress import Progress
 from dmmd_dash.services.monitors import ADD, BEGIN, ORIGIN, PROMOTE, PROMOTION, Origin
@@ -35,6 +36,7 @@ def perform_for_monitor(store: Store, workspace: Workspace, job: Job, progress: 
         chosen = [workspace.monitors.batch(monitor, number) for number in asked.batches]
         scoring.promote(monitor, chosen, asked.keep_reference, work)
     elif (origin := ORIGIN.load(job.parameters)).example:
+        store.cache.keep_vectors(*shipped_vectors())
         scoring.begin(monitor, Given((reference := next(all_ := weeks())).name, [reference]), work)
         for week in all_:
             scoring.add(monitor, Given(week.name, [week]), work)

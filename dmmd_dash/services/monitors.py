@@ -8,7 +8,6 @@ from dmmd_dash.analysis.findings.members import listed
 from dmmd_dash.analysis.monitoring.courses import Course
 from dmmd_dash.analysis.monitoring.records import VERDICT
 from dmmd_dash.analysis.monitoring.rules import Rules, for_one_reference
-from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.paths import checked_name, distinct_names
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.errors import InputError, NotFoundError
@@ -16,7 +15,7 @@ from dmmd_dash.examples.weekly import WEEKLY
 from dmmd_dash.jobs.queue import Queue
 from dmmd_dash.serialisation import Schema
 from dmmd_dash.services.alerts import checked_destination
-from dmmd_dash.services.comparisons import ComparisonService
+from dmmd_dash.services.comparisons import OF_EXAMPLES, ComparisonService
 from dmmd_dash.services.imports import IMPORT_KEYS, ImportParameters
 from dmmd_dash.store import Store
 from dmmd_dash.store.batches import Batch, FollowedRecord
@@ -100,7 +99,7 @@ class MonitorService:
         if example != WEEKLY.name:
             raise InputError(f"There is no example “{example}”. The only one is “{WEEKLY.name}”.")
         name = distinct_names([*(monitor.name for monitor in self.newest()), WEEKLY.title])[-1]
-        return self._start(BEGIN, self.create(name, Rules(Settings()), credit=WEEKLY.credit), Origin(example=True))
+        return self._start(BEGIN, self.create(name, Rules(OF_EXAMPLES), credit=WEEKLY.credit), Origin(example=True))
 
     def start_batch(self, monitor: Monitor, origin: Origin) -> Job:
         if origin.name is not None:

@@ -11,6 +11,7 @@ def restrict(server: Flask, script_hashes: Sequence[str]) -> None:
         "script-src": " ".join(["'self'", *script_hashes]),
         "style-src": "'self' 'unsafe-inline'",  # Plotly, Mantine and the bubbles' places.
         "img-src": "'self' data: blob:",
+        "font-src": "'self' data:",
         "object-src": "'none'",
         "base-uri": "'none'",
         "form-action": "'self'",

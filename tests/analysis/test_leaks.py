@@ -145,3 +145,17 @@ def test_one_shape_in_other_colours_is_no_copy(pair):
     assert not any(
         _is_recoloured(other, same) for same in (WAYS["brightened"](other), other.convert("L").convert("RGB"))
     )
+
+
+@pytest.mark.parametrize("dead", ["train", "live"])
+def test_a_dead_camera_is_no_all_clear(tmp_path, dead):
+    for seed, name in enumerate(["train", "live", "spare"]):
+        write_scenes(tmp_path / "all" / name, 30, seed)
+    for i in range(40):
+        shutil.copy(min((tmp_path / "all" / dead).iterdir()), tmp_path / "all" / dead / f"stuck{i}.png")
+    comparison = dmmd.compare(tmp_path / "all", encoder="pixels")
+    (finding,) = comparison.findings
+    assert (finding.title, finding.counts[dead], len(finding.items)) == (f"One picture over and over in {dead}", 41, 41)
+    assert comparison.drifted()
+    assert "no difference found besides the repeats" in str(comparison)
+    comparison.report(tmp_path / "report.html")

@@ -13,12 +13,22 @@ import pytest
 from PIL import Image
 
 import dmmd_dash as dmmd
+from dmmd_dash.analysis.cache import RunCache
+from dmmd_dash.analysis.inputs.assembly import Inputs
+from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
+from dmmd_dash.analysis.vectors.representation import embed_inputs
+from dmmd_dash.data.discovery import discover
 from dmmd_dash.data.images import decode
+from dmmd_dash.data.sources import Source
 from dmmd_dash.encoders import BUILT_IN, find_encoder, resnet18, siglip
 from dmmd_dash.encoders.own_model import _vectors
 from dmmd_dash.encoders.runtime import normalised, preferred_providers
 from dmmd_dash.errors import WeightsError
 from dmmd_dash.examples import EXAMPLES
+from dmmd_dash.examples.vectors import shipped_vectors
+from dmmd_dash.examples.weekly import weeks
+from dmmd_dash.progress import silent
+from dmmd_dash.services.comparisons import OF_EXAMPLES
 
 REFERENCE = np.load(Path(__file__).with_name("reference.npz"))
 
@@ -166,4 +176,18 @@ def test_resnet18_in_int8_is_near_pytorch_whatever_else_is_in_the_batch(size):
 
 def test_the_shipped_calibration_never_changes():
     ranges = json.loads(resnet18.RANGES.read_bytes())
-    assert (len(ranges), np.abs(list(ranges.values())).sum()) == (28, pytest.approx(766.7))
+    assert (len(ranges), np.abs(list(ranges.values())).sum()) == (28, pytest.approx(637.74))
+
+
+def test_the_examples_shipped_vectors_are_the_encoders_and_spare_its_download(store, tmp_path, monkeypatch):
+    key, shipped = shipped_vectors()
+    week = list(weeks())[3]
+    encoding = choose_encoding([week], resnet18.ENCODER, False, "int8")
+    (week,) = embed([week], resnet18.ENCODER, encoding, RunCache(), silent)
+    assert encoding.cache_key == key
+    np.testing.assert_allclose([shipped[digest] for digest in week.pictures()], week.rows, atol=0.02)
+    monkeypatch.setenv("DMMD_WEIGHTS_DIR", str(tmp_path))
+    for example in EXAMPLES.values():
+        inputs = Inputs(discover(Source(example.archive).files()))
+        store.cache.keep_vectors(key, shipped)
+        assert embed_inputs(inputs, OF_EXAMPLES, store.cache, silent).representation.encoding == encoding

@@ -16,6 +16,7 @@ from dmmd_dash.analysis.findings.evidence import ranked_pairs
 from dmmd_dash.analysis.findings.finding import LABEL, Claim
 from dmmd_dash.analysis.findings.groups import Rejection, group_claims, is_explained
 from dmmd_dash.analysis.findings.overall import MOST_OVERALL, overall_claim
+from dmmd_dash.analysis.findings.repeats import with_repeats
 from dmmd_dash.analysis.findings.sentences import ranked_findings
 from dmmd_dash.analysis.findings.within import told_by_class
 from dmmd_dash.analysis.item_table import ItemTable
@@ -71,7 +72,9 @@ def with_findings(
     findings, members = ranked_findings(claims, survey.datasets, settings)
     sought = {"leak": survey.images, "conflict": survey.images and labels.values, "shortcut": plan.shortcuts_share}
     audited = [kind for kind in get_args(Audit) if sought[kind]]
-    return replace(result, pairs=pairs, findings=findings, audited=audited), replace(items, members=members)
+    return with_repeats(
+        replace(result, pairs=pairs, findings=findings, audited=audited), replace(items, members=members)
+    )
 
 
 def _rejections(

@@ -77,6 +77,11 @@ class Finding:
         return self.kind in OF_CONTENT and self.a != self.b
 
     @property
+    def is_repeat(self) -> bool:
+        """Whether it tells of one picture over and over, which the tests count once."""
+        return self.is_drift and self.p_adjusted is None
+
+    @property
     def detail(self) -> str:
         """The rest of `text`, after the title."""
         return self.text.removeprefix(f"{self.title}: ")

@@ -14,7 +14,6 @@ from dmmd_dash.analysis.monitoring.columns import as_batch
 from dmmd_dash.analysis.monitoring.following import Match, matched
 from dmmd_dash.analysis.monitoring.recognition import Items
 from dmmd_dash.analysis.monitoring.records import Count, Excuse, Followed, Sighting, Verdict
-from dmmd_dash.analysis.monitoring.repeats import with_repeats
 from dmmd_dash.analysis.monitoring.rules import Rules
 from dmmd_dash.analysis.monitoring.shares import changed_share
 from dmmd_dash.analysis.pipeline import Analysis, score
@@ -56,7 +55,7 @@ def judged(batch: Inputs, past: Past, rules: Rules, cache: Cache, progress: Prog
     usual, like = past.latest.items.datasets[0], past.latest.result.method.representation
     batch = replace(batch, datasets=[own := as_batch(batch.datasets[0], usual, like, rules.settings)])
     analysis = score(*beside_reference(batch, past.latest, rules.level(pooled=False), rules.settings), cache, progress)
-    check_was_tested(result := (analysis := with_repeats(analysis)).result)
+    check_was_tested(result := analysis.result)
     (pair,), families, follower = result.pairs, analysis.items.near_copies, _Follower(past, rules, cache, analysis)
     sightings, pooled = follower.sightings(analysis, slow=False), None
     if past.quiet and all(sighting.excuse for sighting in sightings):

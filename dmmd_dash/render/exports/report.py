@@ -2,6 +2,7 @@
 
 import re
 import time
+from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -54,12 +55,18 @@ def report(
         day=time.strftime("%Y-%m-%d"),
         sections=sections,
         pictures=dict(zip(wanted, inline, strict=True)),
-        styles=Markup(
-            "\n".join(
-                (ASSETS / name).read_text("utf-8") for name in ("base.css", "views.css", "model.css", "findings.css")
-            )
-        ),
+        styles=Markup(_styles()),
         plotly=Markup(get_plotlyjs() if has_charts else ""),
+    )
+
+
+def _styles() -> str:
+    """Return the dashboard's styles, with the fonts in them."""
+    sheets = ((ASSETS / name).read_text("utf-8") for name in ("base.css", "views.css", "model.css", "findings.css"))
+    return re.sub(
+        r"fonts/[\w-]+\.woff2",
+        lambda font: f"data:font/woff2;base64,{b64encode((ASSETS / font[0]).read_bytes()).decode()}",
+        "\n".join(sheets),
     )
 
 

@@ -46,7 +46,7 @@ def verdicts(result: Result) -> Iterator[str]:
     if not pairs and not result.findings and (audit := nothing_found(result)):
         yield audit
     is_found = any(pair.differs or (pair.within and pair.within.differs) for pair in pairs)
-    if not is_found and any(finding.is_drift for finding in result.findings):
+    if not is_found and any(finding.is_drift and not finding.is_repeat for finding in result.findings):
         yield "No two datasets differ clearly by themselves, but taken together they show a change."
         return
     if len(pairs) > _SHOWN:
@@ -83,6 +83,7 @@ def _verdict(result: Result, pair: Pair) -> str:
         return f"{names} differ ({numbers})."
     kinds = {finding.kind for finding in result.findings if {finding.a, finding.b} == {pair.a, pair.b}}
     where = " in the items themselves" if kinds & {"label", "metadata"} else " in what they show" * ("leak" in kinds)
+    where = " besides the repeats" if any(finding.is_repeat for finding in result.findings) else where
     where = " as a whole" if pair.within and pair.within.differs else where
     missed = "" if pair.least_group else f" An MMD² below {figure(pair.detectable or 0)} could be missed."
     return f"{names}: no difference found{where} ({numbers}).{missed}"
