@@ -1,9 +1,11 @@
-"""Rebuild the archives in dmmd_dash/examples. Needs npm, and Debian's dataset-fashion-mnist."""
+"""Rebuild the archives in dmmd_dash/examples, or those named. Needs npm, and Debian's dataset-fashion-mnist."""
 
 import gzip
 import io
 import json
+import re
 import subprocess
+import sys
 import tarfile
 import tempfile
 import zipfile
@@ -11,8 +13,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFilter, ImageOps
 
+from dmmd_dash.data.images import decode
 from dmmd_dash.examples import EXAMPLES
 
 EMOJI_PACKAGE = "emoji-datasource-twitter@16.0.0"
@@ -53,6 +56,29 @@ def fashion() -> Iterator[tuple[str, bytes]]:
                 yield f"{dataset}/{name}/{i:03}.png", encoded(Image.fromarray(image), "PNG", optimize=True)
 
 
+def stickers() -> Iterator[tuple[str, bytes]]:
+    """Draw two sets of emoji. The second gets flags, blurred images, and mirrored copies from the first."""
+    with zipfile.ZipFile(EXAMPLES["emoji"].archive) as archive:
+        drawn = {name: archive.read(name) for name in np.random.default_rng(0).permutation(archive.namelist()).tolist()}
+    images = {name: decode(content, 64) for name, content in drawn.items()}
+    flags = [image for name, image in images.items() if "_flag-" in name]
+    others: list[Image.Image] = []
+    seen = np.empty((0, 256))
+    for name, image in images.items():  # Many emoji are variants of another, which would be leaks of their own.
+        small = np.asarray(image.convert("L").resize((16, 16)), float)
+        ways = np.array([small.ravel(), small[:, ::-1].ravel()]) - small.mean()
+        ways /= np.linalg.norm(ways[0])
+        if "flag-" not in name and not re.search(r"_(..|flag_.*)\.webp", name) and not (seen @ ways.T > 0.9).any():
+            others.append(image)
+            seen = np.vstack([seen, ways[0]])
+    training, usual, blurred = others[:400], others[400:613], others[613:643]
+    live = [*usual, *flags[:45], *(image.filter(ImageFilter.GaussianBlur(1.6)) for image in blurred)]
+    live += map(ImageOps.mirror, training[:12])
+    live = [live[i] for i in np.random.default_rng(0).permutation(len(live))]
+    for dataset, own in (("training", training), ("live", live)):
+        yield from ((f"{dataset}/{i:03}.webp", encoded(image, "WEBP", quality=85)) for i, image in enumerate(own))
+
+
 def idx_values(name: str, header: int) -> np.ndarray:
     return np.frombuffer(gzip.decompress((FASHION / name).read_bytes()), np.uint8, offset=header)
 
@@ -63,7 +89,8 @@ def encoded(image: Image.Image, kind: str, **options: object) -> bytes:
 
 
 if __name__ == "__main__":
-    for name, files in {"emoji": emoji(), "fashion": fashion()}.items():
+    for name in sys.argv[1:] or ("emoji", "fashion", "stickers"):
+        files = {"emoji": emoji, "fashion": fashion, "stickers": stickers}[name]()
         with zipfile.ZipFile(EXAMPLES[name].archive, "w") as archive:
             for path, content in sorted(files):
                 archive.writestr(zipfile.ZipInfo(path), content)  # Undated, so that a rebuild is identical.

@@ -24,14 +24,23 @@ class Example:
         return Path(__file__).with_name(f"{self.source or self.name}.zip")
 
 
+_TWEMOJI = "Twemoji graphics by Twitter, Inc. and other contributors, CC BY 4.0; converted to WebP."
 EXAMPLES = {
     example.name: example
     for example in (
         Example(
+            "stickers",
+            "Stickers: what changed in production?",
+            "Start here. Three changes were planted among 300 live images. See them found.",
+            f"{_TWEMOJI} The sets are constructed: flags were added, and some images were blurred or mirrored.",
+            ("training", "live"),
+            tuple(f"live/{number:03}.webp" for number in range(5)),
+        ),
+        Example(
             "emoji",
             "Emoji, year by year",
             "What kinds of emoji were added in each year from 2010 to 2024?",
-            "Twemoji graphics by Twitter, Inc. and other contributors, CC BY 4.0; converted to WebP.",
+            _TWEMOJI,
             ("2010", *map(str, range(2014, 2025))),
             (
                 "2010/2010_grin.webp",

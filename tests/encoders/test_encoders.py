@@ -78,7 +78,7 @@ def test_a_download_tells_its_size_and_how_far_it_is(tmp_path, monkeypatch):
 
 @pytest.fixture
 def offline(monkeypatch):
-    path = resnet18._WEIGHTS._download()
+    path = resnet18.WEIGHTS._download()
 
     def refuse(*arguments, **options):
         raise ConnectionError("Check your connection.") from OSError("certificate verify failed")

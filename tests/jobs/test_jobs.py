@@ -1,11 +1,14 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.progress import silent
+from dmmd_dash.services.running import perform
 from dmmd_dash.services.workspace import Workspace
 from tests.helpers import as_stored, has_reader, upload, wait_for, work_off, worker
 
@@ -62,13 +65,14 @@ def test_a_failure_gives_its_reason_and_can_be_retried(store, decades, tmp_path,
 def test_in_the_emoji_example_flags_peak_in_2015_and_professions_in_2016(store):
     id_ = Workspace(store).comparisons.start_example("emoji")
     work_off(store)
-    result = store.results.load(id_)
+    result, items = store.results.load(id_), store.results.analysis(id_).items
+    paths = [path for dataset in items.datasets for path in dataset.paths()]
 
     def peak(*words):
-        chosen = [i for i, each in enumerate(result.exemplars) if any(word in each.path for word in words)]
-        assert chosen
-        return result.names[result.weights[:, chosen].sum(axis=1).argmax()]
+        nearest = items.nearest[[any(word in path for word in words) for path in paths]]
+        return result.names[result.weights[:, np.bincount(nearest).argmax()].argmax()]
 
+    assert (result.findings[0].kind, result.findings[0].more_in) == ("group", "2015")  # Flags are not “blocky”.
     assert peak("_flag-") == "2015"
     assert peak("_male-", "_female-") == "2016"
 
@@ -87,3 +91,16 @@ def test_a_job_that_many_request_at_once_is_made_once(store, finished):
 
     with ThreadPoolExecutor(8) as pool:
         assert len(set(pool.map(request, range(16)))) == 1
+
+
+@pytest.mark.only_on("sqlite")
+def test_the_first_example_finds_what_was_planted_with_no_download(store, tmp_path, monkeypatch):
+    monkeypatch.setenv("DMMD_WEIGHTS_DIR", str(tmp_path))
+    id_ = Workspace(store).comparisons.start_example("stickers")
+    perform(store, job := store.jobs.claim(store.jobs.latest(id_, "compare").id), silent)
+    store.jobs.finish(job)
+    found = {own.kind: own for own in reversed(dmmd.open(id_).findings)}
+    assert {kind: own.counts["live"] for kind, own in found.items()} == pytest.approx(
+        {"group": 45, "quality": 30, "leak": 12}, abs=5
+    )
+    assert found["quality"].title == "Blurry images, new in live"

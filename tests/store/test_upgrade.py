@@ -10,7 +10,7 @@ import sys
 import pytest
 
 import dmmd_dash as dmmd
-from dmmd_dash.analysis.vectors import embedding
+from dmmd_dash.analysis.vectors import looking
 from dmmd_dash.store import Store
 from dmmd_dash.store.formats import FORMAT
 from tests.helpers import unpacked_release
@@ -66,7 +66,7 @@ def test_a_damaged_result_is_left_as_it_is_and_stops_no_other(release, tmp_path,
 
 
 def test_cached_vectors_and_finished_tasks_are_found_again(release, monkeypatch):
-    monkeypatch.setattr(embedding, "_embed_batch", None)
+    monkeypatch.setattr(looking, "_look", None)
     assert dmmd.compare(release.inputs / "shop", encoder="pixels").drifted()
     images = dmmd.open(release.comparisons["images"]["id"])
     done = len(images.runs)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dmmd_dash.analysis.contrasts import Contrast, in_precedence
+from dmmd_dash.analysis.contrasts import Contrast, in_precedence, in_time_order
 from dmmd_dash.analysis.findings.finding import Claim, Finding
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Result
@@ -90,8 +90,10 @@ def _leak(result: Result, items: ItemTable, family: Array, contrast: Contrast) -
     how = {0: f", {altered}", count: f", as the very same file{'s' * (count > 1)}"}.get(
         exact, f": {exact:,} as the very same file, and {count - exact:,} {altered}"
     )
-    where, is_generated = listed([names[t] for t in contrast.a]), names[b] in result.settings.generated
-    outcome = "Copies make a generator" if is_generated else "Trained on one and tested on the other, a model will"
+    where = listed([names[t] for t in contrast.a]) if contrast.is_pair else "other datasets"
+    is_generated, is_timeline = names[b] in result.settings.generated, len(in_time_order(result.datasets)) > 2
+    culprit = "Copies make a generator" if is_generated else "Trained on one and tested on the other, a model will"
+    outcome = "" if is_timeline else f" {culprit} look better than it is."
     return Claim(
         kind="leak",
         members=members,
@@ -99,8 +101,9 @@ def _leak(result: Result, items: ItemTable, family: Array, contrast: Contrast) -
         p_adjusted=None,
         topic=f"Copied by {names[b]} from {where}" if is_generated else f"Copies from {where} in {names[b]}",
         statement=f"{count:,} of its {len(own):,} {plural_of(result.noun)} ({percent(share)}) "
-        f"{'is' if count == 1 else 'are'} also in {where}{how * result.has_images}. {outcome} look better than it is.",
-        importance=_importance(share),
+        f"{'is' if count == 1 else 'are'} also in {where}{how * result.has_images}.{outcome}",
+        # Along a timeline copies are seldom a leak into a test set. And one copy is little, however small its dataset.
+        importance=_importance(count / max(len(own), 100)) / (3 if is_timeline else 1),
     )
 
 

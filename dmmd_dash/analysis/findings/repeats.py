@@ -16,8 +16,11 @@ _LEAST, _FACTOR = 10, 3
 _SAME = 0.9
 
 
-def with_repeats(result: Result, items: ItemTable) -> tuple[Result, ItemTable]:
-    """Add a finding for each dataset that repeats a picture far more often than the baseline repeats any."""
+def with_repeats(result: Result, items: ItemTable, least_share: float = 1 / 3) -> tuple[Result, ItemTable]:
+    """Add a finding for each dataset that repeats a picture far more often than the baseline repeats any.
+
+    A burst below `least_share` of its dataset is left to the note on duplicates.
+    """
     if not result.has_images or items.near_copies is None:
         return result, items
     families, usual = np.unique(items.near_copies, return_inverse=True)[1], result.reference
@@ -29,7 +32,8 @@ def with_repeats(result: Result, items: ItemTable) -> tuple[Result, ItemTable]:
     found = []
     # Unless it was chosen as the reference, the baseline may as well be the one at fault.
     for t, against in [*((t, usual) for t in others), *((usual, t) for t in others[: not result.settings.reference])]:
-        if (top := _outstanding(sizes(t), sizes(against), result.settings.alpha / len(others))) >= 0:
+        top = _outstanding(sizes(t), sizes(against), result.settings.alpha / len(others))
+        if top >= 0 and sizes(t)[top] >= least_share * result.datasets[t].size:
             counts = [int(sizes(each)[top]) for each in range(len(result.datasets))]
             found.append(
                 (_finding(result, counts, t, against), np.flatnonzero(families[: items.starts[len(counts)]] == top))

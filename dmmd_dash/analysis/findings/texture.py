@@ -55,8 +55,14 @@ def blockiness(planes: Array) -> float:
     found = []
     for light in (planes[0, ::2], planes[0].T[::2]):
         jumps = np.log(np.abs(_across(light)) + 0.5).mean(axis=0)
-        found.append(jumps[_BLOCK - 1 :: _BLOCK].mean() - jumps.mean())
+        found.append(_median(jumps[_BLOCK - 1 :: _BLOCK]) - _median(jumps))  # A straight edge may lie on one border.
     return float(np.mean(found))
+
+
+def _median(values: Array) -> float:
+    """On so few values, `np.median` takes ten times as long."""
+    ordered = np.sort(values)
+    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
 
 
 def _across(planes: Array) -> Array:
