@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import fields
+from pathlib import Path
 
 import pyarrow.orc
 import pytest
@@ -11,7 +12,7 @@ import pytest
 from dmmd_dash import config
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.cli import main
-from tests.helpers import ROOT, blocks, write_discs
+from tests.helpers import ROOT, blocks, write_discs, write_people, write_scenes
 
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 
@@ -96,3 +97,16 @@ def test_links_lead_somewhere(page):
         file = page.parent / target if target else page
         assert file.exists(), target
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in file.read_text("utf-8").lower(), anchor
+
+
+@pytest.mark.parametrize(("page", "statuses"), [("compare", [0, 0, 0]), ("audit", [1]), ("share", [0])])
+def test_the_commands_of_each_task_run(page, statuses, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed, name in enumerate(("train", "live")):
+        write_scenes(tmp_path / "photos" / name, 12, seed)
+        write_people(tmp_path / ("before.csv", "after.csv")[seed], seed)
+    shutil.copy(min(Path("photos/train").iterdir()), "photos/live/leaked.png")
+    rows = (f"{file.as_posix()},{1980 + i}\n" for i, file in enumerate(Path("photos").glob("*/*")))
+    Path("photos.csv").write_text("file,year\n" + "".join(rows))
+    commands = [line for block in blocks(f"docs/{page}.md", "sh") for line in block.splitlines()]
+    assert [main(shlex.split(command)[1:]) for command in commands] == statuses

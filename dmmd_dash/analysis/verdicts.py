@@ -24,9 +24,9 @@ _MOST_PERMUTATIONS = 99_999
 # Rows tested in all pairs together, and per side at the least. Past that, time would grow faster than certainty.
 _ROW_BUDGET, ROWS_PER_SIDE = 1_000_000, 3_000
 _SCAN_BUDGET, _ROWS_PER_SCAN = 200_000, 4_000
-_MANY_TESTS = 100
+_FEW_TESTS, _MANY_TESTS = 6, 100
 _HASTY_BELOW, _FEW_HITS = 0.01, 3.5
-_TEST_VERSION = 5
+_TEST_VERSION = 6
 """Part of the key of remembered p-values: raise it when the verdict test changes."""
 
 
@@ -73,14 +73,15 @@ class ContrastTest:
         permutations, used_a, used_b, *least = map(int, counts)
         return Verdict(p_value, permutations, (used_a, used_b), (least[0], least[1]) if least else None)
 
-    def scan(self) -> Scan:
+    def scan(self, enough: float = 0) -> Scan:
         """Return the combined test with its windows. It is run again unless it was kept, and comes out the same."""
         if self._kept_scan:
             return self._kept_scan
         run = Run(self.samples[0], self.samples[1], self.permutations, np.random.default_rng(self._settings.seed))
         rows = int(np.clip(_SCAN_BUDGET // self._family, _ROWS_PER_SCAN, MOST_ROWS))
         units = LEAST_MOVED if self._family <= _MANY_TESTS else LEAST_MOVED // 3  # A little power for much time.
-        return scan(run, self._survey.views, self._matched[1], rows, hasty=self.level < _HASTY_BELOW, least_units=units)
+        views, hasty = self._survey.views, self.level < _HASTY_BELOW
+        return scan(run, views, self._matched[1], rows, hasty=hasty, least_units=units, enough=enough)
 
     def remembered(self, about: str, compute: Callable[[], list[float]]) -> list[float]:
         """Cache numbers that depend on this test, and on nothing else but what `about` says."""
@@ -91,17 +92,12 @@ class ContrastTest:
             x, y = self.samples
             outcome = run_test(self._settings.test, x, y, self._settings.seed, self.permutations)
             return [outcome.p_value, len(outcome.null), *outcome.rows_used]
-        found = self.scan()
-        # Groups are sought in the scans that reject, but many would fill the memory.
-        self._kept_scan = (
-            found if self._family <= 3 or (self._family <= 8 and found.outcome.p_value <= self.level) else None
-        )
-        return [
-            found.outcome.p_value,
-            len(found.outcome.null),
-            *found.outcome.rows_used,
-            *found.least_group(self.level),
-        ]
+        # Groups are sought in a few of the scans that reject. Where there are many, none is kept or need be whole.
+        found = self.scan(self.level if self._family > _FEW_TESTS else 0)
+        if self._family <= _FEW_TESTS and found.outcome.p_value <= self._settings.alpha:
+            self._kept_scan = found
+        least = found.least_group(self.level) if found.views else ()
+        return [found.outcome.p_value, len(found.outcome.null), *found.outcome.rows_used, *least]
 
     @cached_property
     def _matched(self) -> tuple[DisjointSamples, Indices]:

@@ -131,3 +131,17 @@ def test_rows_that_are_equal_by_chance_are_no_family():
     rng = np.random.default_rng(0)
     datasets = [np.column_stack([rng.integers(50, size=150) / 15, np.eye(3)[rng.integers(3, size=150)]]) for _ in "ab"]
     assert len(np.unique(families_of_rows(datasets, rng))) == 300
+
+
+def test_a_scan_that_mmd_settles_gives_a_bound_on_the_whole_tests_p_value():
+    settled = 0
+    for seed in range(20):
+        rows = np.random.default_rng(seed).normal(size=(120, 5))
+        rows[60:] += 0.4
+        views = [View(name, [of_vectors(rows.__getitem__)]) for name in ("content", "other")]
+        x, y = Sample.of(rows[:60]), Sample.of(rows[60:])
+        whole, short = (scan(Run(x, y, 199, np.random.default_rng(seed)), views, enough=own) for own in (0, 0.05))
+        assert whole.outcome.p_value <= short.outcome.p_value + 1e-12
+        assert short.outcome.p_value <= 0.05 if not short.views else short.outcome.p_value == whole.outcome.p_value
+        settled += not short.views
+    assert 5 <= settled < 20

@@ -85,10 +85,10 @@ def _rejections(
     for cut in plan.cuts:
         test = ContrastTest(survey, cut, alpha * plan.cuts_share, len(plan.cuts), cache)
         if test.can_reject and (p_value := test.run().p_value) <= test.level:
-            found.append(Rejection(test, p_value * alpha / test.level))
+            found.append(Rejection(test, p_value * alpha / test.level, p_value=p_value))
     pairs = [(result.pair(*test.contrast.a, *test.contrast.b), test) for test in pair_tests]
     pairs.sort(key=lambda tested: -tested[0].mmd2 / (tested[0].noise or 1))
-    return found + [Rejection(test, pair.p_adjusted or 1) for pair, test in pairs if pair.differs]
+    return found + [Rejection(test, pair.p_adjusted or 1, p_value=pair.p_value) for pair, test in pairs if pair.differs]
 
 
 def _content_claims(

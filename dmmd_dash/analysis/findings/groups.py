@@ -38,6 +38,8 @@ class Rejection:
     p_adjusted: float
     among: Among | None = None
     """The class that was tested, if only one."""
+    p_value: float | None = None
+    """The one that was adjusted, if it may not be that of the whole scan."""
 
 
 def group_claims(survey: Survey, rejections: Sequence[Rejection], progress: Progress) -> list[Claim]:
@@ -71,7 +73,7 @@ class _Found(NamedTuple):
 def _search(survey: Survey, rejection: Rejection) -> list[_Found]:
     scan, contrast, among = rejection.test.scan(), rejection.test.contrast, rejection.among
     is_later = contrast.singles_one_out or baseline(survey.datasets, survey.settings) not in contrast.b
-    factor = rejection.p_adjusted / scan.outcome.p_value
+    factor = rejection.p_adjusted / (rejection.p_value or scan.outcome.p_value)
     # What the pooled rest has more of is a blend, and is better found from the side of the dataset that has it.
     found = groups(scan, survey.settings.alpha / factor, only_in_y=contrast.singles_one_out, y_is_later=is_later)
     everything = among.numbers if among else np.arange(len(survey.owners))

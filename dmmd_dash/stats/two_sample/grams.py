@@ -13,8 +13,10 @@ from dmmd_dash.stats.two_sample.samples import PooledSample
 
 _TILE_ROWS = 512
 _FREQUENCIES = 1024
-# Below exp(-600), products turn subnormal and many times slower.
-_SMALLEST_EXPONENT = -600
+# Below this, by the bytes of a number, products turn subnormal and many times slower.
+_SMALLEST_EXPONENT = {8: -600, 4: -80}
+_WIDE, _TAME = 64, 40
+"""From this many features, single precision saves time; and up to this squared norm, it is good to 1e-5."""
 
 BIN_SCALES = (1, 4, 1 / 4)
 """The Gaussians that `bin_features` stands in for. The median's comes first."""
@@ -36,7 +38,7 @@ def doubly_centred(matrix: Array) -> Array:
 def exponential_kernels(distances: Array, scales: Sequence[float]) -> Iterator[Array]:
     """Yield exp(−distances/scale) for each scale."""
     for scale in scales:
-        exponents = np.maximum(distances / -scale, _SMALLEST_EXPONENT)
+        exponents = np.maximum(distances / -scale, _SMALLEST_EXPONENT[distances.itemsize])
         yield np.exp(exponents, out=exponents)
 
 
@@ -63,6 +65,8 @@ def bin_sums(pool: PooledSample) -> Grams:
     """Sum the Gaussians of `BIN_SCALES` over each pair of bins exactly, in time quadratic in the rows."""
     rows, parts = pool.standardised(slice(None)), list(slices(len(pool), _TILE_ROWS))
     pairs = [(i, j) for first, i in enumerate(parts) for j in parts[first:]]
+    if rows.shape[1] >= _WIDE and np.einsum("ij,ij->i", rows, rows).max() <= _TAME:
+        rows = rows.astype(np.float32)
 
     def summed(pair: tuple[slice, slice]) -> Array:
         row_starts, column_starts = (unit_starts(pool.unit[part]) for part in pair)

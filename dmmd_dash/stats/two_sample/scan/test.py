@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -89,11 +90,12 @@ def scan(
     *,
     hasty: bool = False,
     least_units: int = LEAST_MOVED,
+    enough: float = 0,
 ) -> Scan:
     """Run the combined test. `numbers` are those that the views know the rows of x's array by, and then y's.
 
     If `hasty`, it stops after a few relabellings where these show that it will not reject. That only lowers the
-    chance of a false alarm.
+    chance of a false alarm. If MMD alone shows the p-value to be at most `enough`, that bound is returned, and no view.
     """
     # The more relabellings there are, the fewer units each may move.
     units = int(np.clip(ROWS_PERMUTED * 999 // run.permutations, least_units, ROWS_PERMUTED))
@@ -103,21 +105,28 @@ def scan(
     # In random order, so that ties between neighbours cannot favour a sample.
     chosen = run.rng.permutation(len(pool))[:most_rows]
     scanned, unit = pool.stacked[chosen] if numbers is None else numbers[pool.stacked[chosen]], pool.unit[chosen]
-    looked_at = [found for view in views if (found := _look(view, scanned, run.rng)).windows.shape[0]]
+    content, later_rng = _look(views[0], scanned, run.rng), run.rng.spawn(1)[0]
 
-    def tested(permutations: int) -> Scan:
+    @cache
+    def looked_at() -> list[Scanned]:
+        return [content, *(found for view in views[1:] if (found := _look(view, scanned, later_rng)).windows.shape[0])]
+
+    def tested(permutations: int, enough: float) -> Scan:
         in_x = relabellings(pool.sample_of_unit == 0, permutations, run.rng)
         mmd2 = unbiased_mmd2(sums(grams, in_x, run.progress), pool.unit_sizes, in_x)
-        broad = np.max([across_scales(mmd2), *_mean_shifts(looked_at[0], unit, in_x)], axis=0)
-        statistics = np.array([broad, *(_statistics(view, unit, in_x) for view in looked_at)])
+        broad = np.max([across_scales(mmd2), *_mean_shifts(content, unit, in_x)], axis=0)
+        # The shares add up to 1, so no view could raise the p-value above this.
+        if (bound := (alone := Outcome.of(broad, mmd2[0, 0], pool)).p_value / _MMD_SHARE) <= enough:
+            return Scan(replace(alone, p_value=bound), scanned, ~in_x[unit, 0], unit, [], broad[None])
+        statistics = np.array([broad, *(_statistics(view, unit, in_x) for view in looked_at())])
         rarities = np.array([np.searchsorted(np.sort(-row), -row, "right") for row in statistics]) / (1 + permutations)
-        outcome = Outcome.of(-(rarities / _shares(len(looked_at))[:, None]).min(axis=0), mmd2[0, 0], pool)
-        return Scan(outcome, scanned, ~in_x[unit, 0], unit, looked_at, statistics)
+        outcome = Outcome.of(-(rarities / _shares(len(looked_at()))[:, None]).min(axis=0), mmd2[0, 0], pool)
+        return Scan(outcome, scanned, ~in_x[unit, 0], unit, looked_at(), statistics)
 
     for permutations, hopeless in _FIRST_LOOKS if hasty else ():
-        if 7 * permutations < run.permutations and (first := tested(permutations)).outcome.p_value > hopeless:
+        if 7 * permutations < run.permutations and (first := tested(permutations, hopeless)).outcome.p_value > hopeless:
             return first
-    return tested(run.permutations)
+    return tested(run.permutations, enough)
 
 
 class Ratios:
