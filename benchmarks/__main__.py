@@ -30,6 +30,7 @@ NAMES = [
     "fairness",
     "uploads",
     "views",
+    "pages",
     "kills",
     "cluster",
     "first_look",

@@ -13,9 +13,9 @@ from PIL import Image
 import dmmd_dash as dmmd
 from benchmarks.measuring import Figure, in_new_process, timed
 from dmmd_dash.analysis.cache import RunCache
-from dmmd_dash.analysis.findings.properties import image_properties
 from dmmd_dash.analysis.inputs.assembly import assemble
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.analysis.vectors.properties import image_properties
 from dmmd_dash.analysis.vectors.representation import embed_inputs
 from dmmd_dash.progress import silent
 from dmmd_dash.services.reading import Reader

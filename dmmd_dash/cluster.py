@@ -18,7 +18,7 @@ from dmmd_dash.version import VERSION
 Task = TypeVar("Task")
 Value = TypeVar("Value")
 
-_DECIDING = ("numpy", "onnxruntime", "pillow")
+_DECIDING = ("numpy", "onnxruntime", "pillow", "pillow-heif")
 """The packages whose version may change a vector."""
 _AHEAD, _BYTES_AHEAD = 3, 500_000_000
 """Parcels on their way for each of the workers' threads, and the most that they may weigh together."""
@@ -94,7 +94,7 @@ def _threads(client: Any) -> int:
     from distributed.comm.core import CommClosedError
 
     try:
-        return sum(client.nthreads().values())
+        return sum(client.sync(client.scheduler.ncores_running).values())  # Not of those that pause for memory.
     except (OSError, AttributeError) as error:  # A client that is reconnecting has no scheduler to ask.
         raise CommClosedError from error
 
@@ -110,7 +110,7 @@ def _awaited(client: Any, future: Any) -> list[Any]:
                 raise
         if _threads(client):
             seen = time.monotonic()
-    raise ClusterError(f"The Dask scheduler at {_scheduler.get()} has no workers. {_KEPT} Start some, and try again.")
+    raise ClusterError(f"The Dask scheduler at {_scheduler.get()} has no workers, or none with memory left. {_KEPT}")
 
 
 @cache

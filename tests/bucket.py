@@ -10,7 +10,7 @@ import numpy as np
 from moto.server import DomainDispatcherApplication, create_backend_app
 from werkzeug.serving import make_server
 
-from dmmd_dash.data import downloads
+from dmmd_dash.data import files
 from tests.helpers import disc
 
 
@@ -47,7 +47,7 @@ def served_bucket(monkeypatch):
     ).items():
         monkeypatch.setenv(f"AWS_{name}", value)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    monkeypatch.setattr(downloads, "_PAUSES", (0, 0))
+    monkeypatch.setattr(files, "_PAUSES", (0, 0))
     fsspec.get_filesystem_class("s3").clear_instance_cache()
     made.client, rng = boto3.Session().client("s3"), np.random.default_rng(0)
     made.client.create_bucket(Bucket=made.name)

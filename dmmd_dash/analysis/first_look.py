@@ -18,7 +18,8 @@ from dmmd_dash.analysis.summary import describe_datasets, describe_exemplars
 from dmmd_dash.analysis.vectors.embedding import looks
 from dmmd_dash.analysis.vectors.representation import embed_inputs, encoding_for
 from dmmd_dash.data.datasets import Contents, Dataset
-from dmmd_dash.encoders import find_encoder
+from dmmd_dash.encoders import Encoder, find_encoder
+from dmmd_dash.encoders.base import Encoding
 from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.rows import sample
 
@@ -39,7 +40,8 @@ def first_look(
     drawn = [own.take(rng.permutation(sample(own.size, ITEMS // len(shown), rng))) for own in shown]
     plain = Settings(columns=settings.columns, group_by=settings.group_by, seed=settings.seed)
     if all(own.has_images and own.vectors is None for own in drawn):
-        data, representation = Inputs(_embedded_in_time(drawn, settings, like, cache, progress)), Representation()
+        encoding = encoding_for(filled, encoder := find_encoder(settings.encoder), settings, like)
+        data, representation = Inputs(_embedded_in_time(drawn, encoder, encoding, cache, progress)), Representation()
     else:
         data = embed_inputs(Inputs(drawn), plain, cache, silent)
         representation = data.representation
@@ -61,11 +63,10 @@ def first_look(
 
 
 def _embedded_in_time(
-    datasets: Sequence[Dataset], settings: Settings, like: Representation | None, cache: Cache, progress: Progress
+    datasets: Sequence[Dataset], encoder: Encoder, encoding: Encoding, cache: Cache, progress: Progress
 ) -> list[Dataset]:
     """Embed the datasets' images in turn for a few seconds, and keep those that were reached."""
-    deadline, encoder = time.monotonic() + _SECONDS, find_encoder(settings.encoder)
-    encoding, pictures = encoding_for(datasets, encoder, settings, like), [own.pictures() for own in datasets]
+    deadline, pictures = time.monotonic() + _SECONDS, [own.pictures() for own in datasets]
     in_turn = list(dict.fromkeys(picture for turn in zip_longest(*pictures) for picture in turn if picture))
     known = cache.vectors(encoding.cache_key, in_turn)
     missing = [picture for picture in in_turn if picture not in known]

@@ -67,7 +67,9 @@ class PairTests:
 
         def tested(test: ContrastTest) -> Pair:
             pair = known.get((self._names[test.contrast.a[0]], self._names[test.contrast.b[0]]))
-            if pair is None or test.needs_more_than(pair.p_value or 1, pair.permutations):
+            # A scan that was settled early gave only a bound, which may not do for a stricter level.
+            is_bound = pair and pair.differs and not pair.least_group and self._settings.test == "scan"
+            if pair is None or test.needs_more_than(pair.p_value or 1, pair.permutations, bool(is_bound)):
                 return self._tested(test)
             return replace(pair, p_adjusted=None, differs=False, confirmed=[], mmd2_before=None, within=None)
 

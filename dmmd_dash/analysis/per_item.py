@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from dmmd_dash.analysis.findings.properties import PROPERTIES
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.novelty import novelty_of
 from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.vectors.properties import PROPERTIES
 from dmmd_dash.data.datasets import stacked_columns, stacked_items
 from dmmd_dash.data.paths import distinct_names
 from dmmd_dash.data.tables.arrays import TEXT, text_array

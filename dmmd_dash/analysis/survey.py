@@ -11,11 +11,11 @@ from dmmd_dash.analysis.contrasts import baseline
 from dmmd_dash.analysis.copies.counts import Duplicates, count_duplicates
 from dmmd_dash.analysis.copies.search import originals
 from dmmd_dash.analysis.findings.frames import frames
-from dmmd_dash.analysis.findings.properties import PROPERTIES, ImageProperties, image_properties
 from dmmd_dash.analysis.result import Feature, Representation
 from dmmd_dash.analysis.sampling import EligibleRows
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors.features import category_codes
+from dmmd_dash.analysis.vectors.properties import PROPERTIES, ImageProperties, image_properties
 from dmmd_dash.analysis.vectors.representation import EmbeddedInputs
 from dmmd_dash.data.datasets import Dataset, stacked_columns
 from dmmd_dash.data.tables.table import column_key

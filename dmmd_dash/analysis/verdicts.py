@@ -51,9 +51,10 @@ class ContrastTest:
     def can_reject(self) -> bool:
         return can_reject(self.both.a.units, self.both.b.units, self.level)
 
-    def needs_more_than(self, p_value: float, permutations: int) -> bool:
-        """Tell whether an earlier p-value was held above this level only by its few permutations."""
-        return p_value > self.level and permutations < self.permutations and p_value * (permutations + 1) < _FEW_HITS
+    def needs_more_than(self, p_value: float, permutations: int, is_bound: bool) -> bool:
+        """Tell whether an earlier p-value may lie above this level only as a bound, or for its few permutations."""
+        is_coarse = permutations < self.permutations and p_value * (permutations + 1) < _FEW_HITS
+        return p_value > self.level and (is_bound or is_coarse)
 
     @property
     def both(self) -> DisjointSamples:
@@ -81,7 +82,15 @@ class ContrastTest:
         rows = int(np.clip(_SCAN_BUDGET // self._family, _ROWS_PER_SCAN, MOST_ROWS))
         units = LEAST_MOVED if self._family <= _MANY_TESTS else LEAST_MOVED // 3  # A little power for much time.
         views, hasty = self._survey.views, self.level < _HASTY_BELOW
-        return scan(run, views, self._matched[1], rows, hasty=hasty, least_units=units, enough=enough)
+        return scan(
+            run,
+            views,
+            self._matched[1],
+            rows,
+            hasty=hasty,
+            least_units=units,
+            enough=enough if self._family > _FEW_TESTS else None,
+        )
 
     def remembered(self, about: str, compute: Callable[[], list[float]]) -> list[float]:
         """Cache numbers that depend on this test, and on nothing else but what `about` says."""
@@ -93,7 +102,7 @@ class ContrastTest:
             outcome = run_test(self._settings.test, x, y, self._settings.seed, self.permutations)
             return [outcome.p_value, len(outcome.null), *outcome.rows_used]
         # Groups are sought in a few of the scans that reject. Where there are many, none is kept or need be whole.
-        found = self.scan(self.level if self._family > _FEW_TESTS else 0)
+        found = self.scan(enough=self.level)
         if self._family <= _FEW_TESTS and found.outcome.p_value <= self._settings.alpha:
             self._kept_scan = found
         least = found.least_group(self.level) if found.views else ()

@@ -41,6 +41,8 @@ def _serve(host: str, port: int, works: bool, scheduler: str | None, data_dir: s
 
     if not 0 <= port < 2**16:
         raise InputError(f"There is no port {port}.")
+    if scheduler and not works:
+        raise InputError("With --no-worker, this server runs no jobs. Give --scheduler to dmmd worker.")
     start_logging()
     application = create_server(Workspace.at(data_dir), host)
     try:

@@ -16,13 +16,11 @@ from dmmd_dash import cluster, config
 from dmmd_dash.data.files import File, Remote
 from dmmd_dash.data.formats import named_like_archive, named_like_table
 from dmmd_dash.data.paths import named_like_image
-from dmmd_dash.errors import InputError
+from dmmd_dash.errors import UnreadableError
 from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.rows import slices
 
 _AT_ONCE, _QUEUED = 16, 1024
-_PAUSES = (0.2, 1, 3)
-"""Seconds before each further try."""
 
 Argument = TypeVar("Argument")
 Value = TypeVar("Value")
@@ -91,19 +89,14 @@ def concurrently(work: Callable[[Argument], Value], tasks: Sequence[Argument]) -
 
 
 def _download(remote: Remote, path: Path) -> str | None:
-    """Return why an object cannot be had. A failing network is an error, lest a part pass for the whole."""
+    """Return why an object cannot be had."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft, pauses = path.with_suffix(f".{os.urandom(8).hex()}.part"), iter(_PAUSES)
-    while True:
-        try:
-            remote.download(str(draft))
-            draft.replace(path)
-            return None
-        except (FileNotFoundError, PermissionError) as error:
-            return "the bucket denies access to it" if isinstance(error, PermissionError) else "it is no longer there"
-        except Exception as error:  # Each kind of bucket has errors of its own.
-            if (pause := next(pauses, None)) is None:
-                raise InputError(f"{remote.url} could not be downloaded ({error}). Try again.") from error
-            time.sleep(pause)
-        finally:
-            draft.unlink(missing_ok=True)
+    draft = path.with_suffix(f".{os.urandom(8).hex()}.part")
+    try:
+        remote.download(str(draft))
+        draft.replace(path)
+    except UnreadableError as error:
+        return str(error)
+    finally:
+        draft.unlink(missing_ok=True)
+    return None

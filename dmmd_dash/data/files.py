@@ -4,6 +4,7 @@ import hashlib
 import io
 import tempfile
 import threading
+import time
 import weakref
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +19,8 @@ from dmmd_dash import config
 from dmmd_dash.errors import ChangedError, ClusterError, InputError, UnreadableError
 
 TOO_LARGE = f"larger than the limit of {config.BYTES_PER_FILE // 10**6} MB"
+_PAUSES = (0.2, 1, 3)
+"""Seconds before each further try to fetch an object."""
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,26 @@ class Remote:
     key: str
 
     def download(self, path: str) -> None:
-        self.store.get_file(self.key, path)
+        self._insisting(partial(self.store.get_file, self.key, path))
 
     def opened(self) -> IO[bytes]:
-        """Fetch it with one request, and keep no copy."""
-        try:
-            return io.BytesIO(self.store.cat_file(self.key))
-        except PermissionError as error:
-            raise ClusterError(f"The bucket denies access to {self.url}.") from error
+        """Fetch it whole, and keep no copy."""
+        return io.BytesIO(self._insisting(partial(self.store.cat_file, self.key)))
+
+    def _insisting(self, fetch: Callable[[], bytes]) -> bytes:
+        """An object that cannot be had is unreadable. A failing network is an error, lest a part pass for the whole."""
+        pauses = iter(_PAUSES)
+        while True:
+            try:
+                return fetch()
+            except PermissionError as error:
+                raise UnreadableError("the bucket denies access to it") from error
+            except FileNotFoundError as error:
+                raise UnreadableError("it is no longer there") from error
+            except Exception as error:  # Each kind of bucket has errors of its own.
+                if (pause := next(pauses, None)) is None:
+                    raise InputError(f"{self.url} could not be downloaded ({error}). Try again.") from error
+                time.sleep(pause)
 
 
 @dataclass(frozen=True)
@@ -127,6 +142,8 @@ def opened_on_worker(path: Path) -> IO[bytes]:
     try:
         return path.open("rb")
     except OSError as error:
+        if isinstance(error, FileNotFoundError) and any(path.parent.glob("*")):
+            raise
         raise ClusterError(f"{path}: {error.strerror}. Every worker must see the folder at this same path.") from error
 
 

@@ -86,9 +86,9 @@ def file_format(content: bytes) -> str:
     return _format(_open(content))
 
 
-def has_drafts(content: bytes) -> bool:
-    """Tell whether `decode` may give a smaller image when less is asked of it."""
-    return file_format(content) in ("JPEG", "HEIF")
+def may_decode_smaller(content: bytes, decoded: Image.Image, at_least: int) -> bool:
+    """Tell whether `decode` may give less than it did, if asked for `at_least`: a halved JPEG, or a HEIC's preview."""
+    return (kind := file_format(content)) == "HEIF" or (kind == "JPEG" and min(decoded.size) >= 2 * at_least)
 
 
 def date_taken(content: bytes) -> str:

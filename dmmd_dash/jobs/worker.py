@@ -88,13 +88,7 @@ class Worker:
             job.attempt,
         )
         began, jobs = time.monotonic(), self._store.jobs
-
-        def is_wanted() -> bool:
-            with suppress(SQLAlchemyError):  # An outage of the database is no reason to throw work away.
-                return jobs.beat(job)
-            return True
-
-        status = self._in_a_process([job.id, str(job.attempt), self._performer], is_wanted)
+        status = self._in_a_process(job)
         if self._stopping.is_set():
             jobs.release(job)
         elif jobs.crashed(job):
@@ -106,15 +100,21 @@ class Worker:
         outcome = f"{ended.state}{f': {ended.error}' if ended.error else ''}" if ended else "deleted"
         log.info("Job %s after %.0f s: %s", job.id, time.monotonic() - began, outcome)
 
-    def _in_a_process(self, arguments: list[str], is_wanted: Callable[[], bool]) -> int:
-        """Run a process while it is wanted. It can be stopped at any moment, and takes its crashes with it."""
+    def _is_wanted(self, job: Job) -> bool:
+        with suppress(SQLAlchemyError):  # An outage of the database is no reason to throw work away.
+            return self._store.jobs.beat(job)
+        return True
+
+    def _in_a_process(self, job: Job) -> int:
+        """Run a job while it is wanted. Its process can be stopped at any moment, and takes its crashes with it."""
+        arguments = job.id, str(job.attempt), self._performer
         command = [sys.executable, "-P", "-c", _ENTRY, str(self._store.folder), *arguments]
         # It must find the very package that we run, which may be a checkout that was never installed.
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         # A group of its own keeps Ctrl+C from it. A session of its own would make Linux ignore its low priority.
         with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, process_group=0) as process:
             try:
-                while process.poll() is None and not self._stopping.is_set() and is_wanted():
+                while process.poll() is None and not self._stopping.is_set() and self._is_wanted(job):
                     with suppress(subprocess.TimeoutExpired):
                         process.wait(_BEAT_SECONDS)
             finally:

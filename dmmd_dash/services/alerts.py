@@ -86,7 +86,8 @@ def _notifier(url: str) -> "Apprise":
     if not notifier.add(url):
         # To Apprise, a plain webhook is json://, and a parameter is passed on if it has a minus before it.
         address, _, query = re.sub("^http", "json", url).partition("?")
-        notifier.add(f"{address}?{'&'.join(f'-{own}' for own in query.split('&') if own)}")
+        passed_on = "".join(f"&-{own}" for own in query.split("&") if own)
+        notifier.add(f"{address}?rto={_TIMEOUT - 5}{passed_on}")  # By itself, it would wait 4 s for the answer.
     return notifier
 
 

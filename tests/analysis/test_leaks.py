@@ -156,6 +156,14 @@ def test_a_dead_camera_is_no_all_clear(tmp_path, dead):
     comparison = dmmd.compare(tmp_path / "all", encoder="pixels")
     (finding,) = comparison.findings
     assert (finding.title, finding.counts[dead], len(finding.items)) == (f"One picture over and over in {dead}", 41, 41)
-    assert comparison.drifted()
+    assert comparison.drifted(min_effect=0.5)
     assert "no difference found besides the repeats" in str(comparison)
     comparison.report(tmp_path / "report.html")
+
+
+def test_a_burst_in_the_reference_does_not_hide_a_dead_camera(tmp_path):
+    for seed, (name, count) in enumerate({"train": 25, "live": 70}.items()):
+        write_scenes(tmp_path / "all" / name, 100 - count, seed)
+        for i in range(count):
+            shutil.copy(min((tmp_path / "all" / name).iterdir()), tmp_path / "all" / name / f"stuck{i}.png")
+    assert [own.title for own in compare(tmp_path / "all").findings] == ["One picture over and over in live"]

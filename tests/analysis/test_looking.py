@@ -1,5 +1,7 @@
 """One decoding for all that is measured, precisions, input sizes, and the first look."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -7,10 +9,9 @@ from PIL import Image
 import dmmd_dash as dmmd
 from dmmd_dash.analysis import first_look
 from dmmd_dash.analysis.cache import RunCache
-from dmmd_dash.analysis.findings import properties, texture
 from dmmd_dash.analysis.inputs.assembly import assemble
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.analysis.vectors import looking
+from dmmd_dash.analysis.vectors import looking, properties, texture
 from dmmd_dash.analysis.vectors.embedding import choose_encoding
 from dmmd_dash.data.images import decode
 from dmmd_dash.encoders import BUILT_IN
@@ -36,12 +37,14 @@ def test_each_image_is_decoded_once(decades, monkeypatch, cache):
     assert sorted(decoded) == sorted({file.read_bytes() for file in decades.glob("*/*")})
 
 
-def test_full_precision_gives_the_vectors_of_earlier_releases(tmp_path):
-    rng, network = np.random.default_rng(0), BUILT_IN["resnet18"].load(224)
+@pytest.mark.parametrize("size", [224, 384])
+def test_full_precision_gives_the_vectors_of_earlier_releases(tmp_path, monkeypatch, size):
+    monkeypatch.setitem(BUILT_IN, "resnet18", replace(BUILT_IN["resnet18"], sizes=(size,)))
+    rng, network = np.random.default_rng(0), BUILT_IN["resnet18"].load(size)
     for side in (300, 460, 1000, 1900):
         scene(rng).resize((side, side + 40)).save(tmp_path / f"{side:04}.jpg")
-    images = [decode(file.read_bytes(), 224) for file in sorted(tmp_path.glob("*.jpg"))]
-    expected = network(np.stack([image.resize((224, 224), Image.Resampling.BICUBIC) for image in images]))
+    images = [decode(file.read_bytes(), size) for file in sorted(tmp_path.glob("*.jpg"))]
+    expected = network(np.stack([image.resize((size, size), Image.Resampling.BICUBIC) for image in images]))
     (dataset,) = dmmd.compare(tmp_path, precision="full", cache=False).analysis.items.datasets
     np.testing.assert_allclose(dataset.rows, expected, atol=1e-5)
 

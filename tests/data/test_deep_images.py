@@ -188,3 +188,39 @@ def test_the_report_holds_the_pictures_of_deep_images(tmp_path):
     below, above = ([tiff(scene - offset) for scene in scenes(offset)] for offset in (0, 1))
     report = dmmd.compare(folders(tmp_path, a=below, b=above), **QUICKLY).report_html()
     assert ('src="picture:' in report, "data:image/webp" in report, ': "data:,"' in report) == (False, True, False)
+
+
+RAMP = np.tile(np.arange(0, 256, 8, dtype=np.uint8), (32, 1))
+
+
+def long_table():
+    table = pydicom.Dataset()
+    table.LUTDescriptor = [4096, 0, 8]
+    table.add_new("LUTData", "US", (np.arange(4096) // 16).tolist())
+    return [table]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lambda: tiff(RAMP, compression="jpeg2000"),
+        lambda: tiff(RAMP, compression="lerc"),
+        lambda: tiff(np.dstack([RAMP] * 3), compression="webp"),
+        lambda: tiff(RAMP, bigtiff=True, byteorder=">"),
+        lambda: dicom(RAMP * np.uint16(16), VOILUTSequence=long_table()),
+        lambda: dicom(RAMP, bits=8, RescaleSlope=None, RescaleIntercept=None),
+        lambda: dicom(
+            RAMP,
+            bits=8,
+            RescaleSlope=1 / 128,
+            RescaleIntercept=0,
+            VOILUTFunction="LINEAR_EXACT",
+            WindowCenter=1,
+            WindowWidth=2,
+        ),
+        lambda: dicom((RAMP - 128).view(np.int8), bits=8),
+        lambda: dicom(RAMP // 4, bits=6),
+    ],
+)
+def test_a_ramp_stays_a_ramp_in_the_rarer_kinds_of_file(content):
+    assert np.abs(np.asarray(decode(content(), 32).convert("L"), int) - RAMP).max() <= 8

@@ -13,6 +13,7 @@ import pytest
 
 from dmmd_dash.cli import main
 from dmmd_dash.services import alerts
+from dmmd_dash.services.alerts import checked_destination
 from dmmd_dash.services.workspace import Workspace
 from tests.helpers import embeddings
 
@@ -107,3 +108,8 @@ def test_an_alert_is_sent_for_each_alarm_and_retried_and_its_url_is_never_told(
     assert (alert["title"], batch.alert, batch.alert_attempts) == ("m: alarm in week 2", "sent", 4)
     link = f"https://example.org/dmmd/m/{batch.monitor_id}?batch=2"
     assert alert["message"].splitlines() == [batch.verdict.sightings[0].text, link]
+
+
+@pytest.mark.parametrize("url", ["https://hooks.example.com/a/b", "http://example.com", "https://example.com/a?b=c"])
+def test_a_webhook_needs_no_query(url):
+    assert checked_destination(url) == url

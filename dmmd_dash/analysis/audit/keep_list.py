@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from dmmd_dash.analysis.contrasts import in_precedence
-from dmmd_dash.analysis.findings.properties import PROPERTIES
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.vectors.properties import PROPERTIES
 from dmmd_dash.data.datasets import stacked_items
 from dmmd_dash.data.tables.arrays import TEXT, text_array
 from dmmd_dash.errors import InputError

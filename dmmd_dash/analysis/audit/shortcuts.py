@@ -10,10 +10,10 @@ from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.contrasts import Contrast
 from dmmd_dash.analysis.findings.columns import Attribute
 from dmmd_dash.analysis.findings.finding import LABEL, Among, Claim
-from dmmd_dash.analysis.findings.properties import PROPERTIES
 from dmmd_dash.analysis.findings.quality import NAMES, named_category
 from dmmd_dash.analysis.sampling import independent_items
 from dmmd_dash.analysis.survey import Survey
+from dmmd_dash.analysis.vectors.properties import PROPERTIES
 from dmmd_dash.phrases import counted, plural_of, some_of, with_verb
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.proportions import evidence, fisher_p_value

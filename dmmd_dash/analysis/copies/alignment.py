@@ -11,7 +11,7 @@ import numpy as np
 from scipy.fft import idctn
 from scipy.ndimage import gaussian_filter
 
-from dmmd_dash.analysis.findings.properties import EMPHASIS, FREQUENCIES
+from dmmd_dash.analysis.vectors.properties import EMPHASIS, FREQUENCIES
 from dmmd_dash.stats.rows import Array, Indices
 from dmmd_dash.stats.two_sample.scan.views import unit_length
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from dmmd_dash.analysis.findings.properties import FREQUENCIES, ImageProperties
+from dmmd_dash.analysis.vectors.properties import FREQUENCIES, ImageProperties
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.stats.neighbours import about_nearest
 from dmmd_dash.stats.rows import Array, Indices, take

@@ -12,7 +12,7 @@ from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.copies.alignment import aligned, finer_likeness, rough_likeness
 from dmmd_dash.analysis.copies.candidates import Candidates
 from dmmd_dash.analysis.copies.pixels import SIDE, is_copy
-from dmmd_dash.analysis.findings.properties import PROPERTIES, ImageProperties
+from dmmd_dash.analysis.vectors.properties import PROPERTIES, ImageProperties
 from dmmd_dash.data.datasets import Contents, Dataset, Read
 from dmmd_dash.data.images import decode
 from dmmd_dash.data.pictures import Picture

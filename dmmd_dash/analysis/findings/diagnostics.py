@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from dmmd_dash.analysis.findings.profiles import Profile, Shift, find_shifts, of_categories, of_numbers
-from dmmd_dash.analysis.findings.properties import PROPERTIES
 from dmmd_dash.analysis.result import Feature
 from dmmd_dash.analysis.sampling import independent_items
 from dmmd_dash.analysis.survey import Survey, column_measures
+from dmmd_dash.analysis.vectors.properties import PROPERTIES
 from dmmd_dash.stats.rows import Indices
 
 MOST_ROWS = 20_000

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dmmd_dash.analysis.findings.properties import ImageProperties
+from dmmd_dash.analysis.vectors.properties import ImageProperties
 from dmmd_dash.stats.near_copies import bursts, close_pairs, linked, ties
 from dmmd_dash.stats.rows import Array, Indices, slices, take
 

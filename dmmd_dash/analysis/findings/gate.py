@@ -21,7 +21,8 @@ def parse_checks(given: str | Sequence[str]) -> list[str]:
 def failed_checks(result: Result, checks: Sequence[str], min_effect: float = 0) -> list[str]:
     """Return those of the checks that fail. If none does, raise `InputError` unless all could be made."""
     kinds = {finding.kind for finding in result.findings}
-    drifted = any(max(pair.mmd2, 0) >= min_effect for pair in _differing(result))
+    is_stuck = any(finding.is_repeat for finding in result.findings)  # Neither the tests nor MMD² see its size.
+    drifted = is_stuck or any(max(pair.mmd2, 0) >= min_effect for pair in _differing(result))
     outcomes = {"drift": drifted, "skipped": any(dataset.skipped for dataset in result.datasets)}
     failed = [check for check in checks if outcomes.get(check, check in kinds)]
     if not failed:

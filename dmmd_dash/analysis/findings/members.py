@@ -8,9 +8,9 @@ import numpy as np
 from dmmd_dash.analysis.audit.leaks import matches
 from dmmd_dash.analysis.findings.finding import Finding
 from dmmd_dash.analysis.findings.profiles import Shift
-from dmmd_dash.analysis.findings.properties import PROPERTIES
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Result
+from dmmd_dash.analysis.vectors.properties import PROPERTIES
 from dmmd_dash.data.datasets import stacked_items
 from dmmd_dash.stats.neighbours import closeness
 from dmmd_dash.stats.rows import Array, Indices, sample

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from dmmd_dash.analysis.findings.finding import Claim, Finding
-from dmmd_dash.analysis.findings.properties import PROPERTIES
 from dmmd_dash.analysis.findings.sentences import spread_of
 from dmmd_dash.analysis.survey import Survey
+from dmmd_dash.analysis.vectors.properties import PROPERTIES
 from dmmd_dash.stats.rows import Array, Indices, sample, take
 from dmmd_dash.stats.two_sample.scan.views import damped, unit_length
 

@@ -13,7 +13,7 @@ from dmmd_dash.stats.rows import Array
 
 _LEAST, _FACTOR = 10, 3
 """Bursts come by chance, so it must also outnumber the other dataset's largest by this factor."""
-_SAME = 0.9
+_FEW_OTHERS = 5
 
 
 def with_repeats(result: Result, items: ItemTable, least_share: float = 1 / 3) -> tuple[Result, ItemTable]:
@@ -43,7 +43,9 @@ def with_repeats(result: Result, items: ItemTable, least_share: float = 1 / 3) -
     # A test may have told of the same images, as when black frames pass for blurry ones.
     repeated = np.concatenate([numbers for _, numbers in found])
     for finding, numbers in zip(result.findings, items.members, strict=True):
-        if not (finding.is_drift and np.isin(numbers, repeated).mean() > _SAME):
+        is_repeated = np.isin(numbers, repeated)
+        is_told = finding.is_drift and is_repeated.mean() > 0.5 and np.sum(~is_repeated) < _FEW_OTHERS
+        if not (is_told or finding.is_repeat):  # A monitor asks again, with a lower share.
             found.append((finding, numbers))
     findings = [replace(finding, id=str(number)) for number, (finding, _) in enumerate(found, 1)]
     return replace(result, findings=findings), replace(items, members=[numbers for _, numbers in found])
@@ -52,7 +54,8 @@ def with_repeats(result: Result, items: ItemTable, least_share: float = 1 / 3) -
 def _outstanding(own: Array, other: Array, level: float) -> int:
     """Take the families' sizes in two datasets. Return the first one's largest, if that stands out, or else −1."""
     top, size, other_size = int(own.argmax()), int(own.sum()), int(other.sum())
-    least = max(_LEAST, _FACTOR * np.delete(other, top).max(initial=0), _FACTOR * other[top] * size / other_size)
+    by_chance = min(_FACTOR * np.delete(other, top).max(initial=0), size / 2)  # No burst fills half a dataset.
+    least = max(_LEAST, by_chance, _FACTOR * other[top] * size / other_size)
     return top if own[top] >= least and fisher_p_value(own[top], size, other[top], other_size) <= level else -1
 
 

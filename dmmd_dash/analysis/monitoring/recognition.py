@@ -9,7 +9,7 @@ import numpy as np
 
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.findings.finding import Finding
-from dmmd_dash.analysis.findings.properties import ImageProperties, image_properties
+from dmmd_dash.analysis.vectors.properties import ImageProperties, image_properties
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.tables.columns import NUMBERS
 from dmmd_dash.data.tables.table import column_key

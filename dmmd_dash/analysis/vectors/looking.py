@@ -9,10 +9,9 @@ import numpy as np
 from PIL import Image
 
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.analysis.findings import properties
-from dmmd_dash.analysis.vectors import intensity
+from dmmd_dash.analysis.vectors import intensity, properties
 from dmmd_dash.data.datasets import Contents, Read
-from dmmd_dash.data.images import decode, has_drafts
+from dmmd_dash.data.images import decode, may_decode_smaller
 from dmmd_dash.data.pictures import Picture
 from dmmd_dash.encoders.base import Embed, Encoding
 from dmmd_dash.errors import UnreadableError
@@ -91,10 +90,8 @@ def _look(network: Embed, encoding: Encoding, is_first: bool, batch: _Batch) -> 
                 continue
             image = decode(content, properties.SIDE, region, levels)
             # Full precision gives the vectors of earlier releases, for which a large JPEG was decoded smaller.
-            is_redone = (
-                encoding.precision == "full" and min(image.size) >= 2 * size and not region and has_drafts(content)
-            )
-            shown = decode(content, size, region, levels) if is_redone else image
+            is_redone = encoding.precision == "full" and not region and may_decode_smaller(content, image, size)
+            shown = decode(content, size, region, levels) if is_redone or size > properties.SIDE else image
         except UnreadableError as error:
             seen.problems[picture] = str(error)
             continue

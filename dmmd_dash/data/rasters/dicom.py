@@ -30,13 +30,15 @@ def is_dicom(content: bytes) -> bool:
 
 def open_dicom(content: bytes) -> Raster:
     import pydicom
-    from pydicom.pixels.processing import apply_color_lut, apply_modality_lut, apply_voi
+    from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
 
     scan = pydicom.dcmread(io.BytesIO(content), force=True)
     if "Rows" not in scan or not any(f"{kind}PixelData" in scan for kind in ("", "Float", "DoubleFloat")):
         raise UnreadableError("a DICOM file that holds no image")
     scan.file_meta.setdefault("TransferSyntaxUID", pydicom.uid.ImplicitVRLittleEndian)
     _raise_first_frames_settings(scan)
+    if scan.get("RescaleSlope") is None or scan.get("RescaleIntercept") is None:
+        scan.pop("RescaleSlope", None)  # pydicom would multiply by an empty one.
     kind = scan.get("PhotometricInterpretation", "MONOCHROME2")
     is_grey = kind.startswith("MONOCHROME")
 
@@ -49,7 +51,7 @@ def open_dicom(content: bytes) -> Raster:
         if not is_grey:
             return stored
         values = apply_modality_lut(stored, scan)
-        values = apply_voi(values.astype(np.int32), scan) if scan.get("VOILUTSequence") else values
+        values = _looked_up(values, scan) if scan.get("VOILUTSequence") else values
         return np.where(stored == scan.get("PixelPaddingValue"), np.float32("nan"), values)
 
     return Raster(
@@ -62,6 +64,15 @@ def open_dicom(content: bytes) -> Raster:
         levels=(0, 1) if kind == "PALETTE COLOR" else _window(scan),
         inverted=kind == "MONOCHROME1",
     )
+
+
+def _looked_up(values: Array, scan: Any) -> Array:
+    """Apply the VOI table. pydicom counts in the type of its entries, and so wraps around in a long one of 8 bits."""
+    from pydicom.pixels.processing import apply_voi
+
+    descriptor = scan.VOILUTSequence[0].LUTDescriptor
+    descriptor[2] = max(descriptor[2], 16)
+    return apply_voi(values.astype(np.int32), scan)
 
 
 def _first_frame(scan: Any) -> Array:
@@ -94,7 +105,10 @@ def _window(scan: Any) -> Levels | None:
     centre, width = (scan.get(name) for name in ("WindowCenter", "WindowWidth"))
     if centre not in (None, "") and width not in (None, ""):
         centre, width = (float(np.ravel(values)[0]) for values in (centre, width))
+        if scan.get("VOILUTFunction") in ("LINEAR_EXACT", "SIGMOID") and width > 0:
+            return centre - width / 2, centre + width / 2
         if width > 1:
             return centre - width / 2, centre + width / 2 - 1
     is_rescaled = scan.get("RescaleSlope") not in (None, 1) or scan.get("RescaleIntercept")
-    return (0, 255) if scan.BitsAllocated == 8 and not is_rescaled else None
+    is_plain = scan.BitsAllocated == 8 and not scan.get("PixelRepresentation") and not is_rescaled
+    return (0, 2 ** (scan.get("BitsStored") or 8) - 1) if is_plain else None

@@ -12,6 +12,8 @@ from dmmd_dash.stats.rows import Array
 
 SIGNATURES = (b"II*\0", b"II+\0", b"MM\0*", b"MM\0+")
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = 0, 1, 2
+_BEYOND_PILLOW = (33003, 33004, 33005, 34712, 34887, 34927, 34933, 34934, 50001, 50002, 52546)
+"""The compressions JPEG 2000, LERC, WebP, PNG, JPEG XR and JPEG XL."""
 _ALPHA = (1, 2)
 _ORIENTATION, _NO_DATA = 274, 42113
 
@@ -31,7 +33,8 @@ def open_tiff(content: bytes) -> Raster | None:
         return None
     has_alpha, is_rgb = bool(page.extrasamples) and page.extrasamples[-1] in _ALPHA, page.photometric == _RGB
     is_deep = page.dtype not in (np.uint8, bool)
-    if not is_deep and page.samplesperpixel - has_alpha == (3 if is_rgb else 1):
+    is_pillows = page.compression not in _BEYOND_PILLOW and not content.startswith(b"MM\0+")
+    if is_pillows and not is_deep and page.samplesperpixel - has_alpha == (3 if is_rgb else 1):
         return None
 
     @cache
@@ -54,7 +57,7 @@ def open_tiff(content: bytes) -> Raster | None:
         has_alpha=has_alpha,
         # The tag is text, and must be rounded as the values were.
         no_data=float(np.float32(no_data)) if page.dtype == np.float32 and abs(no_data or 1e99) < 1e30 else no_data,
-        levels=None if is_deep else (0, 255),
+        levels=None if is_deep else (0, 1 if page.dtype == bool else 255),
         inverted=page.photometric == _WHITE_IS_ZERO,
         orientation=int(page.tags.valueof(_ORIENTATION, 1)),
         profile=page.iccprofile,

@@ -83,7 +83,8 @@ def _verdict(result: Result, pair: Pair) -> str:
         return f"{names} differ ({numbers})."
     kinds = {finding.kind for finding in result.findings if {finding.a, finding.b} == {pair.a, pair.b}}
     where = " in the items themselves" if kinds & {"label", "metadata"} else " in what they show" * ("leak" in kinds)
-    where = " besides the repeats" if any(finding.is_repeat for finding in result.findings) else where
+    if any(finding.is_repeat and finding.more_in in (pair.a, pair.b) for finding in result.findings):
+        where = " besides the repeats"
     where = " as a whole" if pair.within and pair.within.differs else where
     missed = "" if pair.least_group else f" An MMD² below {figure(pair.detectable or 0)} could be missed."
     return f"{names}: no difference found{where} ({numbers}).{missed}"

@@ -90,7 +90,7 @@ def scan(
     *,
     hasty: bool = False,
     least_units: int = LEAST_MOVED,
-    enough: float = 0,
+    enough: float | None = None,
 ) -> Scan:
     """Run the combined test. `numbers` are those that the views know the rows of x's array by, and then y's.
 
@@ -105,7 +105,8 @@ def scan(
     # In random order, so that ties between neighbours cannot favour a sample.
     chosen = run.rng.permutation(len(pool))[:most_rows]
     scanned, unit = pool.stacked[chosen] if numbers is None else numbers[pool.stacked[chosen]], pool.unit[chosen]
-    content, later_rng = _look(views[0], scanned, run.rng), run.rng.spawn(1)[0]
+    # Views that may be skipped draw apart, so that the relabellings are the same with and without them.
+    content, later_rng = _look(views[0], scanned, run.rng), run.rng if enough is None else run.rng.spawn(1)[0]
 
     @cache
     def looked_at() -> list[Scanned]:
@@ -123,10 +124,12 @@ def scan(
         outcome = Outcome.of(-(rarities / _shares(len(looked_at()))[:, None]).min(axis=0), mmd2[0, 0], pool)
         return Scan(outcome, scanned, ~in_x[unit, 0], unit, looked_at(), statistics)
 
+    if enough is None:
+        looked_at()
     for permutations, hopeless in _FIRST_LOOKS if hasty else ():
         if 7 * permutations < run.permutations and (first := tested(permutations, hopeless)).outcome.p_value > hopeless:
             return first
-    return tested(run.permutations, enough)
+    return tested(run.permutations, enough or 0)
 
 
 class Ratios:

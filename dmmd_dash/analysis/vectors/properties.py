@@ -9,7 +9,7 @@ from PIL import Image
 from scipy.fft import dct
 
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.analysis.findings import texture
+from dmmd_dash.analysis.vectors import texture
 from dmmd_dash.analysis.vectors.picture_rows import PictureRows
 from dmmd_dash.data.datasets import Contents, Dataset, Read, distinct_pictures
 from dmmd_dash.data.images import DECODER_VERSION, FORMATS, decode, format_and_size
