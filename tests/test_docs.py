@@ -99,14 +99,15 @@ def test_links_lead_somewhere(page):
         assert not anchor or f"# {anchor.replace('-', ' ')}\n" in file.read_text("utf-8").lower(), anchor
 
 
-@pytest.mark.parametrize(("page", "statuses"), [("compare", [0, 0, 0]), ("audit", [1]), ("share", [0])])
+@pytest.mark.parametrize(("page", "statuses"), [("compare", [0, 0, 0]), ("audit", [1, 0]), ("share", [0])])
 def test_the_commands_of_each_task_run(page, statuses, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for seed, name in enumerate(("train", "live")):
-        write_scenes(tmp_path / "photos" / name, 12, seed)
+        write_scenes(tmp_path / "photos" / name / "sea", 8, seed)
+        write_scenes(tmp_path / "photos" / name / "land", 8, seed + 2)
         write_people(tmp_path / ("before.csv", "after.csv")[seed], seed)
-    shutil.copy(min(Path("photos/train").iterdir()), "photos/live/leaked.png")
-    rows = (f"{file.as_posix()},{1980 + i}\n" for i, file in enumerate(Path("photos").glob("*/*")))
+    shutil.copy(min(Path("photos/train/sea").iterdir()), "photos/live/sea/leaked.png")
+    rows = (f"{file.as_posix()},{1980 + i}\n" for i, file in enumerate(Path("photos").glob("*/*/*")))
     Path("photos.csv").write_text("file,year\n" + "".join(rows))
     commands = [line for block in blocks(f"docs/{page}.md", "sh") for line in block.splitlines()]
-    assert [main(shlex.split(command)[1:]) for command in commands] == statuses
+    assert [main(shlex.split(command, comments=True)[1:]) for command in commands] == statuses

@@ -105,6 +105,8 @@ def _run(
     if "keep_list" in options:
         count, total = len(comparison.keep_list()), sum(dataset.size for dataset in comparison.result.datasets)
         print(f"{options['keep_list']} lists {count:,} to keep, and leaves out {total - count:,}.", file=sys.stderr)
+        if any(finding.kind == "conflict" for finding in comparison.result.findings):
+            print("Where copies disagree on the label, it keeps the likelier one. Check those.", file=sys.stderr)
     failed = failed_checks(comparison.result, checks, min_effect)
     for line in outcomes(comparison.result, checks, failed, min_effect):
         print(line, file=sys.stderr)

@@ -15,7 +15,7 @@ from scipy.stats import binom
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.models.errors import label_next
 from dmmd_dash.cli import main
-from tests.helpers import embeddings, real_data, write_discs, write_metadata, write_people
+from tests.helpers import embeddings, real_data, write_discs, write_metadata, write_people, write_scenes
 
 QUICKLY = {"exemplars": 4, "criticisms": 0}
 FAULTS = {
@@ -319,3 +319,9 @@ def test_the_same_pixels_in_another_format_are_no_change(tmp_path):
         with Image.open(file) as image:
             image.save(tmp_path / "b" / f"{file.stem}.tif")
     assert not dmmd.compare(tmp_path, encoder="pixels", **QUICKLY).drifted()
+
+
+def test_darkened_images_are_called_dark_and_not_low_in_contrast(tmp_path):
+    write_scenes(tmp_path / "all/train", 100, 0)
+    write_scenes(tmp_path / "all/live", 30, 1, change=lambda image: image.point(lambda value: value * 0.3))
+    assert dmmd.compare(tmp_path / "all", encoder="pixels").findings[0].title == "Dark images, new in live"

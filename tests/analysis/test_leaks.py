@@ -167,3 +167,12 @@ def test_a_burst_in_the_reference_does_not_hide_a_dead_camera(tmp_path):
         for i in range(count):
             shutil.copy(min((tmp_path / "all" / name).iterdir()), tmp_path / "all" / name / f"stuck{i}.png")
     assert [own.title for own in compare(tmp_path / "all").findings] == ["One picture over and over in live"]
+
+
+@pytest.mark.parametrize(("right", "wrong"), [("red", "blue"), ("blue", "red")])
+def test_the_keep_list_keeps_the_likelier_of_two_labels(tmp_path, right, wrong):
+    for seed, (label, tint) in enumerate({"red": (90, 0, -60), "blue": (-60, 0, 90)}.items()):
+        write_scenes(tmp_path / "train" / label, 12, seed, tint)
+    shutil.copy(original := min((tmp_path / "train" / right).iterdir()), tmp_path / "train" / wrong / "0a.png")
+    kept = compare(tmp_path / "train", group_by="none").keep_list()["path"].to_pylist()
+    assert (len(kept), any(path.endswith(f"{right}/{original.name}") for path in kept)) == (24, True)

@@ -228,3 +228,15 @@ def test_the_column_that_split_a_comparison_raises_no_alarm_in_its_monitor(store
     (monitors := Workspace(store).monitors).start_from_comparison("m", saved[3:], "d0", 4, 0, None)
     work_off(store)
     assert [batch.verdict.alarm for batch in monitors.batches(monitors.get("m"))] == [False, False]
+
+
+def test_a_wholly_frozen_camera_is_an_alarm_and_not_too_small_a_batch(tmp_path, capsys):
+    assert monitor("create", "m", write_scenes(tmp_path / "usual", 60, 0), "--encoder", "pixels") == 0
+    for name, image in {"black": Image.new("RGB", (96, 96)), "stuck": scene(np.random.default_rng(9))}.items():
+        (tmp_path / name).mkdir()
+        for i in range(20):
+            image.save(tmp_path / name / f"{i}.png")
+        assert monitor("add", "m", tmp_path / name) == 1
+        assert f"One picture over and over in {name}: 20 of its 20" in capsys.readouterr().out
+    assert monitor("add", "m", write_scenes(tmp_path / "well", 30, 1)) == 0
+    assert [batch["alarm"] for batch in shown(capsys)["batches"]] == [True, True, False]

@@ -41,7 +41,8 @@ def summarised_reference(
     dataset: Dataset, like: Representation, notes: Sequence[str], settings: Settings, cache: Cache, progress: Progress
 ) -> Analysis:
     """Fit the kernel and choose the exemplars of a dataset that has its vectors."""
-    own = replace(check_size(dataset), name=REFERENCE, period=None).with_fingerprint(of_vectors=False, column=None)
+    own = replace(check_size(dataset, is_reference=True), name=REFERENCE, period=None)
+    own = own.with_fingerprint(of_vectors=False, column=None)
     own, like = as_reference(own, like, settings)
     data = together(Inputs([own], notes=notes), like, settings)
     return score(fit_reference(data, settings), data, cache, progress)
@@ -98,6 +99,8 @@ def beside_reference(
 
 def check_was_tested(result: Result) -> None:
     (pair,) = result.pairs
+    if any(finding.is_repeat for finding in result.findings):
+        return  # A frozen camera leaves too little to test, and is an alarm all the same.
     if pair.problem == "same files" or (pair.problem and pair.shared_files):
         raise InputError(f"“{pair.b}” is made of the reference’s own files, so it cannot be tested against them.")
     if pair.problem or min(pair.rows_used) < config.LEAST_BATCH:
@@ -125,8 +128,9 @@ def _kind(dataset: Dataset, width: int | None) -> str:
     return f"{plural_of(dataset.noun)} with " * dataset.has_images + f"vectors of {width:,} numbers"
 
 
-def check_size(dataset: Dataset) -> Dataset:
-    if (count := len(set(dataset.pictures())) or dataset.size) < config.LEAST_BATCH:
+def check_size(dataset: Dataset, *, is_reference: bool = False) -> Dataset:
+    """Refuse too few items. A batch's copies count for now, since they may be a frozen camera's."""
+    if (count := (is_reference and len(set(dataset.pictures()))) or dataset.size) < config.LEAST_BATCH:
         raise InputError(
             f"“{dataset.name}” has {counted(count, 'distinct item')}{skipped_note(dataset.skipped)}. "
             f"That is too small: a monitor needs at least {config.LEAST_BATCH}."

@@ -21,7 +21,11 @@ def _outcome(result: Result, check: str, failed: bool, min_effect: float) -> str
         apart = f" apart from {result.settings.within}" if result.settings.within else ""
         return f"Drift check {outcome} difference was found{least}{apart}."
     if check == "conflict" and check not in result.audited:
-        return "The check “conflict” passed, but only because there are no labels."
+        hint = " If these datasets are classes, give --group-by none." * (len(result.datasets) > 2)
+        return "The check “conflict” passed, but only because there are no labels." + hint
+    if failed and check != "skipped":
+        numbers = [finding.id for finding in result.findings if finding.kind == check]
+        return f"The check “{check}” failed: a finding is of that kind (no. {listed(numbers)})."
     return f"The check “{check}” {outcome} {'file was skipped' if check == 'skipped' else 'finding is of that kind'}."
 
 

@@ -32,7 +32,7 @@ def batch(name: str, verdict: Verdict, result: Result, courses: Mapping[int, Cou
 def table(verdicts: Mapping[str, Verdict]) -> Iterator[str]:
     width = max(map(len, verdicts), default=0)
     for name, verdict in verdicts.items():
-        found = f"  findings: {', '.join(map(str, sorted(verdict.sighted)))}" if verdict.sightings else ""
+        found = f"  finding no. {', '.join(map(str, sorted(verdict.sighted)))}" if verdict.sightings else ""
         yield f"  {name:{width}}  {counted(verdict.size, verdict.noun):>14}  {verdict_word(verdict):12}{found}".rstrip()
 
 
