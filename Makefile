@@ -8,7 +8,7 @@ endif
 # Every job is a new process, which without bytecode would take seconds longer to start.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run setup test lint benchmark lock
+.PHONY: run setup test quick lint benchmark lock
 
 run: setup
 	$(BIN)/dmmd serve $(ARGS)
@@ -18,6 +18,11 @@ setup: .venv/installed
 test: .venv/installed-for-tests
 	$(BIN)/python scripts/ensure_chromium.py
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+# The readers, the coresets, the views' drawing and the released interface, with no browser or worker.
+QUICK := tests/render tests/test_contract.py tests/test_cli.py tests/analysis/test_compare.py tests/stats/test_coreset.py
+quick: .venv/installed-for-tests
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(QUICK) $(ARGS)
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

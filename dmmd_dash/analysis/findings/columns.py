@@ -17,7 +17,7 @@ from dmmd_dash.data.datasets import stacked_columns
 from dmmd_dash.data.tables.arrays import as_texts
 from dmmd_dash.data.tables.columns import NUMBERS, Column
 from dmmd_dash.data.tables.table import column_key
-from dmmd_dash.phrases import threshold
+from dmmd_dash.phrases import listed, threshold
 from dmmd_dash.stats.proportions import design_effects, evidence, fisher_p_value
 from dmmd_dash.stats.rows import Array, Indices
 
@@ -224,13 +224,16 @@ def _succession(survey: Survey, attribute: Attribute, found: Sequence[Claim]) ->
         leaders[list(run.b)] = code
         when = f"in {names[run.b[0]]}" if len(run.b) == 1 else f"from {names[run.b[0]]} to {names[run.b[-1]]}"
         parts.append("“{}” {} ({:,} of {:,})".format(attribute.values[code], when, *spread.totals(run.b)))
+    unclear = [t for t in dated if leaders[t] < 0]
+    leaders[unclear] = table[unclear].argmax(axis=1)
+    remark = f" In {listed([names[t] for t in unclear])}, none leads clearly." if unclear else ""
     members = np.flatnonzero(attribute.codes == leaders[survey.owners])
     claim = replace(
         found[0],
         members=np.random.default_rng(survey.settings.seed).permutation(members),
         contrast=Contrast(runs[0][2].b, runs[-1][2].b),
         topic=f"The commonest “{attribute.name}” changes",
-        statement=f"{', then '.join(parts)}.",
+        statement=f"{', then '.join(parts)}.{remark}",
         importance=max(spread.importance(run) for _, spread, run in runs),
     )
     return [claim]

@@ -69,6 +69,8 @@ class _Wording:
             a, b, change, more_in, title, detail = split.a[0], split.b[-1], None, None, claim.topic, claim.statement
         else:
             (a, b), (change, degree) = spread.clearest_pair(split), _change(spread, split)
+            if self._is_belied(change, spread, split):
+                change = "more" if change == "new" else "less"
             more_in = names[b if change in ("new", "more") else a]
             heading, detail = self._heading(change, degree, split), self._counts(claim, spread, split)
             title = f"{topic}, {heading}" if topic else heading[0].upper() + heading[1:]
@@ -91,6 +93,13 @@ class _Wording:
             label=claim.among.value if claim.among else claim.label,
             within=claim.among.column if claim.among else None,
         )
+
+    def _is_belied(self, change: Change, spread: Spread, split: Contrast) -> bool:
+        """Nothing is “new” that an earlier dataset has too, or “gone” that a later one has."""
+        if change not in ("new", "vanished") or not self._is_stretch(split):
+            return False
+        place = self._order.index(split.b[0])
+        return bool(spread.counts[self._order[:place] if change == "new" else self._order[place:]].any())
 
     def _is_stretch(self, split: Contrast) -> bool:
         """Tell whether `b` is a run of datasets in time, with one of `a` before it."""
@@ -128,7 +137,7 @@ class _Wording:
             elsewhere = "before" if earlier else f"in the {len(split.a)} other datasets"
         else:
             elsewhere = f"in {listed([self._names[t] for t in split.a])}"
-        here = f"{some_of(inside, size)} {'its' if len(split.b) == 1 else 'those'} {size:,} {noun}"
+        here = f"{some_of(inside, size)} {'its' if len(split.b) == 1 else 'their'} {size:,} {noun}"
         there = f"{some_of(other, other_size)} the {other_size:,} {elsewhere}"
         return f"{here} {with_verb(claim.predicate, inside)}, against {there}."
 

@@ -193,7 +193,8 @@ def _remarks(table: Table, matched: Match, used: Indices, contradicted: int) -> 
     if matched.key and matched.key.type != "path" and not table.made_from:
         yield f"The rows of {table.name} were matched to the items by its column “{matched.key.name}”."
     if matched.key and len(unused := np.setdiff1d(np.arange(len(table)), used)):
-        yield (
+        is_part = 2 * len(unused) > len(table) and all((rows >= 0).all() for rows in matched.rows)
+        yield "Every item has its row. " * is_part + (
             f"{len(unused):,} of the {len(table):,} rows of {table.name} match no item, or several: "
             f"{examples(matched.key.take(unused[:4]).texts)}."
         )

@@ -106,7 +106,7 @@ def _findings(result: Result, items: ItemTable) -> Iterator[str]:
         smaller = f"{counted(len(result.findings[_FINDINGS:]), 'smaller finding')}, and " * (
             len(result.findings) > _FINDINGS
         )
-        yield f"The JSON lists {smaller}all the items of each finding."
+        yield f"The JSON (--json) lists {smaller}all the items of each finding."
 
 
 def _examples(result: Result, items: ItemTable, finding: Finding, numbers: Indices) -> list[str]:
@@ -171,6 +171,6 @@ def basis(result: Result) -> Iterator[str]:
     if result.settings.describe:
         yield "Words are a model’s suggestions (SigLIP). Where none was confirmed on further images, there are none."
     if features := result.method.features:
-        yield f"Columns compared: {', '.join(feature.name for feature in features if not feature.left_out)}."
+        yield f"Columns compared: {', '.join(feature.name for feature in features if not feature.left_out)}. Row 1 is the first below the header."
         if left_out := [f"{feature.name} ({feature.left_out})" for feature in features if feature.left_out]:
             yield f"Left out: {', '.join(left_out)}."
