@@ -14,7 +14,10 @@ PORT = 8050
 DOWNLOADS = "cache/downloads"
 """Within the data folder."""
 
+Folder = str | os.PathLike[str] | None
+"""A data folder, or None for the usual one."""
 
-def data_folder(given: str | os.PathLike[str] | None) -> Path:
+
+def data_folder(given: Folder) -> Path:
     chosen = given or config.data_dir() or user_data_path("dmmd-dash", appauthor=False)
     return Path(chosen).expanduser().resolve()

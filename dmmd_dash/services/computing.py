@@ -106,8 +106,8 @@ def _inherit_models(store: Store, workspace: Workspace, id_: str, analysis: Anal
         return  # An earlier version queued this extension, and kept none.
     earlier = store.results.analysis(inherited_by(id_)).items
     own = [model.carried(earlier, analysis.items) for model in models if not model.trained_on]
-    if own and not workspace.tasks.models(id_):
-        store.record_run(id_, classifiers.TASK, classifiers.TrainingParameters(), own)
+    if not workspace.tasks.models(id_):
+        workspace.tasks.attach(id_, own)
     for name in dict.fromkeys(model.trained_on for model in models if model.trained_on):
         workspace.tasks.queue(id_, classifiers.TASK, classifiers.TrainingParameters(analysis.result.names.index(name)))
 

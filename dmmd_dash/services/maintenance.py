@@ -1,16 +1,13 @@
 """Checking, backing up and restoring a data folder, which may be read-only."""
 
-import os
 from pathlib import Path
 
 from dmmd_dash.errors import InputError
-from dmmd_dash.locations import data_folder
+from dmmd_dash.locations import Folder, data_folder
 from dmmd_dash.progress import Progress, silent
 from dmmd_dash.store import backup, checking
 from dmmd_dash.store.checking import Damage
 from dmmd_dash.store.opening import MARKER
-
-Folder = str | os.PathLike[str] | None
 
 
 def check(folder: Folder, progress: Progress = silent) -> tuple[Path, list[Damage]]:

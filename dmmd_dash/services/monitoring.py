@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from dmmd_dash.analysis.monitoring.rules import Rules
 from dmmd_dash.data.downloads import Downloads
 from dmmd_dash.data.sources import Source
-from dmmd_dash.locations import DOWNLOADS
+from dmmd_dash.locations import DOWNLOADS, Folder
 from dmmd_dash.progress_bar import progress_bar
 from dmmd_dash.services.reading import Reader, beside, names_of
 from dmmd_dash.services.scoring import Given, Work
-from dmmd_dash.services.workspace import Folder, Workspace
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.store import Store, upkeep
 from dmmd_dash.store.batches import Batch
 from dmmd_dash.store.monitors import Monitor

@@ -8,7 +8,6 @@ from dmmd_dash import config
 from dmmd_dash.analysis.models.predictions import Predictions
 from dmmd_dash.analysis.pipeline import Analysis
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.analysis.tasks import classifiers
 from dmmd_dash.comparison import Comparison
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.paths import checked_name
@@ -66,13 +65,9 @@ class SavingService:
         id_ = store.comparisons.create(title, analysis.result.settings, [], credit=monitor.credit, monitor=monitor.id)
         store.comparisons.keep_images(id_, analysis.items.datasets, progress)
         self.save_analysis(id_, analysis, progress)
-        self.attach(id_, models)
+        self._tasks.attach(id_, models)
         store.jobs.record_done(new_id(), COMPARE, PLAN.dump(Plan()), id_)
         return id_
-
-    def attach(self, comparison: str, models: list[Predictions]) -> None:
-        if models:
-            self._store.record_run(comparison, classifiers.TASK, classifiers.TrainingParameters(), models)
 
     def save_additions(self, comparison: Comparison, title: str) -> str:
         """Save the tests, predictions and other artifacts that an opened comparison has gained, and a new title."""

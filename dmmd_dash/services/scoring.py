@@ -24,6 +24,7 @@ from dmmd_dash.errors import ConflictError, InputError, NotFoundError
 from dmmd_dash.progress import Progress
 from dmmd_dash.services.alerts import AlertService
 from dmmd_dash.services.saving import SavingService
+from dmmd_dash.services.tasks import TaskService
 from dmmd_dash.store import Store
 from dmmd_dash.store.batches import Batch
 from dmmd_dash.store.monitors import Monitor, Version
@@ -56,8 +57,8 @@ def _no_models(items: ItemTable) -> tuple[list[Predictions], list[str]]:
 
 
 class ScoringService:
-    def __init__(self, store: Store, saving: SavingService, alerts: AlertService) -> None:
-        self._store, self._saving, self._alerts = store, saving, alerts
+    def __init__(self, store: Store, saving: SavingService, tasks: TaskService, alerts: AlertService) -> None:
+        self._store, self._saving, self._tasks, self._alerts = store, saving, tasks, alerts
 
     def begin(self, monitor: Monitor, given: Given, work: Work) -> None:
         """Give a monitor its first reference."""
@@ -106,7 +107,7 @@ class ScoringService:
         with self._store.monitors.turn(monitor.id):
             if batch := (earlier := self._store.batches.find(monitor.id, content=content)):
                 # Labels and predictions often come later than their batch.
-                self._saving.attach(
+                self._tasks.attach(
                     batch.comparison_id, models(self._store.results.analysis(batch.comparison_id).items)[0]
                 )
             else:

@@ -64,13 +64,17 @@ class TaskService:
         """
         id_ = self._comparisons.finished(comparison).id
         models = call_apart(_predictions_in, self._store.folder / "results", id_, file)
-        self._store.record_run(comparison, classifiers.TASK, classifiers.TrainingParameters(), models)
+        self.attach(comparison, models)
         current = self.models(comparison).items()
         return next((number for number, own in current if (own.name, own.trained_on) == (models[0].name, None)), None)
 
+    def attach(self, comparison: str, models: list[Predictions]) -> None:
+        if models:
+            self._store.record_run(comparison, classifiers.TASK, classifiers.TrainingParameters(), models)
+
     def remove_model(self, comparison: str, number: int) -> None:
         if model := self.models(self._comparisons.finished(comparison).id).get(number):
-            self._store.record_run(comparison, classifiers.TASK, classifiers.TrainingParameters(), [model.withdrawn()])
+            self.attach(comparison, [model.withdrawn()])
 
     def models(self, comparison: str) -> dict[int, Predictions]:
         return current_models(model for models in self._artifacts(comparison, classifiers.TASK) for model in models)

@@ -1,6 +1,5 @@
 """One data folder, with every use case on it."""
 
-import os
 from contextlib import nullcontext
 from functools import partial
 from urllib.parse import urlsplit
@@ -10,7 +9,7 @@ from dmmd_dash.comparison import Comparison, TaskRun
 from dmmd_dash.errors import DamagedError, InputError
 from dmmd_dash.jobs.queue import Queue
 from dmmd_dash.jobs.worker import Worker
-from dmmd_dash.locations import data_folder
+from dmmd_dash.locations import Folder, data_folder
 from dmmd_dash.serialisation import Schema, Value
 from dmmd_dash.services.alerts import AlertService
 from dmmd_dash.services.comparisons import ComparisonService
@@ -24,8 +23,6 @@ from dmmd_dash.services.sharing import SharingService
 from dmmd_dash.services.tasks import TaskService
 from dmmd_dash.store import Store
 from dmmd_dash.store.jobs import Job
-
-Folder = str | os.PathLike[str] | None
 
 
 class Workspace:
@@ -41,7 +38,7 @@ class Workspace:
         self.jobs = JobService(store)
         self.alerts = AlertService(store)
         self.monitors = MonitorService(store, queue, self.comparisons)
-        self.scoring = ScoringService(store, self.saving, self.alerts)
+        self.scoring = ScoringService(store, self.saving, self.tasks, self.alerts)
         self.answers = store.answers
 
     @staticmethod

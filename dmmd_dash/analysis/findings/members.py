@@ -38,7 +38,11 @@ def examples(items: ItemTable, members: Indices, dataset: int, count: int) -> li
     own = members[items.owners(members) == dataset]
     if items.near_copies is not None:
         own = own[np.sort(np.unique(items.near_copies[own], return_index=True)[1])]
-    return own[:: max(1, len(own) // (2 * count))][:count].tolist()
+    return _over_first_half(own, count)
+
+
+def _over_first_half(numbers: Indices, count: int) -> list[int]:
+    return numbers[:: max(1, len(numbers) // (2 * count))][:count].tolist()
 
 
 def example_matches(items: ItemTable, finding: Finding, numbers: Indices, count: int) -> list[tuple[int, int]]:
@@ -123,5 +127,4 @@ def shifted(items: ItemTable, shift: Shift) -> Indices:
 def example_shifted(items: ItemTable, shift: Shift, dataset: int, count: int) -> list[int]:
     """Return a dataset's examples of a shift: spread over its more extreme half, as the extremes are seldom typical."""
     numbers = shifted(items, shift)
-    numbers = numbers[items.owners(numbers) == dataset]
-    return numbers[:: max(1, len(numbers) // (2 * count))][:count].tolist()
+    return _over_first_half(numbers[items.owners(numbers) == dataset], count)

@@ -171,6 +171,7 @@ def basis(result: Result) -> Iterator[str]:
     if result.settings.describe:
         yield "Words are a model’s suggestions (SigLIP). Where none was confirmed on further images, there are none."
     if features := result.method.features:
-        yield f"Columns compared: {', '.join(feature.name for feature in features if not feature.left_out)}. Row 1 is the first below the header."
+        yield f"Columns compared: {', '.join(feature.name for feature in features if not feature.left_out)}."
+        yield "Row 1 is the first below the header."
         if left_out := [f"{feature.name} ({feature.left_out})" for feature in features if feature.left_out]:
             yield f"Left out: {', '.join(left_out)}."
