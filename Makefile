@@ -17,9 +17,9 @@ setup: .venv/installed
 
 test: .venv/installed-for-tests
 	$(BIN)/python scripts/ensure_chromium.py
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(if $(ALL),,-m "not thorough") $(ARGS)
 
-# The readers, the coresets, the views' drawing and the released interface, with no browser or worker.
+# About a minute, with no browser.
 QUICK := tests/render tests/test_contract.py tests/test_cli.py tests/analysis/test_compare.py tests/stats/test_coreset.py
 quick: .venv/installed-for-tests
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(QUICK) $(ARGS)

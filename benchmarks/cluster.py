@@ -39,7 +39,8 @@ def measured(workers):
             return [sum(sum(own.cpu_times()[:2]) for own in side) for side in sides]
 
         before, began = spent(), time.monotonic()
-        vectors = b"".join((datasets := embedded(address, folders))[t].rows.tobytes() for t in range(len(folders)))
+        datasets = embedded(address, folders)
+        vectors = b"".join(dataset.rows.tobytes() for dataset in datasets)
         count = sum(dataset.size for dataset in datasets)
         return time.monotonic() - began, vectors, [1e3 * (b - a) / count for a, b in zip(before, spent(), strict=True)]
 

@@ -73,7 +73,7 @@ def _embedded_in_time(
     with closing(looks(missing, Contents(datasets), encoder, encoding, cache, progress)) as batches:
         for seen in batches:
             known |= seen.vectors
-            if time.monotonic() > deadline and len(known) >= 2 * _EXEMPLARS:
+            if time.monotonic() > deadline and len(known) >= _EXEMPLARS:
                 break
     reached = [[row for row, picture in enumerate(own) if picture in known] for own in pictures]
     return [

@@ -67,12 +67,15 @@ def in_parallel(
     pending: deque[Future[Value]] = deque()
     threads = min(cores(), most_threads or cores())
     with single_threaded_blas(), ThreadPoolExecutor(threads) as pool:
-        for task in tasks:
-            pending.append(pool.submit(work, task))
-            if len(pending) > max(ahead, 2 * threads):
+        try:
+            for task in tasks:
+                pending.append(pool.submit(work, task))
+                if len(pending) > max(ahead, 2 * threads):
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)  # The caller may have seen enough.
 
 
 def anywhere(

@@ -22,6 +22,7 @@ def compare(folder, datasets, column="label", **settings):
     return dmmd.compare([folder / f"{name}.npz" for name in datasets], exemplars=3, cache=False, **settings).to_dict()
 
 
+@pytest.mark.thorough
 def test_moved_shares_are_told_as_such_and_seldom_as_a_changed_class(tmp_path):
     alarms = only_labels = 0
     for seed in range(runs := 40):
@@ -75,6 +76,7 @@ def test_a_fault_of_one_class_is_one_shortcut_with_its_label_and_count(tmp_path,
     assert shortcuts(tmp_path / "pets") == [("dog", by, pytest.approx(45, abs=1 if by == "sharpness" else 0))]
 
 
+@pytest.mark.thorough
 def test_faults_that_do_not_go_with_a_label_are_seldom_a_shortcut(tmp_path):
     changes = [stamped, ImageOps.grayscale, lambda image: image.reduce(2), lambda image: image, lambda image: image]
     for seed, change in enumerate(changes):

@@ -68,6 +68,7 @@ def test_where_nothing_is_shared_the_later_dataset_is_what_is_new():
 
 
 @pytest.mark.parametrize("count", [2, 5])
+@pytest.mark.thorough
 def test_all_kinds_of_finding_together_hold_alpha(count):
     alarms = 0
     for seed in range(runs := 200 // count):

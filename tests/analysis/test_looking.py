@@ -110,7 +110,7 @@ def test_a_slow_encoder_gives_a_smaller_first_look(tmp_path, monkeypatch):
     folders = [write_discs(tmp_path / name, {"red": 50, "blue": 50}, seed) for seed, name in enumerate("ab")]
     inputs = assemble(Reader().datasets(folders, True)[0], settings := Settings(encoder="pixels"))
     look = first_look.first_look(inputs, settings, RunCache(), silent)
-    assert [own.size for own in look.datasets] == pytest.approx([16, 16], abs=2)  # Some discs are equal.
+    assert [own.size for own in look.datasets] == pytest.approx([8, 8], abs=2)  # Some discs are equal.
 
 
 def test_tables_and_vectors_get_a_first_look_too(tmp_path):

@@ -141,6 +141,7 @@ def test_a_columns_unit_does_not_matter_and_an_extension_keeps_the_scaling(tmp_p
     assert compare({"a": first, "b": second}, extend=before)["method"]["features"] == before["method"]["features"]
 
 
+@pytest.mark.thorough
 def test_adult_works_as_it_is(tmp_path):
     output = tmp_path / "adult.json"
     assert main(["compare", str(real_data("adult")), "--criticisms", "1", "--json", str(output)]) == 0

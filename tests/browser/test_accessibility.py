@@ -32,7 +32,9 @@ class TestWithEverythingComputed:
     def store(self, tmp_path):
         return released_store(tmp_path / "data")
 
-    @pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
+    @pytest.mark.parametrize(
+        ("scheme", "width"), [("light", 1440), pytest.param("dark", 390, marks=pytest.mark.thorough)]
+    )
     def test_no_page_has_a_serious_fault_or_scrolls_sideways(self, store, finished, page, scheme, width, home):
         ids = {dataset.title: dataset.id for dataset in store.comparisons.newest(9)}
         images, table = ids["train vs live"], ids["after.csv vs before.csv"]
@@ -65,6 +67,7 @@ class TestWithEverythingComputed:
         assert found + faults(page) == []
 
 
+@pytest.mark.thorough
 def test_the_keyboard_alone_leads_to_a_link_and_keeps_its_place(page, decades, home):
     drop(page, decades)
     press(page, rename := page.get_by_label("Rename 1970s"))

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import choose, compare_by_pixels, drop, open_view
@@ -16,6 +17,7 @@ def test_a_dataset_can_be_added_to_a_finished_comparison(finished, page, tmp_pat
     expect(page.locator(".panel").last.locator(".is-new img[alt^=black]").first).to_be_visible()
 
 
+@pytest.mark.thorough
 def test_contrasts_are_computed_on_request_and_a_viewer_cannot_ask(finished, store, page, new_page):
     viewer = new_page()
     viewer.goto(f"/s/{store.shares.token(finished)}?view=fit")

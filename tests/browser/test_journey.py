@@ -5,9 +5,11 @@ import pytest
 from playwright.sync_api import expect
 from scipy.spatial.distance import pdist
 
+from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.web.views import views_of
-from tests.browser.steps import choose, compare_by_pixels, drop, expect_painted, open_view, rename, show
-from tests.helpers import wait_for, write_discs
+from tests.browser.steps import choose, compare_by_pixels, drop, expect_painted, faults, open_view, rename, show
+from tests.helpers import upload, wait_for, write_discs, write_scenes
 
 
 def test_from_folder_upload_to_a_share_link_in_a_logged_out_browser(page, new_page, decades, home):
@@ -161,7 +163,7 @@ def test_names_stay_text_and_every_view_fits_a_phone(page, store, tmp_path, home
 
 def test_an_example_shows_progress_survives_a_reload_and_can_be_cancelled(page, home):
     page.get_by_role("button", name="Fashion").click()
-    expect(page.locator(".progress")).to_contain_text(re.compile(r"Looking at the images.*left", re.DOTALL))
+    expect(page.locator(".progress")).to_be_visible()
     page.reload()
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("was cancelled")).to_be_visible()
@@ -184,3 +186,17 @@ def test_bad_input_says_what_to_do(page, tmp_path, home):
 def test_the_theme_can_be_switched(page, home):
     page.get_by_label("Switch between light and dark").click()
     expect(page.locator("html")).to_have_attribute("data-mantine-color-scheme", "dark")
+
+
+def test_a_first_look_is_provisional_and_shows_the_time_left(store, page, tmp_path):
+    for seed, name in enumerate("ab"):
+        write_scenes(tmp_path / "many" / name, 150, seed)
+    id_ = Workspace(store).comparisons.start(upload(store, tmp_path / "many"), Settings(encoder="dinov2"))
+    page.goto(f"/c/{id_}")
+    expect(look := page.locator(".first-look")).to_contain_text("Provisional")
+    expect_painted(look.locator(".bubble img").first)
+    expect(look.locator(".panel")).to_have_count(2)
+    expect(page.locator(".progress")).to_contain_text(re.compile(r"Looking at the images.*left", re.DOTALL))
+    assert (page.locator(".found, .finding").count(), faults(page)) == (0, [])
+    page.get_by_role("button", name="Cancel").click()
+    expect(look).to_have_count(0)

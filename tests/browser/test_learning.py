@@ -1,12 +1,14 @@
 import re
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 import dmmd_dash as dmmd
 from tests.browser.steps import choose
 
 
+@pytest.mark.thorough
 def test_a_learned_kernel_drives_a_comparison_of_held_out_items(labelled, page):
     page.goto(f"/c/{labelled}?view=tests&method=me")
     page.get_by_role("button", name="Run the test").click()
@@ -24,6 +26,7 @@ def test_a_learned_kernel_drives_a_comparison_of_held_out_items(labelled, page):
     expect(page.locator("h1")).to_have_text("train vs live")
 
 
+@pytest.mark.thorough
 def test_fair_features_are_audited_exported_and_compared_by(store, page, tmp_path):
     rng = np.random.default_rng(0)
     rows = (

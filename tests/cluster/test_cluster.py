@@ -151,6 +151,7 @@ def test_a_dashboard_job_runs_there_and_a_cancelled_one_leaves_no_task(address, 
         os.close(writer)
 
 
+@pytest.mark.thorough
 def test_a_killed_worker_loses_nothing(many, when_looking):
     expected = dmmd.compare(many, **QUICKLY, cache=False).to_dict()
     with dask_scheduler() as (_, address), dask_worker(address) as first, ExitStack() as later:
@@ -160,6 +161,7 @@ def test_a_killed_worker_loses_nothing(many, when_looking):
 
 
 @pytest.mark.parametrize(("victim", "message"), [(0, "was lost"), (1, "has no workers")])
+@pytest.mark.thorough
 def test_a_lost_cluster_is_named_and_the_vectors_so_far_are_kept(
     many, when_looking, store, monkeypatch, victim, message
 ):

@@ -62,6 +62,7 @@ def test_a_failure_gives_its_reason_and_can_be_retried(store, decades, tmp_path,
 
 
 @pytest.mark.only_on("sqlite")
+@pytest.mark.thorough
 def test_in_the_emoji_example_flags_peak_in_2015_and_professions_in_2016(store):
     id_ = Workspace(store).comparisons.start_example("emoji")
     work_off(store)

@@ -42,7 +42,7 @@ def version(request):
     return request.param
 
 
-@pytest.fixture(params=["in place", "restored"])
+@pytest.fixture(params=["in place", pytest.param("restored", marks=pytest.mark.thorough)])
 def release(request, version, tmp_path, database):
     if request.param == "restored":
         found = restored_release(tmp_path, version)
@@ -148,6 +148,11 @@ def test_the_same_seed_gives_the_same_result_and_its_json_extends(tmp_path, vers
         for dataset in then["datasets"]:
             dataset["criticisms"] = list(map(any_equal_row, dataset["criticisms"]))
         del then["pairs"][0]["confirmed"]  # It turns on which rows those are.
+    if (version, name) == (3, "images"):  # Its scans took a straight edge for blockiness, which moves p a little.
+        for pair, same in zip(then["pairs"], now["pairs"], strict=True):
+            assert (pair.pop("p_value"), pair.pop("p_adjusted")) == pytest.approx(
+                (same["p_value"], same["p_adjusted"]), abs=0.02
+            )
     assert_contains(now, expected, name)
 
     later = dmmd.compare([*paths, folder / "inputs" / added], extend=folder / f"{name}.json", **options).to_dict()

@@ -45,6 +45,7 @@ def snapshot(store, release):
     ]
 
 
+@pytest.mark.thorough
 def test_an_upgrade_that_is_killed_again_and_again_ends_as_an_undisturbed_one(release, tmp_path):
     kills = 0
     for steps in (1, 9, 38, 48, 4, 7, 12, 22, 33):
@@ -66,7 +67,7 @@ def test_a_damaged_result_is_left_as_it_is_and_stops_no_other(release, tmp_path,
 
 
 def test_cached_vectors_and_finished_tasks_are_found_again(release, monkeypatch):
-    monkeypatch.setattr(looking, "_look", None)
+    monkeypatch.setattr(looking, "_look", lambda *_: pytest.fail("an image was looked at again"))
     assert dmmd.compare(release.inputs / "shop", encoder="pixels").drifted()
     images = dmmd.open(release.comparisons["images"]["id"])
     done = len(images.runs)

@@ -81,6 +81,7 @@ def schema(server, store, labelled):
     return schemathesis.openapi.from_wsgi(f"{API}/openapi.json", server, headers=headers), headers, real
 
 
+@pytest.mark.thorough
 def test_every_route_is_described_and_answers_as_described(server, schema):
     described, headers, real = schema
     operations = [result.ok() for result in described.get_all_operations()]

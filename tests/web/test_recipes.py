@@ -49,6 +49,7 @@ def test_the_weekly_cron_job(recipe, tmp_path):
     assert (status, "token is wrong" in said) == (2, True)
 
 
+@pytest.mark.thorough
 def test_the_ci_gate(recipe, tmp_path):
     for planted, expected in [(None, 0), ({20: 40}, 1)]:
         save(tmp_path / "splits/train.npy", 0, 150), save(tmp_path / "splits/test.npy", 1, 100, planted)
