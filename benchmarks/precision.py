@@ -5,7 +5,7 @@ import numpy as np
 import dmmd_dash as dmmd
 from benchmarks.data import kinds_of_images
 from benchmarks.measuring import Figure
-from benchmarks.planted import as_dataset, picture, shared_cache
+from benchmarks.planted import as_dataset, compared, picture, shared_cache, with_planted
 from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.encoders.base import Encoding
@@ -13,7 +13,7 @@ from dmmd_dash.progress import silent
 from dmmd_dash.stats.neighbours import closeness
 
 MOST, RUNS, SIDE, MOVED = 2_000, 500, 50, 0.3
-CALIBRATED_ON, HALVINGS = 8, 100
+CALIBRATED_ON, HALVINGS, DRAWS = 8, 100, 60
 
 
 def first(kind, most):
@@ -58,6 +58,17 @@ def precisions():
         yield Figure(f"Full → int8, {len(labels):,} {name}", measured, "within 2 points", is_met)
 
 
+def small_groups():
+    """The whole comparison, where it is least sure."""
+    for genus in ("Persea", "Fragaria"):
+        draws = [with_planted("watercolours", np.random.default_rng(seed), 500, {genus: 25}) for seed in range(DRAWS)]
+        full, int8 = (
+            sum(compared(draw, seed, precision=own).result.pairs[0].differs for seed, draw in enumerate(draws))
+            for own in ("full", "int8")
+        )
+        yield Figure(f"Full → int8, 5% {genus} among 500 v 500", f"found in {full} → {int8} of {DRAWS}")
+
+
 def sizes():
     for encoder, most in (("resnet18", MOST), ("dinov2", 600)):
         for name in ("tiny photos", "micrographs", "watercolours")[: 3 if encoder == "resnet18" else 1]:
@@ -71,4 +82,5 @@ def sizes():
 
 def run():
     yield from precisions()
+    yield from small_groups()
     yield from sizes()

@@ -46,7 +46,7 @@ class _Grid(NamedTuple):
 
 
 class Int8Layers:
-    """The same layers in integers, by static quantisation (Jacob et al. 2018), with a step for each filter's weights.
+    """The same layers in integers, by static quantisation, with a step for each filter's weights.
 
     `ranges` gives each layer's least and greatest output. A range that starts at 0 does the work of a ReLU.
     """
