@@ -75,6 +75,8 @@ def test_dropped_folders_can_be_renamed_reordered_left_out_reused_and_deleted(pa
     page.get_by_label("Delete Discs").click()
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
     expect(page.get_by_text("None yet")).to_be_visible()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    expect(page.get_by_role("checkbox")).to_have_count(2)
     for box in page.get_by_role("checkbox").all():
         box.check()
     page.get_by_role("button", name="Compare the ticked").click()
