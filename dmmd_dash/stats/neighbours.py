@@ -29,8 +29,7 @@ def nearest_others(points: Array, count: int) -> Indices:
     def of_tile(part: slice) -> Indices:
         far = np.negative(near := closeness(points[part], points), out=near)
         far[np.arange(len(far)), np.arange(part.start, part.stop)] = np.inf
-        nearest = np.argpartition(far, count - 1, axis=1)[:, :count]
-        return np.take_along_axis(nearest, np.argsort(np.take_along_axis(far, nearest, 1), axis=1, kind="stable"), 1)
+        return _least(far, count)
 
     return np.vstack(list(in_parallel(of_tile, slices(len(points), 1 + _TILE_ENTRIES // len(points)))))
 
@@ -99,7 +98,11 @@ def about_nearest(points: Array, queries: Indices, count: int, rng: np.random.Ge
 
 def _nearest_cells(centres: Array, points: Array) -> Indices:
     """Return each point's few nearest centres, the nearest first."""
-    far, count = -closeness(points, centres), min(_PROBES, len(centres))
+    return _least(-closeness(points, centres), min(_PROBES, len(centres)))
+
+
+def _least(far: Array, count: int) -> Indices:
+    """Return the columns of each row's `count` least values, the least first."""
     nearest = np.argpartition(far, count - 1, axis=1)[:, :count]
     return np.take_along_axis(nearest, np.argsort(np.take_along_axis(far, nearest, 1), axis=1, kind="stable"), 1)
 

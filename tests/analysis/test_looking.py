@@ -32,7 +32,7 @@ def test_each_image_is_decoded_once(decades, monkeypatch, cache):
     decoded = []
     monkeypatch.setattr(looking, "decode", lambda content, *rest: decoded.append(content) or decode(content, *rest))
     monkeypatch.setattr(properties, "decode", None)
-    monkeypatch.setattr("dmmd_dash.analysis.vectors.intensity._depths_of", None)
+    monkeypatch.setattr("dmmd_dash.analysis.vectors.intensity._file_depth", None)
     dmmd.compare(decades, cache=cache)
     assert sorted(decoded) == sorted({file.read_bytes() for file in decades.glob("*/*")})
 

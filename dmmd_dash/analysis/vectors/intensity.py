@@ -1,23 +1,22 @@
 """One intensity range for all the deep images of a comparison. A range per image would hide a change of gain."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.data.datasets import Contents, Dataset, Read
+from dmmd_dash.analysis.vectors.measuring import in_batches
+from dmmd_dash.data.datasets import Contents, Dataset
 from dmmd_dash.data.images import DECODER_VERSION, raster_of
 from dmmd_dash.data.items import ITEM_SCHEMA
-from dmmd_dash.data.pictures import Levels
+from dmmd_dash.data.pictures import Levels, Picture
 from dmmd_dash.data.rasters.raster import round_levels
 from dmmd_dash.errors import UnreadableError
 from dmmd_dash.phrases import counted, listed
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.parallel import anywhere
-from dmmd_dash.stats.rows import Array, slices
+from dmmd_dash.stats.rows import Array
 
 CACHE_KEY, _BATCH = f"depth/1/{DECODER_VERSION}", 64
 _USUAL, _REACH, _FAINT = 0.9, 2, 1 / 8
@@ -79,20 +78,15 @@ def _depths(datasets: Sequence[Dataset], cache: Cache, progress: Progress) -> di
     digests = dict.fromkeys(digest for dataset in datasets for digest in dataset.items["digest"].to_pylist())
     known = cache.vectors(CACHE_KEY, digests)
     missing = [digest for digest in digests if digest not in known]
-    batches = ((missing[part], read.of(missing[part])) for part in slices(len(missing), _BATCH))
-    for done, batch in enumerate(anywhere(_depths_of, batches, 4)):
+    for done, batch in enumerate(in_batches(_file_depth, missing, read, _BATCH, 4)):
         cache.keep_vectors(CACHE_KEY, batch)
         known |= batch
         progress("Measuring the intensity range", done * _BATCH, len(missing))
     return {digest: _Depth(*row.tolist()) for digest, row in known.items()}
 
 
-def _depths_of(batch: tuple[Sequence[str], Read]) -> dict[str, Array]:
-    (digests, read), rows = batch, {}
-    for digest in digests:
-        with suppress(UnreadableError):  # The encoder will say why.
-            rows[digest] = depth_of(read(digest))
-    return rows
+def _file_depth(content: bytes, _: Picture) -> Array:
+    return depth_of(content)
 
 
 def depth_of(content: bytes) -> Array:

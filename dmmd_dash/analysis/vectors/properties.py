@@ -1,7 +1,6 @@
 """Plain facts about each image, and a fingerprint that survives resizing and recompression."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,14 +9,14 @@ from scipy.fft import dct
 
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.vectors import texture
+from dmmd_dash.analysis.vectors.measuring import in_batches
 from dmmd_dash.analysis.vectors.picture_rows import PictureRows
-from dmmd_dash.data.datasets import Contents, Dataset, Read, distinct_pictures
+from dmmd_dash.data.datasets import Contents, Dataset, distinct_pictures
 from dmmd_dash.data.images import DECODER_VERSION, FORMATS, decode, format_and_size
 from dmmd_dash.data.pictures import Picture, Region
-from dmmd_dash.errors import UnreadableError
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.parallel import anywhere, in_turn
-from dmmd_dash.stats.rows import Array, slices
+from dmmd_dash.stats.parallel import in_turn
+from dmmd_dash.stats.rows import Array
 
 PROPERTIES: dict[str, Sequence[str] | float] = {
     "brightness": 0.02,
@@ -67,8 +66,7 @@ def image_properties(datasets: Sequence[Dataset], cache: Cache, progress: Progre
     read, pictures = Contents(datasets), distinct_pictures(datasets)
     known = PictureRows(pictures, cache, CACHE_KEY)
     missing = [picture for picture in pictures if picture not in known]
-    batches = ((missing[part], read.of(missing[part])) for part in slices(len(missing), _BATCH))
-    for done, batch in enumerate(anywhere(_measure_batch, batches, 2)):
+    for done, batch in enumerate(in_batches(_decoded_and_measured, missing, read, _BATCH, 2)):
         cache.keep_vectors(CACHE_KEY, batch)
         known.update(batch)
         progress("Checking image quality", done * _BATCH, len(missing))
@@ -79,13 +77,8 @@ def image_properties(datasets: Sequence[Dataset], cache: Cache, progress: Progre
     return ImageProperties(properties.copy(), *others)
 
 
-def _measure_batch(batch: tuple[Sequence[str], Read]) -> dict[str, Array]:
-    (pictures, read), rows = batch, {}
-    for picture in pictures:
-        digest, region, levels = Picture.of_key(picture)
-        with suppress(UnreadableError):  # It came with a vector of its own, and so was never decoded.
-            rows[picture] = measure(decode(content := read(digest), SIDE, region, levels), content, region)
-    return rows
+def _decoded_and_measured(content: bytes, picture: Picture) -> Array:
+    return measure(decode(content, SIDE, picture.region, picture.levels), content, picture.region)
 
 
 def measure(image: Image.Image, content: bytes, region: Region | None) -> Array:
