@@ -8,6 +8,7 @@ from itertools import zip_longest
 
 import numpy as np
 
+from dmmd_dash import cluster
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.inputs.assembly import Inputs
 from dmmd_dash.analysis.mean_embeddings import choose_kernel, mean_embeddings
@@ -15,12 +16,12 @@ from dmmd_dash.analysis.reference import Reference
 from dmmd_dash.analysis.result import Provenance, Representation, Result
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.summary import describe_datasets, describe_exemplars
-from dmmd_dash.analysis.vectors.embedding import looks
+from dmmd_dash.analysis.vectors.embedding import choose_encoding, looks
 from dmmd_dash.analysis.vectors.representation import embed_inputs, encoding_for
 from dmmd_dash.data.datasets import Contents, Dataset
-from dmmd_dash.encoders import Encoder, find_encoder
+from dmmd_dash.encoders import Encoder, pixels, resnet18
 from dmmd_dash.encoders.base import Encoding
-from dmmd_dash.progress import Progress, silent
+from dmmd_dash.progress import silent
 from dmmd_dash.stats.rows import sample
 
 ITEMS = 480
@@ -29,10 +30,8 @@ _TOO_FEW = 130
 """So few items are compared in full about as soon."""
 
 
-def first_look(
-    inputs: Inputs, settings: Settings, cache: Cache, progress: Progress, like: Representation | None = None
-) -> Result | None:
-    """Summarise a sample of up to eight datasets. The vectors are cached, so the comparison loses no time by them."""
+def first_look(inputs: Inputs, settings: Settings, cache: Cache, like: Representation | None = None) -> Result | None:
+    """Summarise a sample of up to eight datasets, on this machine. The vectors are cached for the comparison."""
     if sum(dataset.size for dataset in inputs.datasets) < _TOO_FEW:
         return None
     filled, rng = [dataset for dataset in inputs.datasets if dataset.size], np.random.default_rng(settings.seed)
@@ -40,14 +39,18 @@ def first_look(
     drawn = [own.take(rng.permutation(sample(own.size, ITEMS // len(shown), rng))) for own in shown]
     plain = Settings(columns=settings.columns, group_by=settings.group_by, seed=settings.seed)
     if all(own.has_images and own.vectors is None for own in drawn):
-        encoding = encoding_for(filled, encoder := find_encoder(settings.encoder), settings, like)
-        data, representation = Inputs(_embedded_in_time(drawn, encoder, encoding, cache, progress)), Representation()
+        if (encoder := _quick_encoder(settings.encoder)).name == settings.encoder:
+            encoding = encoding_for(filled, encoder, settings, like)
+        else:
+            encoding = choose_encoding(filled, encoder, settings.fast)
+        with cluster.using(""):
+            data, representation = Inputs(_embedded_in_time(drawn, encoder, encoding, cache)), Representation()
     else:
         data = embed_inputs(Inputs(drawn), plain, cache, silent)
         representation = data.representation
     if not data.datasets:
         return None
-    embeddings = mean_embeddings(data, Reference(plain, choose_kernel(data.datasets, plain)))
+    embeddings = mean_embeddings(data, Reference(plain, choose_kernel(data.datasets, plain, cache)))
     coreset = embeddings.coreset(np.zeros(len(data.datasets)), plain.algorithm, _EXEMPLARS)
     scales, candidates = coreset.kernel.scales, len(embeddings.means.candidates)
     return Result(
@@ -62,15 +65,19 @@ def first_look(
     )
 
 
-def _embedded_in_time(
-    datasets: Sequence[Dataset], encoder: Encoder, encoding: Encoding, cache: Cache, progress: Progress
-) -> list[Dataset]:
+def _quick_encoder(chosen: str) -> Encoder:
+    """Any other encoder, or a download, would take longer than a first look may."""
+    is_ready = chosen != pixels.ENCODER.name and resnet18.WEIGHTS.is_here()
+    return resnet18.ENCODER if is_ready else pixels.ENCODER
+
+
+def _embedded_in_time(datasets: Sequence[Dataset], encoder: Encoder, encoding: Encoding, cache: Cache) -> list[Dataset]:
     """Embed the datasets' images in turn for a few seconds, and keep those that were reached."""
     deadline, pictures = time.monotonic() + _SECONDS, [own.pictures() for own in datasets]
     in_turn = list(dict.fromkeys(picture for turn in zip_longest(*pictures) for picture in turn if picture))
     known = cache.vectors(encoding.cache_key, in_turn)
     missing = [picture for picture in in_turn if picture not in known]
-    with closing(looks(missing, Contents(datasets), encoder, encoding, cache, progress)) as batches:
+    with closing(looks(missing, Contents(datasets), encoder, encoding, cache, silent)) as batches:
         for seen in batches:
             known |= seen.vectors
             if time.monotonic() > deadline and len(known) >= _EXEMPLARS:

@@ -1,22 +1,29 @@
 """The kernel, the candidates, and each dataset's kernel mean embedding at them."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import get_args
 
 import numpy as np
 
+from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.inputs.assembly import Inputs
 from dmmd_dash.analysis.reference import Reference
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress, silent
-from dmmd_dash.stats.coresets.solve import Coreset, solve
+from dmmd_dash.stats.coresets.solve import Coreset, Stop, solve
 from dmmd_dash.stats.kernels.gaussian import GaussianKernel, median_kernel
 from dmmd_dash.stats.kernels.means import EXACT_ROWS, KernelMeans, choose_candidates, kernel_means
 from dmmd_dash.stats.kernels.space import KernelSpace
-from dmmd_dash.stats.rows import Array, Indices, sample, take
+from dmmd_dash.stats.rows import Array, Indices, sample, slices, take
+
+_VERSION = 1
+"""Part of the keys of remembered kernels and coresets: raise it when either would come out otherwise."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,12 @@ class MeanEmbeddings:
     """The datasets, then the pool of candidates if there is one."""
     space: KernelSpace
     means: KernelMeans
+
+    @cached_property
+    def key(self) -> str:
+        """For the cache: it changes with the vectors, the kernel and the candidates."""
+        about = len(self.datasets), self.space.kernel.scales, self.means.self_similarity.tolist()
+        return _hashed(about, [self.means.candidates, *(dataset.rows for dataset in self.with_pool)])
 
     def thresholds(self, eps2: float, noise_aware: bool) -> Array:
         """Return each dataset's ε². If `noise_aware`, a summary need be no closer than a fresh sample would be."""
@@ -44,12 +57,30 @@ class MeanEmbeddings:
         rows = [dataset.rows for dataset in self.with_pool]
         return solve(self.space, rows, self.means, thresholds, algorithm, start, limit, progress)
 
+    def remembered_coreset(
+        self, thresholds: Array, algorithm: str, limit: int, start: Sequence[int], cache: Cache, progress: Progress
+    ) -> Coreset:
+        """Return the `coreset`, from the cache if it is there: its stop, and then a row for each exemplar."""
 
-def choose_kernel(datasets: Sequence[Dataset], settings: Settings) -> GaussianKernel:
+        def solved() -> list[float]:
+            found = self.coreset(thresholds, algorithm, limit, start, progress)
+            rows = np.column_stack([found.indices, found.weights.T, found.history])
+            return [get_args(Stop).index(found.stop), *rows.ravel().tolist()]
+
+        stop, *numbers = cache.remembered(lambda: _hashed((self.key, algorithm, limit, start), [thresholds]), solved)
+        indices, weights, history = np.hsplit(np.reshape(numbers, (-1, 1 + 2 * len(thresholds))), [1, -len(thresholds)])
+        error, kernel = self.means.standard_error, self.space.kernel
+        exemplars = indices.ravel().astype(np.intp)
+        return Coreset(exemplars, weights.T.copy(), history[-1], error, history, get_args(Stop)[int(stop)], kernel)
+
+
+def choose_kernel(datasets: Sequence[Dataset], settings: Settings, cache: Cache) -> GaussianKernel:
     if not isinstance(settings.kernel, str):
         return GaussianKernel(settings.kernel)
-    groups = _rows_by_label(datasets, settings.seed) if settings.kernel == "label" else None
-    return median_kernel([dataset.rows for dataset in datasets], settings.seed, groups)
+    rows, seed = [dataset.rows for dataset in datasets], settings.seed
+    if settings.kernel == "label":
+        return median_kernel(rows, seed, _rows_by_label(datasets, seed))
+    return GaussianKernel(cache.remembered(lambda: _hashed(seed, rows), lambda: [*median_kernel(rows, seed).scales]))
 
 
 def mean_embeddings(
@@ -80,3 +111,11 @@ def _rows_by_label(datasets: Sequence[Dataset], seed: int) -> Iterator[Array]:
         )
     rng, rows = np.random.default_rng(seed), [dataset.rows for dataset in datasets]
     return (take(rows, np.array(members)[sample(len(members), 1000, rng)]) for members in by_label.values())
+
+
+def _hashed(about: object, arrays: Sequence[Array]) -> str:
+    digest = hashlib.sha256(repr((_VERSION, about, [(array.shape, array.dtype.str) for array in arrays])).encode())
+    for array in arrays:
+        for part in slices(len(array), 4096):
+            digest.update(np.ascontiguousarray(array[part]).data)
+    return digest.hexdigest()

@@ -45,13 +45,13 @@ class PairTests:
         """
         if self._settings.algorithm == "dmmd":
             return None
-        found = np.full((*self._weights.shape, 2), np.nan)
-        for t, sample in enumerate(side.sample() for side in self._sides):
-            if sample.units >= LEAST_UNITS:
-                found[t] = self._weight_tests.intervals(
-                    self._similarity_sample(t, sample), self._weights[t], self._rng()
-                )
-        return found
+
+        def of_dataset(t: int) -> Array:
+            if (sample := self._sides[t].sample()).units < LEAST_UNITS:
+                return np.full((len(self._exemplars), 2), np.nan)
+            return self._weight_tests.intervals(self._similarity_sample(t, sample), self._weights[t], self._rng())
+
+        return np.array(list(in_parallel(of_dataset, range(len(self._sides)))))
 
     def nearest_exemplars(self) -> tuple[Array, Array]:
         """Return each row's most similar exemplar, and that similarity."""
@@ -67,32 +67,35 @@ class PairTests:
 
         def tested(test: ContrastTest) -> Pair:
             pair = known.get((self._names[test.contrast.a[0]], self._names[test.contrast.b[0]]))
-            # A scan that was settled early gave only a bound, which may not do for a stricter level.
-            is_bound = pair and pair.differs and not pair.least_group and self._settings.test == "scan"
-            if pair is None or test.needs_more_than(pair.p_value or 1, pair.permutations, bool(is_bound)):
+            if pair is None or test.needs_more_than(pair):
                 return self._tested(test)
             return replace(pair, p_adjusted=None, differs=False, confirmed=[], mmd2_before=None, within=None)
 
-        tests = [ContrastTest(self._survey, contrast, alpha, len(plan.pairs), self._cache) for contrast in plan.pairs]
+        tests = {
+            (*contrast.a, *contrast.b): ContrastTest(self._survey, contrast, alpha, len(plan.pairs), self._cache)
+            for contrast in plan.pairs
+        }
         progress("Testing the differences", 0, len(tests))
         # Parts of a test use one core only, so two run side by side.
-        for contrast, pair in zip(plan.pairs, in_parallel(tested, tests, most_threads=2), strict=True):
-            found[contrast.a[0], contrast.b[0]] = pair
+        for key, pair in zip(tests, in_parallel(tested, tests.values(), most_threads=2), strict=True):
+            found[key] = pair
             progress("Testing the differences", len(found), len(tests))
         judged = [key for key, pair in found.items() if pair.problem is None]
         adjusted = dict(zip(judged, holm([found[key].p_value or 1 for key in judged]), strict=True))
 
-        def concluded(key: tuple[int, int]) -> Pair:
-            return self._concluded(found[key], *key, min(1, adjusted[key] / plan.pairs_share))
+        def concluded(key: tuple[int, ...]) -> Pair:
+            return self._concluded(found[key], tests[key], min(1, adjusted[key] / plan.pairs_share))
 
         found |= dict(zip(judged, in_parallel(concluded, judged, most_threads=2), strict=True))
-        return [found.get(key) or self._measured_only(*key) for key in combinations(range(len(self._sides)), 2)], tests
+        every = combinations(range(len(self._sides)), 2)
+        return [found.get(key) or self._measured_only(*key) for key in every], list(tests.values())
 
     def test_later_pair(self, a: int, b: int) -> Pair:
         """Test a pair that was picked after seeing the distances, adjusting as for all the pairs there are."""
         family = comb(len(self._sides), 2)
-        pair = self._tested(ContrastTest(self._survey, Contrast((a,), (b,)), self._settings.alpha, family, self._cache))
-        return pair if pair.problem else self._concluded(pair, a, b, min(1, family * (pair.p_value or 1)))
+        test = ContrastTest(self._survey, Contrast((a,), (b,)), self._settings.alpha, family, self._cache)
+        pair = self._tested(test)
+        return pair if pair.problem else self._concluded(pair, test, min(1, family * (pair.p_value or 1)))
 
     def _measured_only(self, a: int, b: int) -> Pair:
         mmd2, _ = self._distance(a, b, self._matched(a, b))
@@ -109,7 +112,10 @@ class PairTests:
 
     def _tested(self, test: ContrastTest) -> Pair:
         (a,), (b,), both = test.contrast.a, test.contrast.b, test.both
-        mmd2, rarity = self._distance(a, b, both)
+        mmd2, rarity, noise = test.remembered(
+            lambda: f"distance {a} {b} {self._embeddings.key}",
+            lambda: [*self._distance(a, b, both), max(self._noise[a], self._noise[b])],
+        )
         pair = Pair(a=self._names[a], b=self._names[b], mmd2=mmd2)
         pair = replace(pair, shared_files=both.shared_files, shared_groups=both.shared_groups)
         if not test.can_reject:
@@ -119,13 +125,22 @@ class PairTests:
             return replace(
                 pair, p_value=1.0, p_adjusted=1.0, needed=needed, problem="same files" if same else "too little data"
             )
-        noise = max(self._noise[a], self._noise[b])
         detectable = least_detectable(noise * sum(1 / side.units for side in test.samples), test.level)
         return replace(pair, noise=float(noise * rarity), detectable=detectable, **vars(test.run()))
 
-    def _concluded(self, pair: Pair, a: int, b: int, adjusted: float) -> Pair:
+    def _concluded(self, pair: Pair, test: ContrastTest, adjusted: float) -> Pair:
         if adjusted > self._settings.alpha:
             return replace(pair, p_adjusted=adjusted)
+        (a,), (b,) = test.contrast.a, test.contrast.b
+        sure = test.remembered(
+            lambda: f"confirmed {a} {b} {self._embeddings.key} {self._exemplars.tolist()} {self._settings.alpha}",
+            lambda: self._sure_signs(a, b),
+        )
+        # The test and the weights can disagree where a weight is held at zero; confirm only what is shown.
+        confirmed = np.flatnonzero(np.array(sure) * (self._weights[b] - self._weights[a]) > 0).tolist()
+        return replace(pair, p_adjusted=adjusted, differs=True, confirmed=confirmed)
+
+    def _sure_signs(self, a: int, b: int) -> list[float]:
         both, (owners, rows) = (
             self._matched(a, b),
             locate([len(dataset.rows) for dataset in self._embeddings.with_pool], self._exemplars),
@@ -135,10 +150,9 @@ class PairTests:
             self._similarity_sample(t, capped(side.without(rows[owners == t]), _ROWS_CONFIRMING, self._settings.seed))
             for t, side in ((a, both.a), (b, both.b))
         )
-        sure = self._weight_tests.confirmed(x, y, self._settings.alpha, self._rng()) if x.units and y.units else 0
-        # The test and the weights can disagree where a weight is held at zero; confirm only what is shown.
-        confirmed = np.flatnonzero(sure * (self._weights[b] - self._weights[a]) > 0).tolist()
-        return replace(pair, p_adjusted=adjusted, differs=True, confirmed=confirmed)
+        if not (x.units and y.units):
+            return [0] * len(self._exemplars)
+        return list(map(float, self._weight_tests.confirmed(x, y, self._settings.alpha, self._rng())))
 
     def _matched(self, a: int, b: int) -> DisjointSamples:
         return matched(self._sides[a], self._sides[b], self._settings.seed)

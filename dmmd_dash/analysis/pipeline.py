@@ -1,7 +1,7 @@
 """The pipeline: `fit_reference` fixes how items are compared, and `score` measures datasets against that.
 
     data = embed_inputs(inputs, settings, cache, progress)
-    analysis = score(fit_reference(data, settings), data, cache, progress)
+    analysis = score(fit_reference(data, settings, cache), data, cache, progress)
 
 To extend or resize a comparison is to score against a reference that is taken from its result.
 """
@@ -76,9 +76,9 @@ class Analysis:
         return replace(self, result=replace(self.result, pairs=pairs))
 
 
-def fit_reference(data: Inputs, settings: Settings) -> Reference:
+def fit_reference(data: Inputs, settings: Settings, cache: Cache) -> Reference:
     """Fit the kernel to the data. The reference has no exemplars yet, so scoring chooses them all."""
-    return Reference(with_real_reference(data.datasets, settings), choose_kernel(data.datasets, settings))
+    return Reference(with_real_reference(data.datasets, settings), choose_kernel(data.datasets, settings, cache))
 
 
 def score(
@@ -91,7 +91,7 @@ def score(
     settings, representation = reference.settings, data.representation
     progress("Measuring similarity", 0, 1)
     embeddings = mean_embeddings(data, reference, means, progress)
-    coreset, thresholds = _grow_coreset(reference, embeddings, progress)
+    coreset, thresholds = _grow_coreset(reference, embeddings, cache, progress)
     surveyed = survey(data, settings, cache, progress)
     attributes, profiles = attributes_of(surveyed), profiles_of(surveyed)
     has_classes = len(coded_labels(data.datasets)[0]) > 1 and not representation.derivation
@@ -157,7 +157,7 @@ def _item_table(data: EmbeddedInputs, surveyed: Survey, tests: PairTests, profil
 
 
 def _grow_coreset(
-    reference: Reference, embeddings: MeanEmbeddings, progress: Progress
+    reference: Reference, embeddings: MeanEmbeddings, cache: Cache, progress: Progress
 ) -> tuple[Coreset, Sequence[float | None]]:
     """Add exemplars for the datasets that the reference does not cover. Also returns each dataset's threshold."""
     settings, covered = reference.settings, {dataset.name: dataset.eps2 for dataset in reference.datasets}
@@ -169,4 +169,4 @@ def _grow_coreset(
     thresholds = [covered.get(name, target or None) for name, target in zip(names, targets.tolist(), strict=True)]
     targets[[name in covered for name in names]] = _NO_THRESHOLD
     start, limit = reference.exemplar_rows(embeddings.with_pool), settings.exemplars or config.EXEMPLARS
-    return embeddings.coreset(targets, settings.algorithm, limit, start, progress), thresholds
+    return embeddings.remembered_coreset(targets, settings.algorithm, limit, start, cache, progress), thresholds

@@ -47,7 +47,7 @@ class Settings:
     encoder: str = "resnet18"
     fast: bool = False
     precision: Precision | None = None
-    """Of the encoder's arithmetic. By default int8, where that is quicker and as good."""
+    """Of the encoder's arithmetic. By default int8, where that is quicker and nearly as good."""
     eps2: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 0.01
     exemplars: Annotated[int, Field(ge=1, le=config.EXEMPLARS)] | None = None
     """A number of exemplars to stop at, in place of `eps2`."""

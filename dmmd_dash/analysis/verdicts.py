@@ -10,11 +10,13 @@ import numpy as np
 
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.contrasts import Contrast
+from dmmd_dash.analysis.result import Pair
 from dmmd_dash.analysis.sampling import DisjointSamples, matched, pooled
 from dmmd_dash.analysis.survey import Survey
 from dmmd_dash.stats.rows import Indices, slices
 from dmmd_dash.stats.two_sample.base import Run
 from dmmd_dash.stats.two_sample.interface import run_test
+from dmmd_dash.stats.two_sample.obvious import obvious_p_value
 from dmmd_dash.stats.two_sample.samples import Sample
 from dmmd_dash.stats.two_sample.scan.test import LEAST_MOVED, MOST_ROWS, Scan, scan
 
@@ -26,7 +28,9 @@ _ROW_BUDGET, ROWS_PER_SIDE = 1_000_000, 3_000
 _SCAN_BUDGET, _ROWS_PER_SCAN = 200_000, 4_000
 _FEW_TESTS, _MANY_TESTS = 6, 100
 _HASTY_BELOW, _FEW_HITS = 0.01, 3.5
-_TEST_VERSION = 6
+_OBVIOUS_SHARE = 0.001
+"""Of the level, among many tests. An obvious difference needs no more."""
+_TEST_VERSION = 7
 """Part of the key of remembered p-values: raise it when the verdict test changes."""
 
 
@@ -51,9 +55,12 @@ class ContrastTest:
     def can_reject(self) -> bool:
         return can_reject(self.both.a.units, self.both.b.units, self.level)
 
-    def needs_more_than(self, p_value: float, permutations: int, is_bound: bool) -> bool:
+    def needs_more_than(self, earlier: Pair) -> bool:
         """Tell whether an earlier p-value may lie above this level only as a bound, or for its few permutations."""
+        p_value, permutations = earlier.p_value or 1, earlier.permutations
         is_coarse = permutations < self.permutations and p_value * (permutations + 1) < _FEW_HITS
+        # A scan that was settled early has no least group.
+        is_bound = earlier.differs and not earlier.least_group and self._settings.test == "scan"
         return p_value > self.level and (is_bound or is_coarse)
 
     @property
@@ -68,7 +75,7 @@ class ContrastTest:
 
     def run(self) -> Verdict:
         """Test, and then let go of the samples, which for many large pairs would fill the memory."""
-        p_value, *counts = self._cache.remembered(self._key, self._outcome)
+        p_value, *counts = self._cache.remembered(lambda: self._key, self._outcome)
         for name in ("samples", "_matched"):
             vars(self).pop(name, None)
         permutations, used_a, used_b, *least = map(int, counts)
@@ -92,9 +99,9 @@ class ContrastTest:
             enough=enough if self._family > _FEW_TESTS else None,
         )
 
-    def remembered(self, about: str, compute: Callable[[], list[float]]) -> list[float]:
+    def remembered(self, about: Callable[[], str], compute: Callable[[], list[float]]) -> list[float]:
         """Cache numbers that depend on this test, and on nothing else but what `about` says."""
-        return self._cache.remembered(lambda: hashlib.sha256((self._key() + about).encode()).hexdigest(), compute)
+        return self._cache.remembered(lambda: hashlib.sha256((self._key + about()).encode()).hexdigest(), compute)
 
     def _outcome(self) -> list[float]:
         if self._settings.test != "scan":
@@ -102,11 +109,19 @@ class ContrastTest:
             outcome = run_test(self._settings.test, x, y, self._settings.seed, self.permutations)
             return [outcome.p_value, len(outcome.null), *outcome.rows_used]
         # Groups are sought in a few of the scans that reject. Where there are many, none is kept or need be whole.
-        found = self.scan(enough=self.level)
+        spent = _OBVIOUS_SHARE if self._family > _FEW_TESTS else 0
+        if spent and (bound := self._bound_if_obvious()):
+            return [bound, self.permutations, *(len(sample.rows) for sample in self.samples)]
+        found = self.scan(enough=self.level * (1 - spent))
         if self._family <= _FEW_TESTS and found.outcome.p_value <= self._settings.alpha:
             self._kept_scan = found
         least = found.least_group(self.level) if found.views else ()
-        return [found.outcome.p_value, len(found.outcome.null), *found.outcome.rows_used, *least]
+        return [min(found.outcome.p_value / (1 - spent), 1), len(found.outcome.null), *found.outcome.rows_used, *least]
+
+    def _bound_if_obvious(self) -> float | None:
+        """Return the least p-value that the permutations could give, if a quicker test proves as much."""
+        least, rng = 1 / (1 + self.permutations), np.random.default_rng(self._settings.seed)
+        return least if obvious_p_value(self.samples[0], self.samples[1], rng) <= _OBVIOUS_SHARE * least else None
 
     @cached_property
     def _matched(self) -> tuple[DisjointSamples, Indices]:
@@ -115,6 +130,7 @@ class ContrastTest:
         a, b = (pooled([sides[t] for t in own], MOST_ROWS // 2, seed) for own in (self.contrast.a, self.contrast.b))
         return matched(a, b, seed), np.concatenate([a.numbers, b.numbers])
 
+    @cached_property
     def _key(self) -> str:
         settings, images = self._settings, self._survey.images
         parts = settings.test, _TEST_VERSION, settings.seed, self.permutations, self.level, self._family

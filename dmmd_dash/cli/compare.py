@@ -1,6 +1,7 @@
 """`dmmd compare`."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from itertools import product
@@ -79,6 +80,7 @@ def _run(
     min_effect: float = 0,
     **options: Any,
 ) -> int:
+    gc.freeze()  # Or each collection goes through all that was imported, for a tenth of a cached run.
     for target in filter(None, [None if json_file == "-" else json_file, report]):
         check_writable(Path(target))
     checks = parse_checks([*fail_on, *["drift"] * fail_on_drift])

@@ -42,7 +42,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
     add("--test-groups", metavar="COLUMN", help="rows that share a value here (a patient, a video) are related")
     add("--encoder", help=f"{', '.join(BUILT_IN)}, or an .onnx file (default: {Settings.encoder})")
     add("--fast", action="store_true", help="look at the images at the smallest size")
-    add("--precision", choices=get_args(Precision), help="default: int8, where that is quicker and as good")
+    add("--precision", choices=get_args(Precision), help="default: int8, where that is quicker and nearly as good")
     size = parser.add_mutually_exclusive_group().add_argument
     size("--eps2", type=float, metavar="E", help=f"how close the summary must be (default: {Settings.eps2})")
     size("--exemplars", type=int, metavar="N", help="a number of exemplars, in place of --eps2")

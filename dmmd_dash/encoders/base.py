@@ -29,7 +29,7 @@ class Encoder:
     """Gets ready for one input size, which may mean a download."""
     weights: tuple[Weights, ...] = ()
     load_int8: Callable[[int], Embed] | None = None
-    """The same in 8-bit integers, if that is quicker and as good."""
+    """The same in 8-bit integers, if that is quicker and nearly as good."""
     least_size: int = 0
     """Below this it sees much less, however small the images are. Only "fast" goes there."""
     place: str = ""

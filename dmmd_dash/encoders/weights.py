@@ -52,6 +52,10 @@ class Weights:
 
         return not (config.weights_dir() or try_to_load_from_cache(self.repository, self.file, revision=self.revision))
 
+    def is_here(self) -> bool:
+        folder = config.weights_dir()
+        return Path(folder, self.name, self.file).is_file() if folder else not self.needs_download()
+
     @property
     def _address(self) -> str:
         return f"https://huggingface.co/{self.repository}/resolve/{self.revision}/{self.file}"

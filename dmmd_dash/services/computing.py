@@ -9,7 +9,7 @@ from dmmd_dash.analysis.pipeline import Analysis
 from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.analysis.tasks import classifiers, fairness, two_sample
 from dmmd_dash.data.sources import Source
-from dmmd_dash.errors import ClusterError, DamagedError, InputError
+from dmmd_dash.errors import DamagedError, InputError
 from dmmd_dash.examples import EXAMPLES, Example
 from dmmd_dash.examples.vectors import shipped_vectors
 from dmmd_dash.progress import Progress
@@ -20,8 +20,6 @@ from dmmd_dash.store import Store
 from dmmd_dash.store.comparisons import ComparisonInput, ComparisonRecord
 from dmmd_dash.store.jobs import Job
 from dmmd_dash.store.results import inherited_by
-
-_FIRST_LOOK = "Taking a first look"
 
 
 def compute_comparison(store: Store, workspace: Workspace, job: Job, progress: Progress) -> None:
@@ -47,16 +45,11 @@ def compute_comparison(store: Store, workspace: Workspace, job: Job, progress: P
 
 
 def _leave_first_look(store: Store, record: ComparisonRecord, plan: Plan, job: Job, progress: Progress) -> None:
-    def taking(stage: str, done: float, total: float) -> None:
-        progress(*(stage, done, total) if stage.startswith("Downloading") else (_FIRST_LOOK, 0, 1))
-
-    progress(_FIRST_LOOK, 0, 1)
+    progress("Taking a first look", 0, 1)
     like = store.results.load(inherited_by(record.id)).method if plan.recipe == "extend" else None
     try:
         parts, _ = store.comparisons.load_inputs(record.id, first_look.ITEMS)
-        look = first_look.first_look(assemble(parts, record.settings), record.settings, store.cache, taking, like)
-    except ClusterError:
-        raise
+        look = first_look.first_look(assemble(parts, record.settings), record.settings, store.cache, like)
     except InputError:
         return  # A sample may be unfit where the whole is not. If that is unfit too, the comparison says why.
     if look:

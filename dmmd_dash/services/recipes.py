@@ -17,7 +17,7 @@ from dmmd_dash.progress import Progress
 
 def fresh(inputs: Inputs, settings: Settings, cache: Cache, progress: Progress) -> Analysis:
     data = embed_inputs(inputs, settings, cache, progress)
-    return score(fit_reference(data, settings), data, cache, progress)
+    return score(fit_reference(data, settings, cache), data, cache, progress)
 
 
 def extended(earlier: Result, inputs: Inputs, settings: Settings, cache: Cache, progress: Progress) -> Analysis:
@@ -39,14 +39,14 @@ def by_learned_kernel(
     earlier: Analysis, test: PairTest, settings: Settings, cache: Cache, progress: Progress
 ) -> Analysis:
     data = deriving.by_learned_kernel(earlier, test)
-    return score(fit_reference(data, replace(_unnamed(settings), kernel=(1.0,))), data, cache, progress)
+    return score(fit_reference(data, replace(_unnamed(settings), kernel=(1.0,)), cache), data, cache, progress)
 
 
 def by_fair_features(
     earlier: Analysis, sweep: Sweep, level: int, settings: Settings, cache: Cache, progress: Progress
 ) -> Analysis:
     data = deriving.by_fair_features(earlier, sweep, level)
-    reference = fit_reference(data, replace(_unnamed(settings), kernel="dataset"))
+    reference = fit_reference(data, replace(_unnamed(settings), kernel="dataset"), cache)
     distances = {(pair.a, pair.b): pair.mmd2 for pair in earlier.result.pairs}
     return score(reference, data, cache, progress).with_distances_before(distances)
 

@@ -10,7 +10,7 @@ from dmmd_dash.stats.parallel import anywhere, in_parallel
 from dmmd_dash.stats.rows import Array, Indices, sample, slices
 
 _TILE_ENTRIES = 2**20
-_BAGS = 4
+_BAGS, _FOLDS = 4, 8
 _TREES, _LEAF = 3, 1024
 _CELL, _PROBES = 400, 12
 _POINTS_FOR_A_CLUSTER, _TILES_A_PARCEL = 500_000, 16
@@ -103,6 +103,13 @@ def _nearest_cells(centres: Array, points: Array) -> Indices:
 
 def _least(far: Array, count: int) -> Indices:
     """Return the columns of each row's `count` least values, the least first."""
+    if (width := far.shape[1] // _FOLDS) >= 4 * count:
+        # Fold the rows: their least values lie in the columns of the least minima, or in the few left over.
+        minima = far[:, : _FOLDS * width].reshape(len(far), _FOLDS, width).min(axis=1)
+        folded = np.argpartition(minima, count - 1, axis=1)[:, :count, None] + width * np.arange(_FOLDS)
+        left_over = np.tile(np.arange(_FOLDS * width, far.shape[1]), (len(far), 1))
+        columns = np.hstack([folded.reshape(len(far), -1), left_over])
+        return np.take_along_axis(columns, _least(np.take_along_axis(far, columns, 1), count), 1)
     nearest = np.argpartition(far, count - 1, axis=1)[:, :count]
     return np.take_along_axis(nearest, np.argsort(np.take_along_axis(far, nearest, 1), axis=1, kind="stable"), 1)
 
@@ -120,7 +127,7 @@ class _Visit(NamedTuple):
 def _searched(count: int, visit: _Visit) -> tuple[Indices, Array, Indices]:
     near = closeness(visit.query_points, visit.cell_points)
     near[visit.queries[:, None] == visit.cell] = -np.inf
-    top = np.argpartition(near, -min(count, len(visit.cell)), axis=1)[:, -count:]
+    top = _least(-near, min(count, len(visit.cell)))
     return visit.rows, np.take_along_axis(near, top, 1), visit.cell[top]
 
 

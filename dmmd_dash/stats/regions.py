@@ -49,7 +49,7 @@ def _discriminant(features: Array, target: Array) -> tuple[Array, Array]:
     mean = features.mean(axis=0)
     scatter = (centred := features - mean).T @ centred
     ridge = np.append(np.full(len(mean) - 1, np.diag(scatter)[:-1].mean()), scatter[-1, -1] / 10)
-    solved = np.linalg.solve(scatter + np.diag(_RIDGE * ridge + 1e-9), centred.T).T
+    solved = centred @ np.linalg.inv(scatter + np.diag(_RIDGE * ridge + 1e-9))
     slopes, leverage = solved.T @ target, np.einsum("ij,ij->i", solved, centred)
     scores = (centred @ slopes - leverage * (target - target.mean())) / (1 - leverage) + mean @ slopes
     return slopes, scores

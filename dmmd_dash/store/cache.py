@@ -1,4 +1,4 @@
-"""Vectors and p-values that need not be computed again. Past a size, the least recently used are dropped."""
+"""Vectors and outcomes that need not be computed again. Past a size, the least recently used are dropped."""
 
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -55,7 +55,7 @@ class StoredCache:
         return numbers
 
     def prune(self, most_bytes: int) -> None:
-        """Drop the oldest rows until the rest fit. P-values get a hundredth of the room."""
+        """Drop the oldest rows until the rest fit. Outcomes get a hundredth of the room."""
         self._prune(vectors, func.length(vectors.c.vector) + _BYTES_PER_ROW, most_bytes - most_bytes // 100)
         self._prune(outcomes, func.length(cast(outcomes.c.numbers, Text)) + _BYTES_PER_ROW, most_bytes // 100)
 

@@ -15,7 +15,6 @@ from dmmd_dash.analysis.vectors import looking, properties, texture
 from dmmd_dash.analysis.vectors.embedding import choose_encoding
 from dmmd_dash.data.images import decode
 from dmmd_dash.encoders import BUILT_IN
-from dmmd_dash.progress import silent
 from dmmd_dash.render.exports.command import drift_check
 from dmmd_dash.services.reading import Reader
 from dmmd_dash.services.running import perform
@@ -109,7 +108,7 @@ def test_a_slow_encoder_gives_a_smaller_first_look(tmp_path, monkeypatch):
     monkeypatch.setattr(first_look, "_SECONDS", 0)
     folders = [write_discs(tmp_path / name, {"red": 50, "blue": 50}, seed) for seed, name in enumerate("ab")]
     inputs = assemble(Reader().datasets(folders, True)[0], settings := Settings(encoder="pixels"))
-    look = first_look.first_look(inputs, settings, RunCache(), silent)
+    look = first_look.first_look(inputs, settings, RunCache())
     assert [own.size for own in look.datasets] == pytest.approx([8, 8], abs=2)  # Some discs are equal.
 
 
@@ -118,4 +117,12 @@ def test_tables_and_vectors_get_a_first_look_too(tmp_path):
         write_people(tmp_path / f"{name}.csv", seed)
     for given in ({name: tmp_path / f"{name}.csv" for name in "ab"}, clusters(0)):
         inputs = assemble(Reader().datasets(given, True)[0], Settings())
-        assert first_look.first_look(inputs, Settings(), RunCache(), silent).names == list(given)
+        assert first_look.first_look(inputs, Settings(), RunCache()).names == list(given)
+
+
+@pytest.mark.parametrize("encoder", ["siglip", "resnet18"])
+def test_a_first_look_waits_for_no_weights(tmp_path, monkeypatch, encoder):
+    monkeypatch.setenv("DMMD_WEIGHTS_DIR", str(tmp_path / "none"))
+    folders = [write_discs(tmp_path / name, {"red": 50, "blue": 50}, seed) for seed, name in enumerate("ab")]
+    inputs = assemble(Reader().datasets(folders, True)[0], settings := Settings(encoder=encoder))
+    assert first_look.first_look(inputs, settings, RunCache()).names == ["a", "b"]

@@ -163,3 +163,14 @@ def test_one_testable_pair_does_not_hide_a_dataset_that_is_too_small():
     with pytest.raises(dmmd.InputError, match="“a” and “live”"):
         comparison.drifted()
     assert comparison.to_dict()["exemplars"][0]["intervals"]["live"] is None
+
+
+def test_among_many_pairs_only_those_that_are_not_obvious_are_scanned(monkeypatch):
+    rng, scanned, scan = np.random.default_rng(0), [], verdicts.ContrastTest.scan
+    monkeypatch.setattr(
+        verdicts.ContrastTest, "scan", lambda test, enough=0: scanned.append((enough, test)) or scan(test, enough)
+    )
+    datasets = {f"set{t}": rng.normal(size=(100, 8)) + 2 * max(t, 1) for t in range(5)}
+    pairs = dmmd.compare(datasets, cache=False, **QUICKLY).to_dict()["pairs"]
+    assert [pair["differs"] for pair in pairs] == [False] + [True] * 9
+    assert [test.contrast.datasets for enough, test in scanned if enough and test.contrast.is_pair] == [(0, 1)]

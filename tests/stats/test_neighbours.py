@@ -1,6 +1,8 @@
 import numpy as np
+import pytest
+from scipy.spatial import KDTree
 
-from dmmd_dash.stats.neighbours import about_nearest
+from dmmd_dash.stats.neighbours import about_nearest, nearest_others
 from tests.helpers import embeddings
 
 
@@ -18,3 +20,9 @@ def test_among_many_points_a_slightly_moved_one_is_still_found():
     assert (about_nearest(points, np.arange(19_000, 20_000), 4, rng) == np.arange(1000)[:, None]).any(
         axis=1
     ).mean() >= 0.98
+
+
+@pytest.mark.parametrize("size", [30, 643, 5003])
+def test_the_nearest_others_equal_their_naive_twin(size):
+    points = np.random.default_rng(size).normal(size=(size, 4))
+    assert (nearest_others(points, 5) == KDTree(points).query(points, 6)[1][:, 1:]).all()

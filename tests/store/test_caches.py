@@ -3,9 +3,11 @@ import time
 from collections import Counter
 
 import numpy as np
+import pytest
 
 import dmmd_dash as dmmd
 from dmmd_dash.store import schema, upkeep
+from tests.helpers import clusters
 
 
 def test_the_least_recently_used_vectors_are_dropped_first(store, monkeypatch):
@@ -48,3 +50,12 @@ def test_python_prunes_its_own_cache(store, decades, monkeypatch):
     monkeypatch.setenv("DMMD_CACHE_MB", "1")
     dmmd.compare(decades, encoder="pixels")
     assert 0 < sum(len(row.vector) for row in store.catalogue.rows(schema.vectors.select())) <= 500_000
+
+
+@pytest.mark.parametrize("change", [{}, {"eps2": 0.05}, {"seed": 1}, {"alpha": 0.2}, {"algorithm": "dmmd"}], ids=str)
+def test_what_is_remembered_equals_what_is_computed_and_serves_no_other_run(tmp_path, change):
+    datasets = clusters(0)
+    dmmd.compare(datasets, data_dir=tmp_path)
+    for own in (datasets, datasets | {"set1": datasets["set1"] + 0.5}):
+        cached, plain = (dmmd.compare(own, data_dir=tmp_path, cache=cache, **change) for cache in (True, False))
+        assert cached.to_dict() == plain.to_dict()

@@ -19,7 +19,8 @@ _LEAST_SIDE = 0.75
 """Of the original's width or height."""
 _ROUGH, _FINE = (6, 0.05), (9, 0.0125)
 """The frequencies that are compared, and the step by which each edge of the crop moves."""
-_SWEEPS = 2
+_SWEEPS, _HOPEFUL = 2, 0.955
+"""A second sweep seldom adds more than 0.01."""
 
 
 @dataclass(frozen=True)
@@ -56,12 +57,19 @@ def rough_likeness(fingerprints: Array, wholes: Indices, parts: list[Indices]) -
     """
     crops = _crops(*_ROUGH)
     count, side, flat = len(crops.spans), crops.frequencies, crops.operators.reshape(-1, FREQUENCIES)
-    grid = (flat @ _spectra(fingerprints[wholes]) @ flat.T).reshape(-1, count, side, count, side).swapaxes(2, 3)
-    grid = unit_length((grid * EMPHASIS[:side, :side]).reshape(-1, side**2)).reshape(len(wholes), -1, side**2)
-    grid = np.hstack([grid, grid * np.tile(_mirror(side), side)])
     lowest = np.arange(FREQUENCIES**2).reshape(FREQUENCIES, -1)[:side, :side].ravel()
-    found = np.vstack([unit_length(fingerprints[own][:, lowest]) @ row.T for row, own in zip(grid, parts, strict=True)])
-    return found.max(axis=1), found.argmax(axis=1)
+    emphasis, mirror = EMPHASIS[:side, :side].ravel(), np.tile(_mirror(side), side)
+    grids = (flat @ _spectra(fingerprints[wholes]) @ flat.T).reshape(-1, count, side, count, side).swapaxes(2, 3)
+    grids = grids.reshape(len(wholes), count**2, side**2)
+    grids /= np.maximum(np.sqrt(grids**2 @ emphasis**2), 1e-20)[:, :, None]
+    targets = unit_length(fingerprints[np.concatenate(parts)[:, None], lowest]) * emphasis
+    targets = np.split(np.stack([targets, targets * mirror], axis=1), np.cumsum([len(own) for own in parts])[:-1])
+    best, likeness = [], []
+    for grid, own in zip(grids, targets, strict=True):
+        found = (own.reshape(-1, side**2) @ grid.T).reshape(len(own), -1)
+        best.append(found.argmax(axis=1))
+        likeness.append(found[np.arange(len(own)), best[-1]])
+    return np.concatenate(likeness), np.concatenate(best)
 
 
 def aligned(wholes: Array, parts: Array, rough: Indices) -> tuple[Array, Array, Array]:
@@ -75,9 +83,13 @@ def aligned(wholes: Array, parts: Array, rough: Indices) -> tuple[Array, Array, 
     targets = parts.reshape(spectra.shape)[:, :side, :side] * np.where(mirrored[:, None, None], _mirror(side), 1)
     targets = unit_length(targets.reshape(len(parts), -1)).reshape(targets.shape) * EMPHASIS[:side, :side]
     across = np.abs(coarse.spans[:, None] - crops.spans).sum(axis=2).argmin(axis=1)[start]
+    down, likeness, hopeful = np.empty_like(across), np.empty(len(across)), np.arange(len(across))
     for _ in range(_SWEEPS):
-        down, _ = _best_down(crops, spectra, targets, across)
-        across, likeness = _best_down(crops, spectra.swapaxes(1, 2), targets.swapaxes(1, 2), down)
+        own, wanted = spectra[hopeful], targets[hopeful]
+        down[hopeful], _ = _best_down(crops, own, wanted, across[hopeful])
+        across[hopeful], likeness[hopeful] = _best_down(crops, own.swapaxes(1, 2), wanted.swapaxes(1, 2), down[hopeful])
+        if not len(hopeful := np.flatnonzero(likeness >= _HOPEFUL)):
+            break
     return likeness, mirrored > 0, np.stack([crops.spans[across], crops.spans[down]], axis=2).reshape(-1, 4)
 
 

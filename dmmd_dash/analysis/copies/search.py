@@ -18,10 +18,10 @@ from dmmd_dash.data.images import decode
 from dmmd_dash.data.pictures import Picture
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.near_copies import linked
-from dmmd_dash.stats.parallel import anywhere, in_parallel
+from dmmd_dash.stats.parallel import anywhere, in_parallel, in_turn
 from dmmd_dash.stats.rows import Array, Indices, slices, take
 
-_VERSION = 3
+_VERSION = 4
 """Part of the key of remembered families: raise it when the search changes."""
 _STAGE = "Looking for copies"
 _ROUGHLY, _ALIGNED, _TRIES = 0.8, 12, 2
@@ -30,7 +30,7 @@ _CLOSELY = 0.965, 0.975
 _SURELY, _SAME_COLOURS, _TINY = 0.998, 0.03, 6
 """Fingerprints and palettes that agree so well need no look at the pixels, unless a side is below 2**`_TINY`."""
 _CROPPED = 0.92
-_FINELY, _LONG_SHOTS = 0.91, 400
+_FINELY, _LONG_SHOTS = 0.93, 400
 """Whole images whose detail agrees less are nearly always look-alikes, so only the best of them are looked at."""
 _PAIRS_A_PARCEL = 128
 
@@ -187,7 +187,9 @@ class _Pair(NamedTuple):
 
 
 def _is_copy(pair: _Pair) -> bool:
-    return is_copy(_image(pair.read, pair.whole), _image(pair.read, pair.part), pair.box, pair.mirrored)
+    whole, part = _image(pair.read, pair.whole), _image(pair.read, pair.part)
+    with in_turn():
+        return is_copy(whole, part, pair.box, pair.mirrored)
 
 
 def _image(read: Read, picture: str) -> Image.Image:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from dmmd_dash.analysis.survey import Survey
 from dmmd_dash.analysis.verdicts import ContrastTest
 from dmmd_dash.phrases import threshold
 from dmmd_dash.progress import Progress
+from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Indices
 from dmmd_dash.stats.two_sample.scan.groups import Rule, groups, members
 
@@ -52,7 +54,7 @@ def group_claims(survey: Survey, rejections: Sequence[Rejection], progress: Prog
             progress("Finding what changed", done, len(rejections))
             claims = claims + [claim for claim in claims_of(survey, rejection) if not is_known(claim, claims, survey)]
             searched += 1
-    return [named_by_quality(claim, survey) for claim in claims] if survey.images else claims
+    return list(in_parallel(partial(named_by_quality, survey=survey), claims)) if survey.images else claims
 
 
 def is_explained(rejection: Rejection, claims: Sequence[Claim], survey: Survey, evidence: float) -> bool:
@@ -96,7 +98,7 @@ def _remembered(survey: Survey, rejection: Rejection) -> list[_Found]:
 
     among, first = rejection.among and rejection.among.numbers.tolist(), baseline(survey.datasets, survey.settings)
     about = _VERSION, fingerprints, contrast, among, first, rejection.p_adjusted, survey.settings.alpha
-    left, found = rejection.test.remembered(repr(about), search), []
+    left, found = rejection.test.remembered(lambda: repr(about), search), []
     while left:
         (p_adjusted, more_in_y, count), left = left[:3], left[3:]
         found.append(_Found(np.array(left[: int(count)], np.intp), p_adjusted, bool(more_in_y)))

@@ -45,7 +45,7 @@ def summarised_reference(
     own = own.with_fingerprint(of_vectors=False, column=None)
     own, like = as_reference(own, like, settings)
     data = together(Inputs([own], notes=notes), like, settings)
-    return score(fit_reference(data, settings), data, cache, progress)
+    return score(fit_reference(data, settings, cache), data, cache, progress)
 
 
 def embedded_batch(

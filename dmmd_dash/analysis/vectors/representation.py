@@ -57,7 +57,9 @@ def embed_inputs(
     if encoding:
         embedded = embed(given, encoder, encoding, cache, progress)
         if settings.precision == "int8" and not encoder.load_int8:
-            notes.append(f"{encoder.title} ran in full precision: only ResNet-18 is quicker and as good in int8.")
+            notes.append(
+                f"{encoder.title} ran in full precision: only ResNet-18 is quicker and nearly as good in int8."
+            )
     elif has_vectors:
         embedded = _checked_vectors(given, like)
     else:

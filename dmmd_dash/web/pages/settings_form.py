@@ -65,7 +65,7 @@ def layout(values: Mapping[str, Any], is_open: bool) -> Component:
     rare = [
         select("algorithm", "Algorithm", "Compact needs the fewest exemplars", ALGORITHM_TITLES),
         dmc.Select(
-            **_field(values, "precision", "Precision", "Of ResNet-18; 8-bit is quicker, and as good"),
+            **_field(values, "precision", "Precision", "Of ResNet-18; 8-bit is quicker, and nearly as good"),
             data=as_data({"int8": "8-bit", "full": "Full"}),
             placeholder="Automatic",
         ),
