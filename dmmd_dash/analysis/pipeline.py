@@ -20,6 +20,7 @@ from dmmd_dash.analysis.findings.collect import with_findings
 from dmmd_dash.analysis.findings.columns import attributes_of
 from dmmd_dash.analysis.findings.diagnostics import profiles_of, shifts_in
 from dmmd_dash.analysis.findings.profiles import Profile
+from dmmd_dash.analysis.findings.repeats import with_repeats
 from dmmd_dash.analysis.inputs.assembly import Inputs
 from dmmd_dash.analysis.item_table import ItemTable, coded_labels
 from dmmd_dash.analysis.mean_embeddings import MeanEmbeddings, choose_kernel, mean_embeddings
@@ -132,6 +133,7 @@ def score(
     )
     items = _item_table(data, surveyed, tests, profiles)
     result, items = with_findings(result, items, surveyed, attributes, plan, pair_tests, cache, progress)
+    result, items = with_repeats(result, items, reference.least_repeated)
     progress("Finding the unusual items", 0, 1)
     scores = scored_novelty(result, items, surveyed.views)
     summaries = with_criticisms(summaries, embeddings, coreset, scores, settings, progress)

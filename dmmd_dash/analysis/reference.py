@@ -24,6 +24,8 @@ class Reference:
     """Those that the exemplars cover already, and that get no more."""
     pairs: Sequence[Pair] = ()
     """Those among them that were tested, whose p-values stand."""
+    least_repeated: float = 1 / 3
+    """The share of a dataset from which one picture over and over is a finding."""
 
     @staticmethod
     def of(result: Result, settings: Settings | None = None) -> "Reference":

@@ -14,9 +14,9 @@ from dmmd_dash.analysis.result import Pair
 from dmmd_dash.analysis.sampling import DisjointSamples, matched, pooled
 from dmmd_dash.analysis.survey import Survey
 from dmmd_dash.stats.rows import Indices, slices
+from dmmd_dash.stats.two_sample import obvious
 from dmmd_dash.stats.two_sample.base import Run
 from dmmd_dash.stats.two_sample.interface import run_test
-from dmmd_dash.stats.two_sample.obvious import obvious_p_value
 from dmmd_dash.stats.two_sample.samples import Sample
 from dmmd_dash.stats.two_sample.scan.test import LEAST_MOVED, MOST_ROWS, Scan, scan
 
@@ -111,7 +111,7 @@ class ContrastTest:
         # Groups are sought in a few of the scans that reject. Where there are many, none is kept or need be whole.
         spent = _OBVIOUS_SHARE if self._family > _FEW_TESTS else 0
         if spent and (bound := self._bound_if_obvious()):
-            return [bound, self.permutations, *(len(sample.rows) for sample in self.samples)]
+            return [bound, self.permutations, *(min(sample.units, obvious.UNITS) for sample in self.samples)]
         found = self.scan(enough=self.level * (1 - spent))
         if self._family <= _FEW_TESTS and found.outcome.p_value <= self._settings.alpha:
             self._kept_scan = found
@@ -121,7 +121,9 @@ class ContrastTest:
     def _bound_if_obvious(self) -> float | None:
         """Return the least p-value that the permutations could give, if a quicker test proves as much."""
         least, rng = 1 / (1 + self.permutations), np.random.default_rng(self._settings.seed)
-        return least if obvious_p_value(self.samples[0], self.samples[1], rng) <= _OBVIOUS_SHARE * least else None
+        return (
+            least if obvious.obvious_p_value(self.samples[0], self.samples[1], rng) <= _OBVIOUS_SHARE * least else None
+        )
 
     @cached_property
     def _matched(self) -> tuple[DisjointSamples, Indices]:

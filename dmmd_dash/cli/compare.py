@@ -104,6 +104,8 @@ def _run(
         if save:
             print(f"Saved. `dmmd serve` shows it at {comparison.save(title)}", file=sys.stderr)
     show(content or str(comparison))
+    if items:
+        print(f"{items} lists every {comparison.result.noun}, with the findings that it is in.", file=sys.stderr)
     if "keep_list" in options:
         count, total = len(comparison.keep_list()), sum(dataset.size for dataset in comparison.result.datasets)
         print(f"{options['keep_list']} lists {count:,} to keep, and leaves out {total - count:,}.", file=sys.stderr)

@@ -67,6 +67,7 @@ def _page(
         beside_an_item=beside_an_item,
         pick=pick,
         note=selection.note,
+        columns=selection.columns,
         counts=counts.tolist(),
         all=len(owners),
         paging=paging,

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 from dmmd_dash.analysis.findings import members
 from dmmd_dash.analysis.findings.finding import Finding, class_phrase
+from dmmd_dash.analysis.findings.traits import telling_columns
 from dmmd_dash.analysis.findings.trends import time_axis
 from dmmd_dash.analysis.models.predictions import Predictions, models_for
 from dmmd_dash.analysis.models.scores import Accuracy, accuracy_within
 from dmmd_dash.analysis.result import Pair, Result
 from dmmd_dash.phrases import counted, percent, plural_of
 from dmmd_dash.render.presenter import Presenter
+
+_ROWS, _COLUMNS = 20, 7
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class FindingCard:
     """A model's name, a dataset, and the accuracy there on the finding's items and on the others."""
     among: str
     """What the shares are of, if not of whole datasets."""
+    columns: dict[str, bool]
 
 
 def finding_cards(presenter: Presenter, models: Mapping[int, Predictions], pictures: int) -> list[FindingCard]:
@@ -51,6 +55,15 @@ def finding_cards(presenter: Presenter, models: Mapping[int, Predictions], pictu
     dated = axis.datasets if (axis := time_axis(result)) else []
     order = [*dated, *(t for t in range(len(result.names)) if t not in dated)]
     return [_card(presenter, position, order, models, pictures) for position in range(len(result.findings))]
+
+
+def columns_of(presenter: Presenter, finding: Finding) -> dict[str, bool]:
+    """Return the `telling_columns` of a finding about the rows of a table; otherwise none."""
+    result, items = presenter.result, presenter.items
+    if not result.method.features or result.has_images:
+        return {}
+    numbers = items.members[result.findings.index(finding)]
+    return telling_columns(result, finding, [items.item(number) for number in numbers[:_ROWS].tolist()], _COLUMNS)
 
 
 def could_be_missed(result: Result, pairs: Sequence[Pair]) -> str:
@@ -102,6 +115,7 @@ def _card(
         [strip for strip in strips if strip.numbers],
         [(name, t, inside, outside) for name, t, inside, outside in scores if inside and outside],
         among,
+        columns_of(presenter, finding),
     )
 
 

@@ -1,7 +1,7 @@
 """Sets of items that a page can point at. A *pick* such as `near:3` names one, and share links hold it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from dmmd_dash.analysis.findings import members
 from dmmd_dash.analysis.models.predictions import Predictions
 from dmmd_dash.analysis.tasks.map import MapLayout
 from dmmd_dash.render.diagnostics import kind_of_item
+from dmmd_dash.render.findings import columns_of
 from dmmd_dash.render.presenter import Presenter
 from dmmd_dash.stats.rows import Indices
 
@@ -23,6 +24,8 @@ class Selection:
     note: str = ""
     matches: Indices | None = None
     """For copies, what each of `numbers` is a copy of."""
+    columns: dict[str, bool] = field(default_factory=dict)
+    """If there are any, it is shown as a table."""
 
 
 def select(
@@ -55,7 +58,9 @@ def _finding(presenter: Presenter, id_: str) -> Selection:
     position = [finding.id for finding in presenter.result.findings].index(id_)
     finding = presenter.result.findings[position]
     numbers, note = presenter.items.members[position], finding.detail[0].upper() + finding.detail[1:]
-    return Selection(finding.title, numbers, note, matches(presenter.items, finding, numbers))
+    return Selection(
+        finding.title, numbers, note, matches(presenter.items, finding, numbers), columns_of(presenter, finding)
+    )
 
 
 def _wrong(presenter: Presenter, model: Predictions, exemplar: int) -> Selection:

@@ -99,5 +99,5 @@ def _add_table(seen: Preview, id_: str, table: Table, settings: Settings) -> Non
         if key not in seen.columns or column.question:
             seen.columns[key] = column.take(np.arange(min(len(column.values), _SHOWN_ROWS)))
         # Metadata may be a large catalogue, of which the images use few values.
-        if not seen.has_images and len(column.values.unique()) > config.DATASETS_PER_COMPARISON:
+        if len(column.values.unique()) > max(config.DATASETS_PER_COMPARISON, seen.has_images * len(column.values) / 2):
             seen.many_valued.add(key)

@@ -42,6 +42,13 @@ class Visit:
         token, dot, _ = self.address.rpartition("/")[2].partition(".")
         return urls.shared(token) if dot else None
 
+    def followed_as(self) -> dict[str, int]:
+        """Return the monitor's own number for each finding, where that is another."""
+        monitors = self._workspace.monitors
+        batches = monitors.batches(monitors.get(self.record.monitor_id)) if self.record.monitor_id else []
+        own = (each for batch in batches for each in batch.verdict.sightings if batch.source(each) == self.record.id)
+        return {each.finding.id: each.followed for each in own if each.finding.id != str(each.followed)}
+
     @property
     def may_build_on(self) -> bool:
         """Whether other comparisons can be made from it."""

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from PIL import ImageDraw, ImageFilter, ImageOps
@@ -88,3 +90,11 @@ def test_faults_that_do_not_go_with_a_label_are_seldom_a_shortcut(tmp_path):
         (tmp_path / "pets/metadata.csv").write_text("\n".join(["file_name,label", *rows]))
         alarms += bool(shortcuts(tmp_path / "pets"))
     assert alarms <= 1
+
+
+def test_a_class_fault_in_one_dataset_is_tied_to_its_shortcut(tmp_path):
+    for seed, (name, label) in enumerate(product(("train", "test"), ("cat", "dog", "owl"))):
+        change = ImageOps.grayscale if (name, label) == ("train", "dog") else lambda image: image
+        write_scenes(tmp_path / "pets" / name / label, 30, seed, change=change)
+    found = dmmd.compare([tmp_path / "pets/train", tmp_path / "pets/test"], encoder="pixels", exemplars=3).findings
+    assert {(own.is_drift, "the shortcut to this label" in own.text) for own in found} == {(True, True), (False, False)}

@@ -5,6 +5,7 @@ import html
 import json
 import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -13,6 +14,7 @@ from PIL import Image, ImageEnhance, ImageFilter
 from scipy.stats import binom
 
 import dmmd_dash as dmmd
+from dmmd_dash.analysis.findings.members import exemplar_findings
 from dmmd_dash.analysis.models.errors import label_next
 from dmmd_dash.cli import main
 from tests.helpers import embeddings, real_data, write_discs, write_metadata, write_people, write_scenes
@@ -326,3 +328,25 @@ def test_darkened_images_are_called_dark_and_not_low_in_contrast(tmp_path):
     write_scenes(tmp_path / "all/train", 100, 0)
     write_scenes(tmp_path / "all/live", 30, 1, change=lambda image: image.point(lambda value: value * 0.3))
     assert dmmd.compare(tmp_path / "all", encoder="pixels").findings[0].title == "Dark images, new in live"
+
+
+@pytest.mark.parametrize("longer", [["sales"], ["sales", "clerk", "cook", "nurse", "pilot"]], ids=["one", "all"])
+def test_a_change_in_a_column_is_put_down_to_a_subgroup_only_if_it_lies_there(tmp_path, longer):
+    rng, written = np.random.default_rng(0), {}
+    for name in "ab":
+        jobs = rng.choice(["sales", "clerk", "cook", "nurse", "pilot"], 800)
+        hours = rng.normal(40, 5, 800).round() + 15 * np.isin(jobs, longer) * (name == "b")
+        (tmp_path / f"{name}.csv").write_text("job,hours\n" + "".join(map("{},{}\n".format, jobs, hours)))
+        written[name] = jobs == "sales", hours
+    (finding,) = dmmd.compare([tmp_path / "a.csv", tmp_path / "b.csv"], **QUICKLY).findings
+    least, (in_sales, hours) = float(re.search(r"hours of (\S+) or", finding.title)[1]), written["b"]
+    said = f"with “sales” as job: {np.sum(hours[in_sales] >= least)} of {in_sales.sum()} in b.csv"
+    assert said in finding.text if longer == ["sales"] else "among those" not in finding.text
+
+
+def test_an_exemplar_is_marked_only_if_its_weight_moves_with_the_finding(orchard):
+    analysis = dmmd.compare(orchard, encoder="pixels").analysis
+    result = analysis.result
+    assert exemplar_findings(result, analysis.items)
+    turned = [replace(own, more_in=own.a if own.more_in == own.b else own.b) for own in result.findings]
+    assert not exemplar_findings(replace(result, findings=turned), analysis.items)

@@ -24,11 +24,13 @@ def test_a_zip_with_metadata_asks_about_its_dates_and_is_split_by_them(page, dec
     expect(page.locator(".finding h2")).to_contain_text("From 1973-05 to 1993-05")
 
 
-def test_plain_tables_show_cards_in_every_view(page, store, tmp_path, home):
+def test_plain_tables_show_rows_in_findings_and_cards_in_every_other_view(page, store, tmp_path, home):
     drop(page, write_people(tmp_path / "2020.csv", 0, pilots=0.05), write_people(tmp_path / "2024.csv", 1, pilots=0.5))
     expect(page.locator(".column-types")).to_contain_text("Not compared: an id.")
     page.get_by_role("button", name="Compare", exact=True).click()
-    expect(page.locator(".found img[alt*='job pilot']").first).to_be_visible()
+    page.locator(".found td.named", has_text="pilot").first.click()
+    expect(page.locator("#detail")).to_contain_text("pilot")
+    page.keyboard.press("Escape")
     for view in views_of(store.results.load(page.url.rpartition("/")[2]))[1:5]:
         open_view(page, view.title)
         expect_painted(page.locator("#view img[src^=data]").first)

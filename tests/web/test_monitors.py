@@ -9,7 +9,8 @@ from dmmd_dash.analysis.monitoring.courses import Course
 from dmmd_dash.cli import main
 from dmmd_dash.examples.weekly import weeks
 from dmmd_dash.services.workspace import Workspace
-from tests.helpers import predictions_for, upload, work_off
+from dmmd_dash.web.visit import Visit
+from tests.helpers import predictions_for, upload, work_off, write_discs
 
 API = "/api/v1"
 
@@ -72,3 +73,14 @@ def test_the_example_has_eight_weeks_and_uses_no_image_twice():
     datasets = list(weeks())
     assert [dataset.size for dataset in datasets] == [600] + [100] * 8
     assert len({picture for dataset in datasets for picture in dataset.pictures()}) == 1400
+
+
+def test_a_batchs_page_gives_the_monitors_own_number_for_a_finding(store, tmp_path):
+    discs = {"usual": {"red": 60}, "one": {"red": 30, "blue": 30}, "two": {"red": 30, "green": 30}}
+    usual, *batches = (write_discs(tmp_path / name, discs[name], seed) for seed, name in enumerate(discs))
+    main(["monitor", "create", "m", str(usual), "--encoder", "pixels"])
+    assert [main(["monitor", "add", "m", str(batch)]) for batch in batches] == [1, 1]
+    workspace = Workspace(store)
+    added = workspace.monitors.history(workspace.monitors.get("m")).batches
+    visits = [Visit(workspace, workspace.comparisons.record(batch.comparison_id), "/c/") for batch in added]
+    assert [visit.followed_as() for visit in visits] == [{}, {"1": 2}]

@@ -10,7 +10,7 @@ from dmmd_dash.web import urls
 from dmmd_dash.web.pages import settings_form
 from dmmd_dash.web.pages.preview import groupings
 from dmmd_dash.web.query import Query
-from tests.helpers import upload, upload_files, work_off, write_people
+from tests.helpers import upload, upload_files, work_off, write_discs, write_people
 
 
 def test_any_column_of_years_offers_decades_and_one_of_many_values_no_split(store):
@@ -18,6 +18,14 @@ def test_any_column_of_years_offers_decades_and_one_of_many_values_no_split(stor
     table = upload_files(store, {"works.csv": f"Year painted,Room,Name\n{rows}".encode()})
     offered = groupings(previews.preview(store, table, Settings()))
     assert list(offered) == ["Year painted:decade", "Year painted:year", "Room"]
+
+
+def test_images_are_offered_no_split_by_an_id_and_no_date_twice(store, tmp_path):
+    files = sorted(write_discs(tmp_path / "discs", {"red": 130}).iterdir())
+    rows = "".join(f"{file.name},{1890 + i % 40},{i % 3},n{i}\n" for i, file in enumerate(files))
+    (tmp_path / "discs/metadata.csv").write_text(f"file,year,Room,Name\n{rows}")
+    offered = groupings(previews.preview(store, upload(store, tmp_path / "discs"), Settings()))
+    assert list(offered) == ["label", "year:decade", "year:year", "Room"]
 
 
 def test_large_tables_are_previewed_outside_the_server(store, tmp_path, monkeypatch):

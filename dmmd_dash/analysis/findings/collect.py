@@ -11,13 +11,13 @@ from dmmd_dash.analysis.audit.shortcuts import shortcut_claims
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.class_tests import within_classes
 from dmmd_dash.analysis.contrasts import Contrast, Plan
-from dmmd_dash.analysis.findings.columns import Attribute, classes_of, column_claims, remark_on
+from dmmd_dash.analysis.findings.columns import Attribute, categories_in, classes_of, column_claims, remark_on
 from dmmd_dash.analysis.findings.evidence import ranked_pairs
 from dmmd_dash.analysis.findings.finding import LABEL, Claim
 from dmmd_dash.analysis.findings.groups import Rejection, group_claims, is_explained
 from dmmd_dash.analysis.findings.overall import MOST_OVERALL, overall_claim
-from dmmd_dash.analysis.findings.repeats import with_repeats
 from dmmd_dash.analysis.findings.sentences import ranked_findings
+from dmmd_dash.analysis.findings.subgroups import told_by_subgroup
 from dmmd_dash.analysis.findings.within import told_by_class
 from dmmd_dash.analysis.item_table import ItemTable
 from dmmd_dash.analysis.result import Audit, Result
@@ -26,6 +26,7 @@ from dmmd_dash.analysis.verdicts import ContrastTest
 from dmmd_dash.data.tables.table import column_key
 from dmmd_dash.progress import Progress
 
+_ALIKE = 0.85
 _EXPLAINS = 2
 """A claim with this log-likelihood ratio in a contrast is cause enough for its sides to differ."""
 
@@ -57,24 +58,24 @@ def with_findings(
             if own.p_values or settings.within
         }
         pairs = [replace(pair, within=verdicts.get((pair.a, pair.b))) for pair in pairs]
+    # In a table, the label is a column too.
+    of_content = [own for own in of_content if not (said_of_labels and column_key(own.by or "") == LABEL)]
+    shortcuts = shortcut_claims(survey, labels, plan.shortcuts_share, cache, progress) if plan.shortcuts_share else []
+    if categories := categories_in(survey):
+        attributes = categories
+    if survey.representation.features:
+        of_content = told_by_subgroup(of_content, survey, categories)
     claims = [
         *of_columns,
-        # In a table, the label is a column too.
-        *(
-            _with_remark(own, survey, attributes)
-            for own in of_content
-            if not (said_of_labels and column_key(own.by or "") == LABEL)
-        ),
+        *(_with_remark(own, survey, attributes, shortcuts) for own in of_content),
         *leak_claims(result, items),
         *conflict_claims(result, items),
-        *(shortcut_claims(survey, labels, plan.shortcuts_share, cache, progress) if plan.shortcuts_share else []),
+        *shortcuts,
     ]
     findings, members = ranked_findings(claims, survey.datasets, settings)
     sought = {"leak": survey.images, "conflict": survey.images and labels.values, "shortcut": plan.shortcuts_share}
     audited = [kind for kind in get_args(Audit) if sought[kind]]
-    return with_repeats(
-        replace(result, pairs=pairs, findings=findings, audited=audited), replace(items, members=members)
-    )
+    return replace(result, pairs=pairs, findings=findings, audited=audited), replace(items, members=members)
 
 
 def _rejections(
@@ -112,11 +113,22 @@ def _content_claims(
     return claims
 
 
-def _with_remark(claim: Claim, survey: Survey, attributes: Sequence[Attribute]) -> Claim:
+def _with_remark(claim: Claim, survey: Survey, attributes: Sequence[Attribute], shortcuts: Sequence[Claim]) -> Claim:
+    # In a table, other columns go with any value, and that is no news.
     if claim.kind == "overall" or (survey.representation.features and claim.by):
         return claim
+    if any(_parts_its_class_alike(claim, shortcut) for shortcut in shortcuts):
+        return replace(claim, remark="So a model that has learned the shortcut to this label would be misled.")
     others = [attribute for attribute in attributes if not (claim.among and attribute.name == claim.among.column)]
     return replace(claim, remark=remark_on(claim.members, others))
+
+
+def _parts_its_class_alike(claim: Claim, shortcut: Claim) -> bool:
+    """Tell whether a claim is about the images of a class that have its shortcut, or about those that lack it."""
+    if not (claim.among and shortcut.among and claim.among.phrase == shortcut.among.phrase):
+        return False
+    agreement = np.mean(np.isin(claim.among.numbers, claim.members) == np.isin(claim.among.numbers, shortcut.members))
+    return bool(max(agreement, 1 - agreement) >= _ALIKE)
 
 
 def completed(result: Result, items: ItemTable) -> tuple[Result, ItemTable]:

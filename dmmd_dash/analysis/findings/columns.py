@@ -63,6 +63,13 @@ def attributes_of(survey: Survey) -> list[Attribute]:
     return [] if survey.representation.derivation else [each for each in found if _may_differ(each, survey)]
 
 
+def categories_in(survey: Survey) -> list[Attribute]:
+    """List the compared columns of a table that hold categories."""
+    named = [own.name for own in survey.representation.features or () if own.shares is not None and not own.left_out]
+    columns = stacked_columns(survey.datasets) if named and not survey.representation.derivation else {}
+    return [_by_value(columns[column_key(name)]) for name in named if columns]
+
+
 def column_claims(survey: Survey, attributes: Sequence[Attribute], plan: Plan) -> list[Claim]:
     """Test every value of every attribute in every contrast, with Bonferroni's correction."""
     if not attributes:

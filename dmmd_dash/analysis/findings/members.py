@@ -84,7 +84,11 @@ def exemplar_findings(result: Result, items: ItemTable) -> dict[int, str]:
         if finding.is_drift and finding.kind != "overall":
             shares = np.bincount(items.nearest[members], minlength=count) / np.maximum(sizes, 1)
             # An exemplar that is itself a member shows the group, and needs fewer of them behind it.
-            marks = dict.fromkeys(np.flatnonzero(shares > 0.5 - np.isin(own, members) / 4).tolist(), finding.id) | marks
+            is_marked = shares > 0.5 - np.isin(own, members) / 4
+            if finding.more_in:  # Or a mark would sit on a weight that moves the other way.
+                a, b = (result.weights[result.names.index(name)] for name in (finding.a, finding.b))
+                is_marked &= b > a if finding.more_in == finding.b else a > b
+            marks = dict.fromkeys(np.flatnonzero(is_marked).tolist(), finding.id) | marks
     return marks
 
 

@@ -16,7 +16,7 @@ _LEAST, _FACTOR = 10, 3
 _FEW_OTHERS = 5
 
 
-def with_repeats(result: Result, items: ItemTable, least_share: float = 1 / 3) -> tuple[Result, ItemTable]:
+def with_repeats(result: Result, items: ItemTable, least_share: float) -> tuple[Result, ItemTable]:
     """Add a finding for each dataset that repeats a picture far more often than the baseline repeats any.
 
     A burst below `least_share` of its dataset is left to the note on duplicates.
@@ -45,7 +45,7 @@ def with_repeats(result: Result, items: ItemTable, least_share: float = 1 / 3) -
     for finding, numbers in zip(result.findings, items.members, strict=True):
         is_repeated = np.isin(numbers, repeated)
         is_told = finding.is_drift and is_repeated.mean() > 0.5 and np.sum(~is_repeated) < _FEW_OTHERS
-        if not (is_told or finding.is_repeat):  # A monitor asks again, with a lower share.
+        if not is_told:
             found.append((finding, numbers))
     findings = [replace(finding, id=str(number)) for number, (finding, _) in enumerate(found, 1)]
     return replace(result, findings=findings), replace(items, members=[numbers for _, numbers in found])

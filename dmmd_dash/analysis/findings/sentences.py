@@ -14,7 +14,7 @@ from dmmd_dash.stats.rows import Indices, locate
 
 _FAR = 4
 """From this ratio of shares, a change is called large."""
-_BORNE_OUT = 1.2
+_BORNE_OUT, _NEARLY_ALL = 1.2, 0.8
 _WEIGHTS = {"metadata": 0.7, "overall": 0.7}
 """What is written about items matters less than what they show, and a vague finding less than a definite one."""
 
@@ -139,7 +139,9 @@ class _Wording:
             elsewhere = f"in {listed([self._names[t] for t in split.a])}"
         here = f"{some_of(inside, size)} {'its' if len(split.b) == 1 else 'their'} {size:,} {noun}"
         there = f"{some_of(other, other_size)} the {other_size:,} {elsewhere}"
-        return f"{here} {with_verb(claim.predicate, inside)}, against {there}."
+        is_all = claim.kind == "quality" and inside >= _NEARLY_ALL * size
+        predicate = claim.predicate.replace("than the rest", "than usual") if is_all else claim.predicate
+        return f"{here} {with_verb(predicate, inside)}, against {there}."
 
 
 def _change(spread: Spread, split: Contrast) -> tuple[Change, str]:

@@ -1,7 +1,10 @@
 """The values that most set one row of a table apart."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from dmmd_dash.analysis.findings.finding import Finding
 from dmmd_dash.analysis.result import Feature, Result
 from dmmd_dash.data.items import Item
 
@@ -28,6 +31,16 @@ def traits(result: Result, item: Item) -> list[Trait]:
         return not (is_named or (trait.column, trait.value) in result.telling_values), -trait.surprise
 
     return sorted(used, key=rank)
+
+
+def telling_columns(result: Result, finding: Finding, rows: Sequence[Item], count: int) -> dict[str, bool]:
+    """Choose the columns that best show some of a finding's rows, each with whether its sentence names it."""
+    surprises = defaultdict[str, float](float)
+    for trait in (trait for row in rows for trait in traits(result, row)):
+        surprises[trait.column] += trait.surprise
+    is_named = {column: column == finding.by or f"” as {column}" in finding.text for column in surprises}
+    ranked = sorted(surprises, key=lambda column: (column != finding.by, not is_named[column], -surprises[column]))
+    return {column: is_named[column] for column in ranked[:count]}
 
 
 def _trait(feature: Feature, value: str | None) -> Trait:

@@ -8,7 +8,6 @@ import numpy as np
 from dmmd_dash.analysis.cache import Cache
 from dmmd_dash.analysis.contrasts import Contrast
 from dmmd_dash.analysis.findings.finding import Finding
-from dmmd_dash.analysis.findings.repeats import with_repeats
 from dmmd_dash.analysis.inputs.assembly import Inputs
 from dmmd_dash.analysis.monitoring.batches import beside_reference, check_was_tested
 from dmmd_dash.analysis.monitoring.columns import as_batch
@@ -55,10 +54,9 @@ def judged(batch: Inputs, past: Past, rules: Rules, cache: Cache, progress: Prog
     """Judge a batch that has its vectors."""
     usual, like = past.latest.items.datasets[0], past.latest.result.method.representation
     batch = replace(batch, datasets=[own := as_batch(batch.datasets[0], usual, like, rules.settings)])
-    analysis = score(*beside_reference(batch, past.latest, rules.level(pooled=False), rules.settings), cache, progress)
-    result, items = with_repeats(analysis.result, analysis.items, least_share=0)  # A camera may die on Friday.
-    analysis = replace(analysis, result=result, items=items)
-    check_was_tested(result)
+    reference, data = beside_reference(batch, past.latest, rules.level(pooled=False), rules.settings)
+    analysis = score(replace(reference, least_repeated=0), data, cache, progress)  # A camera may die on Friday.
+    check_was_tested(result := analysis.result)
     (pair,), families, follower = result.pairs, analysis.items.near_copies, _Follower(past, rules, cache, analysis)
     sightings, pooled = follower.sightings(analysis, slow=False), None
     if past.quiet and all(sighting.excuse for sighting in sightings):

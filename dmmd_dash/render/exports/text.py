@@ -71,6 +71,9 @@ def _heading(result: Result) -> Iterator[str]:
 
 def _verdict(result: Result, pair: Pair) -> str:
     names = f"{pair.a} and {pair.b}"
+    repeats = any(finding.is_repeat and finding.more_in in (pair.a, pair.b) for finding in result.findings)
+    if repeats and pair.problem == "too little data":
+        return f"{names} differ by a picture that repeats. Too little else is left to test."
     if pair.problem:
         return f"{names} hold the same files." if pair.problem == "same files" else f"{names}: too little data to tell."
     numbers = f"p = {figure(pair.p_adjusted or 1)}, MMD² {figure(pair.mmd2)}"
@@ -83,7 +86,7 @@ def _verdict(result: Result, pair: Pair) -> str:
         return f"{names} differ ({numbers})."
     kinds = {finding.kind for finding in result.findings if {finding.a, finding.b} == {pair.a, pair.b}}
     where = " in the items themselves" if kinds & {"label", "metadata"} else " in what they show" * ("leak" in kinds)
-    if any(finding.is_repeat and finding.more_in in (pair.a, pair.b) for finding in result.findings):
+    if repeats:
         where = " besides the repeats"
     where = " as a whole" if pair.within and pair.within.differs else where
     missed = "" if pair.least_group else f" An MMD² below {figure(pair.detectable or 0)} could be missed."

@@ -5,7 +5,7 @@ import numpy as np
 from dmmd_dash.stats.rows import Array, sample
 from dmmd_dash.stats.two_sample.samples import Sample
 
-_UNITS, _LEAST_UNITS = 500, 20
+UNITS, _LEAST_UNITS = 500, 20
 
 
 def obvious_p_value(x: Sample, y: Sample, rng: np.random.Generator) -> float:
@@ -27,7 +27,7 @@ def obvious_p_value(x: Sample, y: Sample, rng: np.random.Generator) -> float:
 
 
 def _one_row_a_unit(side: Sample, rng: np.random.Generator) -> Array:
-    units = rng.permutation(sample(side.units, _UNITS, rng))
+    units = rng.permutation(sample(side.units, UNITS, rng))
     return np.asarray(side.array[side.rows[np.searchsorted(side.unit, units)]], float)
 
 

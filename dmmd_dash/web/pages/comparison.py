@@ -88,13 +88,7 @@ def show_view(text: str, path: str) -> list[Component]:
     drawing = components(json.loads(blocks.replace(_STAND_IN, visit.address.rpartition("/")[2])), view.name)
     offer = html.Div(view.offer(visit, query), id=f"after-{view.name}", className="offer")
     drawing.insert(1 if view.offer_first(visit, query) else len(drawing), offer)
-    drawing = [*_describing(visit), *drawing]
-    first, *others = views_of(visit.result)
-    return (
-        [*drawing, fragment("questions.html", views=others, path=path, kept=_kept(visit.result, query))]
-        if view is first
-        else drawing
-    )
+    return [*_describing(visit), *drawing]
 
 
 @callback(Output("detail", "children"), Input("selection", "data"), State("path", "data"))

@@ -28,7 +28,9 @@ def groupings(preview: Preview) -> dict[str, str]:
         elif column.type != "path" and key not in options and key not in preview.many_valued:
             options[column.name] = column.name
     if preview.has_images:
-        options = options | {f"date:{unit}": f"{unit} (from the image’s date)" for unit in UNITS} | options
+        # An image's date is that of the first such column, if there is one.
+        dated = next((own.name for key, own in preview.columns.items() if own.type in DATES or key == "year"), "")
+        options |= {f"date:{unit}": f"{unit} (from the image’s date)" for unit in UNITS if not dated}
     return options
 
 

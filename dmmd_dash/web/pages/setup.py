@@ -110,7 +110,7 @@ def list_datasets(query: str) -> tuple[Component, Component, Component, Componen
             "preview.html",
             preview=seen,
             types=TYPE_TITLES,
-            groupings=groupings(seen),
+            groupings=({settings.group_by: settings.group_by} if settings.group_by else {}) | groupings(seen),
             group_by=settings.group_by,
             boxes=settings.boxes and not base,
             can_group=usable and not base,
