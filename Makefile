@@ -15,14 +15,15 @@ run: setup
 
 setup: .venv/installed
 
+# Three processes keep two cores busy, since browser tests often wait.
 test: .venv/installed-for-tests
 	$(BIN)/python scripts/ensure_chromium.py
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(if $(ALL),,-m "not thorough") $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 3 --dist worksteal $(if $(ALL),,-m "not thorough") $(ARGS)
 
 # About a minute, with no browser.
 QUICK := tests/render tests/test_contract.py tests/test_cli.py tests/analysis/test_compare.py tests/stats/test_coreset.py
 quick: .venv/installed-for-tests
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(QUICK) $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 3 --dist worksteal $(QUICK) $(ARGS)
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

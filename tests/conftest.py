@@ -1,5 +1,6 @@
 import os
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -63,12 +64,26 @@ def decades(tmp_path):
     return parent
 
 
+_outcomes = {}
+
+
+def compared(store, datasets):
+    """Run a comparison of pixels. Its searches and tests are stored as ever, but computed once for all tests."""
+    remembered = store.cache.remembered
+
+    def once(key, compute):
+        return remembered(key, lambda: _outcomes.get(key()) or _outcomes.setdefault(key(), compute()))
+
+    id_ = Workspace(store).comparisons.start(datasets, Settings(encoder="pixels"))
+    with patch.object(store.cache, "remembered", once):
+        work_off(store)
+    return id_
+
+
 @pytest.fixture
 def finished(store, decades):
     """The id of a finished comparison of `decades`."""
-    id_ = Workspace(store).comparisons.start(upload(store, decades), Settings(encoder="pixels"))
-    work_off(store)
-    return id_
+    return compared(store, upload(store, decades))
 
 
 @pytest.fixture
@@ -79,9 +94,7 @@ def shop(tmp_path):
 @pytest.fixture
 def labelled(store, shop):
     """The id of a finished comparison of `shop`: train, then live."""
-    id_ = Workspace(store).comparisons.start(upload(store, shop)[::-1], Settings(encoder="pixels"))
-    work_off(store)
-    return id_
+    return compared(store, upload(store, shop)[::-1])
 
 
 @pytest.fixture

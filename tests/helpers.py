@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import zipfile
 from contextlib import contextmanager, suppress
@@ -119,10 +120,15 @@ def table_of(content, name="t"):
     return read_table(File.of_bytes(name, content if isinstance(content, bytes) else content.encode()))
 
 
+_working = threading.Lock()
+
+
 def work_off(store):
-    """Run every waiting job here and now."""
-    for id_ in store.jobs.recover(silence=-1):
-        run(store, store.jobs.claim(id_), perform)
+    """Run every waiting job here and now. Two at once would take each other's jobs for abandoned."""
+    with _working:
+        for id_ in store.jobs.recover(silence=-1):
+            if job := store.jobs.claim(id_):
+                run(store, job, perform)
 
 
 def everything_stored(store, caches=True):

@@ -37,6 +37,7 @@ class PairTests:
         self._survey, self._settings, self._cache = survey, survey.settings, cache
         self._weight_tests = WeightTests(embeddings.space, embeddings.points(exemplars))
         self._sides, self._names = survey.sides, [dataset.name for dataset in survey.datasets]
+        self._similarities = [self._weight_tests.similarities(side.vectors) for side in self._sides]
 
     def intervals(self) -> Array | None:
         """Return the (datasets, exemplars, 2) ranges of the weights.
@@ -121,6 +122,7 @@ class PairTests:
         if not test.can_reject:
             sides = self._sides[a], self._sides[b]
             same = all(len(side.rows) == both.shared_files for side in sides) and sides[0].copies == sides[1].copies
+            test.release()
             needed = next(n for n in count(LEAST_UNITS) if can_reject(n, n, test.level))
             return replace(
                 pair, p_value=1.0, p_adjusted=1.0, needed=needed, problem="same files" if same else "too little data"
@@ -136,6 +138,7 @@ class PairTests:
             lambda: f"confirmed {a} {b} {self._embeddings.key} {self._exemplars.tolist()} {self._settings.alpha}",
             lambda: self._sure_signs(a, b),
         )
+        test.release()
         # The test and the weights can disagree where a weight is held at zero; confirm only what is shown.
         confirmed = np.flatnonzero(np.array(sure) * (self._weights[b] - self._weights[a]) > 0).tolist()
         return replace(pair, p_adjusted=adjusted, differs=True, confirmed=confirmed)
@@ -162,10 +165,6 @@ class PairTests:
 
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng(self._settings.seed)
-
-    @cached_property
-    def _similarities(self) -> list[Array]:
-        return [self._weight_tests.similarities(side.vectors) for side in self._sides]
 
     @cached_property
     def _noise(self) -> list[float]:

@@ -30,7 +30,7 @@ _FEW_TESTS, _MANY_TESTS = 6, 100
 _HASTY_BELOW, _FEW_HITS = 0.01, 3.5
 _OBVIOUS_SHARE = 0.001
 """Of the level, among many tests. An obvious difference needs no more."""
-_TEST_VERSION = 7
+_TEST_VERSION = 8
 """Part of the key of remembered p-values: raise it when the verdict test changes."""
 
 
@@ -74,12 +74,16 @@ class ContrastTest:
         return [capped(side, most, self._settings.seed) for side in (self.both.a, self.both.b)]
 
     def run(self) -> Verdict:
-        """Test, and then let go of the samples, which for many large pairs would fill the memory."""
+        """Test, and `release` the samples."""
         p_value, *counts = self._cache.remembered(lambda: self._key, self._outcome)
-        for name in ("samples", "_matched"):
-            vars(self).pop(name, None)
+        self.release()
         permutations, used_a, used_b, *least = map(int, counts)
         return Verdict(p_value, permutations, (used_a, used_b), (least[0], least[1]) if least else None)
+
+    def release(self) -> None:
+        """Let go of the samples, which for many large pairs would fill the memory."""
+        for name in ("samples", "_matched"):
+            vars(self).pop(name, None)
 
     def scan(self, enough: float = 0) -> Scan:
         """Return the combined test with its windows. It is run again unless it was kept, and comes out the same."""

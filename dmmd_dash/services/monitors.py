@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from dmmd_dash.analysis.findings.members import listed
 from dmmd_dash.analysis.monitoring.courses import Course
-from dmmd_dash.analysis.monitoring.records import VERDICT
+from dmmd_dash.analysis.monitoring.records import VERDICT, Sighting
 from dmmd_dash.analysis.monitoring.rules import Rules, for_one_reference
 from dmmd_dash.data.paths import checked_name, distinct_names
 from dmmd_dash.encoders import BUILT_IN
@@ -19,6 +20,7 @@ from dmmd_dash.services.comparisons import OF_EXAMPLES, ComparisonService
 from dmmd_dash.services.imports import IMPORT_KEYS, ImportParameters
 from dmmd_dash.store import Store
 from dmmd_dash.store.batches import Batch, FollowedRecord
+from dmmd_dash.store.comparisons import ComparisonRecord
 from dmmd_dash.store.datasets import StoredDataset
 from dmmd_dash.store.jobs import Job
 from dmmd_dash.store.monitors import Monitor, Version
@@ -138,6 +140,12 @@ class MonitorService:
 
     def latest(self, monitor: Monitor, count: int) -> list[Batch]:
         return self._store.batches.latest(monitor.id, count)
+
+    def sightings_in(self, record: ComparisonRecord) -> list[Sighting]:
+        """List the findings of one of a monitor's comparisons that the monitor follows."""
+        find = partial(self._store.batches.find, record.monitor_id or "")
+        batch = find(comparison_id=record.id) or find(pooled_id=record.id)
+        return [own for own in batch.verdict.sightings if batch.source(own) == record.id] if batch else []
 
     def batch(self, monitor: Monitor, number: int) -> Batch:
         if not 0 < number < 2**31 or (batch := self._store.batches.find(monitor.id, number=number)) is None:

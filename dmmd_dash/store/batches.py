@@ -67,7 +67,7 @@ class Batches:
         return self._listed(_of(monitor).order_by(batches.c.number.desc()).limit(count))[::-1]
 
     def find(self, monitor: str, **values: str | int) -> Batch | None:
-        """Look one up by its `number`, `name` or `content`."""
+        """Look one up by a field, such as its `number`, `name` or `content`."""
         return next(iter(self._listed(_of(monitor).filter_by(**values))), None)
 
     def followed(self, monitor: str, version: int | None = None) -> list[FollowedRecord]:

@@ -44,9 +44,7 @@ class Visit:
 
     def followed_as(self) -> dict[str, int]:
         """Return the monitor's own number for each finding, where that is another."""
-        monitors = self._workspace.monitors
-        batches = monitors.batches(monitors.get(self.record.monitor_id)) if self.record.monitor_id else []
-        own = (each for batch in batches for each in batch.verdict.sightings if batch.source(each) == self.record.id)
+        own = self._workspace.monitors.sightings_in(self.record)
         return {each.finding.id: each.followed for each in own if each.finding.id != str(each.followed)}
 
     @property

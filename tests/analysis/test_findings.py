@@ -350,3 +350,17 @@ def test_an_exemplar_is_marked_only_if_its_weight_moves_with_the_finding(orchard
     assert exemplar_findings(result, analysis.items)
     turned = [replace(own, more_in=own.a if own.more_in == own.b else own.b) for own in result.findings]
     assert not exemplar_findings(replace(result, findings=turned), analysis.items)
+
+
+def test_a_subgroups_change_in_one_dataset_hides_no_group_of_another(tmp_path):
+    rng = np.random.default_rng(0)
+    for name in ("moved", "added", "usual"):
+        regions, numbers = rng.choice([*"nsew"], 600), rng.normal(size=(600, 5))
+        numbers[:, 0] += 4 * (regions == "n") * (name == "moved")
+        if name == "added":
+            regions[:50], numbers[:50] = "n", [0, 1.2, -1.2, 1.2, -1.2] + 0.25 * numbers[:50]
+        rows = (",".join([region, *map(str, own.round(2))]) for region, own in zip(regions, numbers, strict=True))
+        (tmp_path / f"{name}.csv").write_text("\n".join(["region,amount,b,c,d,e", *rows]))
+    found = dmmd.compare(sorted(tmp_path.glob("*.csv")), reference="usual.csv", **QUICKLY).findings
+    assert {own.more_in for own in found} >= {"moved.csv", "added.csv"}
+    assert any(re.search(r"as region: [^.]* in moved.csv, against [^.]* in usual.csv", own.text) for own in found)

@@ -38,6 +38,7 @@ def test_the_vocabulary_is_large_distinct_and_says_nothing_delicate_of_people():
     assert not used & {own + ending for own in OF_PEOPLE.split() for ending in ("", "s")}
 
 
+@pytest.mark.thorough
 def test_its_vectors_are_the_models():
     known = vocabulary.built_in()
     computed = unit(siglip.text_tower()([word.caption for word in known.words[::400]]))
@@ -75,6 +76,7 @@ def test_an_exemplar_is_named_only_if_its_neighbour_agrees():
     assert (exemplar_word(dog, puppy, others), exemplar_word(dog, cat, others)) == (4, None)
 
 
+@pytest.mark.thorough
 def test_the_real_model_names_flags_among_emoji_and_finds_them(tmp_path):
     with zipfile.ZipFile(EXAMPLES["emoji"].archive) as archive:
         names = sorted(archive.namelist())

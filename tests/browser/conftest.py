@@ -1,9 +1,16 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Event
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from sqlalchemy import text
+from werkzeug.serving import make_server
 
+from dmmd_dash.services.workspace import Workspace
+from dmmd_dash.web import create_server
 from scripts.ensure_chromium import chromium_on_path
-from tests.helpers import serving
+from tests.helpers import serving, work_off
 
 expect.set_options(timeout=40_000)
 
@@ -24,10 +31,32 @@ def skip_the_first_map(store):
     )
 
 
+@contextmanager
+def serving_here(store):
+    """Serve and work in threads, which spares the seconds that each new process takes to start."""
+    server, ended = make_server("127.0.0.1", 0, create_server(Workspace(store), "127.0.0.1"), threaded=True), Event()
+
+    def work():
+        while not ended.wait(0.1):
+            store.workers.beat("here")
+            work_off(store)
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(server.serve_forever, 0.05)
+        working = pool.submit(work)
+        try:
+            yield f"http://127.0.0.1:{server.port}"
+        finally:
+            ended.set()
+            server.shutdown()
+    working.result()
+
+
 @pytest.fixture
-def site(store):
+def site(store, request, monkeypatch):
     skip_the_first_map(store)
-    with serving(store.folder, DMMD_PASSWORD="sesame") as address:
+    monkeypatch.setenv("DMMD_PASSWORD", "sesame")
+    with serving(store.folder) if request.node.get_closest_marker("real_server") else serving_here(store) as address:
         yield address
 
 

@@ -37,6 +37,7 @@ def site(store, tmp_path):
                 nginx.terminate()
 
 
+@pytest.mark.thorough
 def test_from_login_to_a_link_that_is_revoked_under_a_prefix(site, new_page, decades):
     page, viewer = new_page(), new_page()
     page.goto(site)

@@ -50,7 +50,7 @@ def test_compare_says_what_is_wrong_and_can_be_pressed_again(page, decades, home
 
 
 def test_with_the_server_stopped_a_view_says_so(finished, store, new_page):
-    with serving(store.folder) as other:
+    with serving(store.folder, DMMD_PASSWORD="") as other:
         page = new_page()
         page.goto(f"{other}/c/{finished}")
         expect(page.locator(".finding").first).to_be_visible()

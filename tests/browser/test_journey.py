@@ -12,6 +12,7 @@ from tests.browser.steps import choose, compare_by_pixels, drop, expect_painted,
 from tests.helpers import upload, wait_for, write_discs, write_scenes
 
 
+@pytest.mark.real_server
 def test_from_folder_upload_to_a_share_link_in_a_logged_out_browser(page, new_page, decades, home):
     (decades / "1980s" / "notes.txt").write_text("not a picture")
     page.locator("[webkitdirectory]").set_input_files(decades)
@@ -163,6 +164,7 @@ def test_names_stay_text_and_every_view_fits_a_phone(page, store, tmp_path, home
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, view.name
 
 
+@pytest.mark.real_server
 def test_an_example_shows_progress_survives_a_reload_and_can_be_cancelled(page, home):
     page.get_by_role("button", name="Fashion").click()
     expect(page.locator(".progress")).to_be_visible()
@@ -190,6 +192,7 @@ def test_the_theme_can_be_switched(page, home):
     expect(page.locator("html")).to_have_attribute("data-mantine-color-scheme", "dark")
 
 
+@pytest.mark.real_server
 def test_a_first_look_is_provisional_and_shows_the_time_left(store, page, tmp_path):
     for seed, name in enumerate("ab"):
         write_scenes(tmp_path / "many" / name, 150, seed)

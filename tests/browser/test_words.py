@@ -35,6 +35,7 @@ def offline(monkeypatch, tmp_path):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
 
 
+@pytest.mark.real_server
 def test_the_size_is_stated_first_and_a_failed_download_is_shown(offline, store, page, tmp_path):
     page.goto(path := small_comparison(tmp_path))
     page.get_by_role("button", name="Words").click()

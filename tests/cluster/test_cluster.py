@@ -94,6 +94,7 @@ def test_images_do_not_pass_through_the_client(address, many, monkeypatch):
     assert read == []
 
 
+@pytest.mark.thorough
 def test_workers_fetch_a_buckets_images_themselves(bucket, tmp_path, monkeypatch):
     expected = dmmd.compare(f"{bucket.url}/photos", **QUICKLY, cache=False).to_dict()
     monkeypatch.setattr(File, "head", None)
@@ -127,12 +128,14 @@ def test_kernel_means_and_neighbours_of_large_data_are_the_same(address, monkeyp
     assert len(sent) == 3
 
 
+@pytest.mark.thorough
 def test_a_monitor_uses_it_too(address, many, monkeypatch):
     monkeypatch.setattr(looking, "decode", None)
     assert main(["monitor", "create", "m", str(many[0]), "--encoder", "pixels", "--scheduler", address]) == 0
     assert main(["monitor", "add", "m", str(many[1]), "--scheduler", address]) == 1
 
 
+@pytest.mark.thorough
 def test_a_dashboard_job_runs_there_and_a_cancelled_one_leaves_no_task(address, store, decades, tmp_path):
     workspace, expected = Workspace(store), as_stored(dmmd.compare(decades, **QUICKLY, cache=False).to_dict())
     done = workspace.comparisons.start(upload(store, decades), Settings(**QUICKLY))

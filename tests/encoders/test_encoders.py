@@ -54,6 +54,7 @@ def test_vectors_agree_with_pytorch(name, size):
     assert_alike(BUILT_IN[name].load(size)(reference_pixels(size)), REFERENCE[f"{name}-{size}"])
 
 
+@pytest.mark.thorough
 def test_siglips_texts_agree_with_pytorch():
     assert_alike(siglip.text_tower()(REFERENCE["texts"].tolist()), REFERENCE["siglip-texts"])
 

@@ -37,6 +37,7 @@ def options_for(method, features=4):
 
 
 @for_all_methods
+@pytest.mark.thorough
 def test_the_level_holds_also_with_groups(method, brief):
     rng, p_values = np.random.default_rng(0), []
     for seed in range(60):

@@ -30,3 +30,9 @@ def test_equal_rows_and_few_rows_show_nothing():
     rng, ones = np.random.default_rng(0), np.ones((100, 70))
     assert obvious_p_value(Sample.of(ones), Sample.of(ones), rng) == 1
     assert obvious_p_value(Sample.of(ones[:5]), Sample.of(2 * ones), rng) == 1
+
+
+def test_the_order_of_a_groups_rows_is_no_difference():
+    rng, groups = np.random.default_rng(0), np.arange(400) // 2
+    x, y = np.sort(rng.normal(size=(2, 200, 2, 1)), axis=2)
+    assert obvious_p_value(*(Sample.of(own.reshape(-1, 1), groups) for own in (x, y[:, ::-1])), rng) > 0.01

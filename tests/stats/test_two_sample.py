@@ -78,6 +78,7 @@ def test_false_alarms_are_rare_with_unequal_sizes(method):
     )
 
 
+@pytest.mark.thorough
 def test_false_alarms_are_rare_in_bins_and_in_many_blocks(monkeypatch):
     monkeypatch.setattr(binned, "ROWS_PERMUTED", 10)
     for method, runs in [("quick", 100), ("block", 60)]:

@@ -54,7 +54,7 @@ def test_python_prunes_its_own_cache(store, decades, monkeypatch):
 
 @pytest.mark.parametrize("change", [{}, {"eps2": 0.05}, {"seed": 1}, {"alpha": 0.2}, {"algorithm": "dmmd"}], ids=str)
 def test_what_is_remembered_equals_what_is_computed_and_serves_no_other_run(tmp_path, change):
-    datasets = clusters(0)
+    datasets = {name: rows[:40] for name, rows in clusters(0).items()}
     dmmd.compare(datasets, data_dir=tmp_path)
     for own in (datasets, datasets | {"set1": datasets["set1"] + 0.5}):
         cached, plain = (dmmd.compare(own, data_dir=tmp_path, cache=cache, **change) for cache in (True, False))

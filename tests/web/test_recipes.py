@@ -36,6 +36,7 @@ def save(path, seed, size, planted=None):
     return path
 
 
+@pytest.mark.thorough
 def test_the_weekly_cron_job(recipe, tmp_path):
     for name in ("calm", "shop"):
         assert main(["monitor", "create", name, str(save(tmp_path / "usual.npy", 0, 200))]) == 0

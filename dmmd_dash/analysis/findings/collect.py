@@ -119,7 +119,7 @@ def _with_remark(claim: Claim, survey: Survey, attributes: Sequence[Attribute], 
         return claim
     if any(_parts_its_class_alike(claim, shortcut) for shortcut in shortcuts):
         return replace(claim, remark="So a model that has learned the shortcut to this label would be misled.")
-    others = [attribute for attribute in attributes if not (claim.among and attribute.name == claim.among.column)]
+    others = [own for own in attributes if not (claim.among and column_key(own.name) == column_key(claim.among.column))]
     return replace(claim, remark=remark_on(claim.members, others))
 
 

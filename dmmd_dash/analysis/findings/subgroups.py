@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dmmd_dash.analysis.contrasts import baseline
 from dmmd_dash.analysis.findings.columns import Attribute
 from dmmd_dash.analysis.findings.finding import Claim, class_phrase
 from dmmd_dash.analysis.findings.sentences import spread_of
@@ -20,18 +21,21 @@ _FAINT, _MOSTLY = 3, 0.9
 def told_by_subgroup(claims: Sequence[Claim], survey: Survey, attributes: Sequence[Attribute]) -> list[Claim]:
     """Keep the widest of nested rules, name its subgroup, and drop the groups that only show where its rows were."""
 
-    def agree(one: Claim, other: Claim) -> bool:
-        return bool(np.prod([spread_of(own, survey.datasets).evidence(one.contrast) for own in (one, other)]) > 0)
+    def agreement(one: Claim, other: Claim) -> float:
+        """It is positive if both rise or both fall, and 0 unless both are about all the rows of one contrast."""
+        if one.contrast != other.contrast or any(own.among or own.kind != "group" for own in (one, other)):
+            return 0
+        return float(np.prod([spread_of(own, survey.datasets).evidence(one.contrast) for own in (one, other)]))
 
     def is_within(rule: Claim, other: Claim) -> bool:
-        is_wider = rule.by == other.by and len(rule.members) < len(other.members) and not (rule.among or other.among)
-        return is_wider and bool(np.isin(rule.members, other.members).all()) and agree(rule, other)
+        is_wider = rule.by == other.by and len(rule.members) < len(other.members)
+        return is_wider and agreement(rule, other) > 0 and bool(np.isin(rule.members, other.members).all())
 
     widest = [own for own in claims if not (own.by and any(is_within(own, other) for other in claims))]
     told = [_with_subgroup(own, survey, attributes) for own in widest]
 
     def is_left_behind(group: Claim) -> bool:
-        subgroups = (inside for rule, inside in told if inside is not None and not agree(rule, group))
+        subgroups = (inside for rule, inside in told if inside is not None and agreement(rule, group) < 0)
         return any(inside[group.members].mean() >= _MOSTLY for inside in subgroups)
 
     return [claim for claim, _ in told if claim.by or not is_left_behind(claim)]
@@ -42,6 +46,8 @@ def _with_subgroup(claim: Claim, survey: Survey, attributes: Sequence[Attribute]
     if not (claim.by and claim.contrast.is_pair) or claim.among:
         return claim, None
     is_member, (a, b) = np.isin(np.arange(len(survey.owners)), claim.members), claim.contrast.datasets
+    if b == baseline(survey.datasets, survey.settings):  # The sentence sets the other against the baseline.
+        a, b = b, a
     masks = [mask for t in (b, a) for mask in (is_member & (survey.owners == t), survey.owners == t)]
     options = []
     for attribute in (own for own in attributes if own.name != claim.by):
@@ -58,8 +64,8 @@ def _with_subgroup(claim: Claim, survey: Survey, attributes: Sequence[Attribute]
     _, attribute, code, own, others = max(options, key=lambda option: option[0])
     remark = (
         f"The change is among those {class_phrase(attribute.name, attribute.values[code])}: {own[0]:,} of {own[1]:,} "
-        f"in {survey.datasets[b].name}, against {own[2]:,} of {own[3]:,}. Among the others, it is {others[0]:,} of "
-        f"{others[1]:,} against {others[2]:,} of {others[3]:,}."
+        f"in {survey.datasets[b].name}, against {own[2]:,} of {own[3]:,} in {survey.datasets[a].name}. "
+        f"Among the others, it is {others[0]:,} of {others[1]:,} against {others[2]:,} of {others[3]:,}."
     )
     inside = attribute.codes == code
     members = claim.members[np.argsort(~inside[claim.members], kind="stable")]

@@ -1,5 +1,6 @@
 """The values that most set one row of a table apart."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,9 +39,13 @@ def telling_columns(result: Result, finding: Finding, rows: Sequence[Item], coun
     surprises = defaultdict[str, float](float)
     for trait in (trait for row in rows for trait in traits(result, row)):
         surprises[trait.column] += trait.surprise
-    is_named = {column: column == finding.by or f"” as {column}" in finding.text for column in surprises}
+    is_named = {column: column == finding.by or _is_said(column, finding) for column in surprises}
     ranked = sorted(surprises, key=lambda column: (column != finding.by, not is_named[column], -surprises[column]))
     return {column: is_named[column] for column in ranked[:count]}
+
+
+def _is_said(column: str, finding: Finding) -> bool:
+    return bool(re.search(rf"” as {re.escape(column)}(?!\w)", finding.text))
 
 
 def _trait(feature: Feature, value: str | None) -> Trait:

@@ -9,7 +9,7 @@ UNITS, _LEAST_UNITS = 500, 20
 
 
 def obvious_p_value(x: Sample, y: Sample, rng: np.random.Generator) -> float:
-    """Learn a direction from half of each sample, and rank the other halves along it. A unit gives one row.
+    """Learn a direction from half of each sample, and rank the other halves along it. A unit gives a random row.
 
     Under relabelling, Mann and Whitney's U has tails below a Gaussian's of its variance, so the bound holds exactly.
     """
@@ -28,7 +28,9 @@ def obvious_p_value(x: Sample, y: Sample, rng: np.random.Generator) -> float:
 
 def _one_row_a_unit(side: Sample, rng: np.random.Generator) -> Array:
     units = rng.permutation(sample(side.units, UNITS, rng))
-    return np.asarray(side.array[side.rows[np.searchsorted(side.unit, units)]], float)
+    # Not its first, since two datasets may only list their groups' rows in different orders.
+    chosen = rng.integers(np.searchsorted(side.unit, units), np.searchsorted(side.unit, units, "right"))
+    return np.asarray(side.array[side.rows[chosen]], float)
 
 
 def _discriminant(x: Array, y: Array) -> Array:

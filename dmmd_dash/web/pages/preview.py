@@ -29,7 +29,7 @@ def groupings(preview: Preview) -> dict[str, str]:
             options[column.name] = column.name
     if preview.has_images:
         # An image's date is that of the first such column, if there is one.
-        dated = next((own.name for key, own in preview.columns.items() if own.type in DATES or key == "year"), "")
+        dated = any(own.type in DATES or key in ("year", "date") for key, own in preview.columns.items())
         options |= {f"date:{unit}": f"{unit} (from the image’s date)" for unit in UNITS if not dated}
     return options
 
