@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO
 
@@ -104,6 +104,11 @@ class File:
             return self if self.digest else replace(self, digest=hashlib.sha256(self.read()).hexdigest())
         except UnreadableError as error:
             return File.unreadable(self.path, str(error))
+
+    def read_once(self) -> "File":
+        """Return one that keeps its content in memory, for as long as it stays unchanged on disk."""
+        path, content = self.local_path, lru_cache(1)(lambda _: self.read())
+        return replace(self, open=lambda: io.BytesIO(content(path.stat().st_mtime_ns))) if path else self
 
     def read_unchanged(self) -> bytes:
         """Read it again. Other content than was hashed would be cached under the wrong digest for good."""

@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from dmmd_dash.data.accounting import check_holds_no_data
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.discovery import discover
 from dmmd_dash.data.downloads import Downloads
+from dmmd_dash.data.files import File
 from dmmd_dash.data.formats import archive_stem
 from dmmd_dash.data.image_tables import holds_images
 from dmmd_dash.data.in_memory import of_object
@@ -33,6 +35,8 @@ Locations = Location | Sequence[Location]
 Data = Location | ArrayLike | Sequence[object]
 Parts = list[Dataset | Table]
 
+_BYTES_HELD, _OVERHEAD = 100_000_000, 2_000
+
 
 class _Found(NamedTuple):
     part: Dataset | Table
@@ -47,6 +51,7 @@ class Reader:
         self, progress: Progress = silent, downloads: Downloads | None = None, follows_paths: bool = True
     ) -> None:
         self._progress, self._downloads, self._follows_paths = progress, downloads or Downloads(), follows_paths
+        self._room = _BYTES_HELD
 
     def datasets(self, given: Mapping[str, Data] | Locations, split: bool) -> tuple[Parts, list[str]]:
         """Read the datasets, and say which were left out. With `split`, one unnamed folder gives its sub-folders."""
@@ -93,9 +98,19 @@ class Reader:
         if source.is_single_file and not holds_images(next(source.stream())):
             parts: Parts = [source.table()]
         else:
-            parts = discover(source.files(self._progress), parent=source.parent, whole=whole, progress=self._progress)
+            files = self._held(source.files(self._progress))
+            parts = discover(files, parent=source.parent, whole=whole, progress=self._progress)
         parts = parts or [Dataset(source.name, item_rows(source.name, []))]
         return [_Found(part, source.protocol + part.folder if isinstance(parts[0], Table) else None) for part in parts]
+
+    def _held(self, files: list[File]) -> list[File]:
+        """If there is room for all of a folder's images, the reading that hashes them serves the encoder too."""
+        is_image = [bool(file.local_path) and named_like_image(file.path) for file in files]
+        size = sum(file.size + _OVERHEAD for file in compress(files, is_image))
+        if size > self._room:
+            return files
+        self._room -= size
+        return [file.read_once() if is_one else file for file, is_one in zip(files, is_image, strict=True)]
 
     def _followed(self, found: Sequence[_Found]) -> Parts:
         """Put the images that a manifest names in its place. A table about images that were given too is metadata."""
