@@ -246,6 +246,16 @@ def test_class_size_and_number_of_boxes_are_findings(tmp_path):
     assert "boxes per image" in [finding.by for finding in compared("number", count=6)]
 
 
+def test_small_objects_are_no_shortcut(tmp_path):
+    rng, files = np.random.default_rng(0), {}
+    for i in range(40):
+        files[f"{i}.png"], boxes = scene(rng, [CLASSES[i % 2]] * 3, (12, 24)[i % 2])
+        files[f"{i}.xml"] = voc(boxes)
+    found = dmmd.compare(written(tmp_path / "cells", files), boxes=True, **QUICKLY)
+    assert "shortcut" in found.to_dict()["audited"]
+    assert "size" not in [finding.by for finding in found.findings]
+
+
 def test_the_blood_cells_work_as_published():
     parts = discover(Source(real_data("blood-cells/BCCD")).files())
     assert {part.name: part.size for part in parts if isinstance(part, Dataset)} == {

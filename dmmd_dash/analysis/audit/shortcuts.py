@@ -30,6 +30,8 @@ _PLAIN = {
     ("brightness", -1): 0.3,
 }
 """By property and side, the gap between medians that subjects alone seldom make. Causes come before their effects."""
+_OF_THE_OBJECT = ("size", "aspect ratio")
+"""In a box these belong to the subject: platelets are small, and people tall."""
 _CUTS = np.concatenate([2.0 ** np.arange(-10, -4), np.linspace(0.05, 0.95, 19)])
 _LEAST_SHARE, _LEAST_ODDS, _MOST_USUAL, _MOST_CLASSES = 0.25, 12, 0.35, 4
 _RULES = len(_PLAIN) * len(_CUTS) + sum(len(own) for own in PROPERTIES.values() if isinstance(own, Sequence))
@@ -88,6 +90,8 @@ def _by_degrees(survey: Survey, labels: Attribute, numbers: Indices, level: floa
     assert survey.images is not None
     columns, dataset = dict(zip(PROPERTIES, survey.images.properties.T, strict=True)), int(survey.owners[numbers[0]])
     for (name, side), gap in _PLAIN.items():
+        if name in _OF_THE_OBJECT and survey.datasets[dataset].has_boxes:
+            continue
         scores = np.nan_to_num(side * columns[name], nan=-np.inf)
         codes, own = labels.codes[numbers], scores[numbers]
         cuts = np.unique(np.quantile(own, 1 - _CUTS, method="higher"))
