@@ -13,7 +13,7 @@ from dmmd_dash.analysis.result import Pair, Result
 from dmmd_dash.phrases import counted, percent, plural_of
 from dmmd_dash.render.presenter import Presenter
 
-_ROWS, _COLUMNS = 20, 7
+_ROWS, _COLUMNS = 20, 6
 
 
 @dataclass(frozen=True)

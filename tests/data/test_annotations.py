@@ -248,9 +248,9 @@ def test_class_size_and_number_of_boxes_are_findings(tmp_path):
 
 def test_small_objects_are_no_shortcut(tmp_path):
     rng, files = np.random.default_rng(0), {}
-    for i in range(40):
-        files[f"{i}.png"], boxes = scene(rng, [CLASSES[i % 2]] * 3, (12, 24)[i % 2])
-        files[f"{i}.xml"] = voc(boxes)
+    for i in range(60):
+        files[f"{i}.png"], side = scene(rng, [])[0], (12, 30)[i % 2]
+        files[f"{i}.xml"] = voc([(CLASSES[i % 2], 0, 0, side, side)])
     found = dmmd.compare(written(tmp_path / "cells", files), boxes=True, **QUICKLY)
     assert "shortcut" in found.to_dict()["audited"]
     assert "size" not in [finding.by for finding in found.findings]
