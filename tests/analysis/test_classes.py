@@ -1,11 +1,13 @@
+import csv
+import shutil
 from itertools import product
 
 import numpy as np
 import pytest
-from PIL import ImageDraw, ImageFilter, ImageOps
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 import dmmd_dash as dmmd
-from tests.helpers import write_scenes
+from tests.helpers import real_data, write_scenes
 
 CENTRES = 3 * np.random.default_rng(0).normal(size=(3, 6))
 NAMES = np.array(["cat", "dog", "owl"])
@@ -98,3 +100,18 @@ def test_a_class_fault_in_one_dataset_is_tied_to_its_shortcut(tmp_path):
         write_scenes(tmp_path / "pets" / name / label, 30, seed, change=change)
     found = dmmd.compare([tmp_path / "pets/train", tmp_path / "pets/test"], encoder="pixels", exemplars=3).findings
     assert {(own.is_drift, "the shortcut to this label" in own.text) for own in found} == {(True, True), (False, False)}
+
+
+@pytest.mark.parametrize(("quality", "expected"), [(None, []), (25, [("apple", "blockiness")])])
+def test_smooth_subjects_are_not_called_compressed_unless_they_are(tmp_path, quality, expected):
+    folder = real_data("watercolours")
+    with (folder / "metadata.csv").open(encoding="utf-8") as table:
+        rows = list(csv.reader(table))[1:]
+    for row in np.random.default_rng(0).permutation(rows)[:300]:
+        label, path = "apple" if "Malus" in " ".join(row) else "other", folder / row[0]
+        (tmp_path / "fruit" / label).mkdir(parents=True, exist_ok=True)
+        copy = shutil.copyfile(path, tmp_path / "fruit" / label / path.name)
+        if quality and label == "apple":
+            with Image.open(path) as image:
+                image.save(copy, quality=quality)
+    assert [own[:2] for own in shortcuts(tmp_path / "fruit")] == expected

@@ -26,7 +26,7 @@ _PLAIN = {
     ("aspect ratio", -1): 0.5,
     ("noise", 1): 1.5,
     ("sharpness", -1): 0.9,
-    ("blockiness", 1): 0.2,
+    ("blockiness", 1): 0.28,  # In JPEGs of one quality, smooth subjects measure up to 0.24 blockier.
     ("brightness", -1): 0.3,
 }
 """By property and side, the gap between medians that subjects alone seldom make. Causes come before their effects."""
