@@ -16,7 +16,10 @@ UNTUNED = ["darkened", "grey", "watermarked", "upside down", "pixelated"]
 
 
 def unchanged(sizes, copied, seed):
-    """Labels are attached, so that every kind of finding has its chance. `copied` of each dataset are in bursts."""
+    """Tell whether a difference is found, and whether a shortcut is: the labels are real, so that may be true.
+
+    `copied` of each dataset are in bursts.
+    """
     rng, pictures = np.random.default_rng(seed), collection("watercolours")
     bursts = [round(size * copied / 3) for size in sizes]
     firsts = iter(draw(rng, pictures[:CHANGEABLE], sum(bursts)))
@@ -26,7 +29,8 @@ def unchanged(sizes, copied, seed):
         for size, count in zip(sizes, bursts, strict=True)
     ]
     result = compared(datasets, seed, labelled=True).result
-    return bool(tested(result.findings)) or any(pair.differs for pair in result.pairs)
+    are_between = [own.a != own.b for own in tested(result.findings)]
+    return any(are_between) or any(pair.differs for pair in result.pairs), not all(are_between)
 
 
 def burst(first):
@@ -117,14 +121,15 @@ def untuned():
 def false_findings():
     most = binom.ppf(0.975, UNCHANGED_RUNS, 0.05)
     for sizes, copied in [((30, 30), 0), ((500, 500), 0), ((2000, 100), 0), ((500, 500), 0.25), ((150,) * 7, 0)]:
-        alarms = sum(
+        outcomes = [
             resumable((sizes, copied, seed), lambda: unchanged(sizes, copied, seed))  # noqa: B023
             for seed in range(UNCHANGED_RUNS)
-        )
+        ]
+        alarms, shortcuts = np.sum(outcomes, axis=0)
         what = "Any false finding, " + (
             " v ".join(f"{size:,}" for size in sizes) if len(sizes) == 2 else "seven of 150"
         )
-        measured = f"{alarms / UNCHANGED_RUNS:.1%} of {UNCHANGED_RUNS}"
+        measured = f"{alarms / UNCHANGED_RUNS:.1%} of {UNCHANGED_RUNS}; a shortcut in {shortcuts}"
         yield Figure(
             what + ", 25% near-copies" * bool(copied), measured, f"≤ {most / UNCHANGED_RUNS:.1%}", alarms <= most
         )
