@@ -84,7 +84,7 @@ def test_the_keyboard_alone_leads_to_a_link_and_keeps_its_place(page, decades, h
     expect(page.locator("#detail").get_by_label("Close")).to_be_focused()
     page.keyboard.press("Escape")
     expect(tile).to_be_focused()
-    press(page, page.get_by_role("link", name="What is more common where?"))
+    press(page, page.get_by_role("link", name="Differences", exact=True))
     expect(page.locator(".tabs [aria-current]")).to_have_text("Differences")
     expect(page.locator("#view .js-plotly-plot")).to_be_visible()
     press(page, page.locator("#tab-bubbles"))
