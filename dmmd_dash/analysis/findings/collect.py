@@ -61,13 +61,12 @@ def with_findings(
     # In a table, the label is a column too.
     of_content = [own for own in of_content if not (said_of_labels and column_key(own.by or "") == LABEL)]
     shortcuts = shortcut_claims(survey, labels, plan.shortcuts_share, cache, progress) if plan.shortcuts_share else []
-    if categories := categories_in(survey):
-        attributes = categories
+    categories = categories_in(survey)
     if survey.representation.features:
         of_content = told_by_subgroup(of_content, survey, categories)
     claims = [
         *of_columns,
-        *(_with_remark(own, survey, attributes, shortcuts) for own in of_content),
+        *(_with_remark(own, survey, categories or attributes, shortcuts) for own in of_content),
         *leak_claims(result, items),
         *conflict_claims(result, items),
         *shortcuts,

@@ -66,8 +66,10 @@ def attributes_of(survey: Survey) -> list[Attribute]:
 def categories_in(survey: Survey) -> list[Attribute]:
     """List the compared columns of a table that hold categories."""
     named = [own.name for own in survey.representation.features or () if own.shares is not None and not own.left_out]
-    columns = stacked_columns(survey.datasets) if named and not survey.representation.derivation else {}
-    return [_by_value(columns[column_key(name)]) for name in named if columns]
+    if not named or survey.representation.derivation:
+        return []
+    columns = stacked_columns(survey.datasets)
+    return [_by_value(columns[column_key(name)]) for name in named]
 
 
 def column_claims(survey: Survey, attributes: Sequence[Attribute], plan: Plan) -> list[Claim]:

@@ -49,14 +49,14 @@ def _with_subgroup(claim: Claim, survey: Survey, attributes: Sequence[Attribute]
     if b == baseline(survey.datasets, survey.settings):  # The sentence sets the other against the baseline.
         a, b = b, a
     masks = [mask for t in (b, a) for mask in (is_member & (survey.owners == t), survey.owners == t)]
-    options = []
+    whole = np.sum(masks, axis=1)
+    sign, strength, options = np.sign(overall := evidence(*whole)), abs(overall), []
     for attribute in (own for own in attributes if own.name != claim.by):
         counts = np.array([np.bincount(attribute.codes[own] + 1, minlength=len(attribute.values) + 1) for own in masks])
-        within, whole = counts[:, 1:], counts.sum(axis=1)
-        without, sign = whole[:, None] - within, np.sign(evidence(*whole))
-        is_unchanged = sign * evidence(*without) < max(_FAINT, abs(evidence(*whole)) / 10)
+        within, without = counts[:, 1:], whole[:, None] - counts[:, 1:]
+        is_unchanged = sign * evidence(*without) < max(_FAINT, strength / 10)
         scores = sign * evidence(*within) * is_unchanged * (within[1] <= without[1])
-        if scores.size and scores.max() >= _CLEARER * abs(evidence(*whole)) + _MARGIN:
+        if scores.size and scores.max() >= _CLEARER * strength + _MARGIN:
             best = int(scores.argmax())
             options.append((scores[best], attribute, best, within[:, best].tolist(), without[:, best].tolist()))
     if not options:
