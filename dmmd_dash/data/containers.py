@@ -9,8 +9,9 @@ from dataclasses import replace
 import pyarrow as pa
 
 from dmmd_dash import config
+from dmmd_dash.data.archives import Archives
 from dmmd_dash.data.files import File, Spool, check_totals
-from dmmd_dash.data.formats import ARCHIVE_SUFFIXES, archive_stem, named_like_archive, unpack
+from dmmd_dash.data.formats import ARCHIVE_SUFFIXES, archive_stem, named_like_archive
 from dmmd_dash.data.image_tables import TABLES_OF_IMAGES, arrow_file, holds_images, table_images
 from dmmd_dash.data.paths import DistinctPaths
 from dmmd_dash.errors import InputError
@@ -35,8 +36,9 @@ def opened(files: Sequence[File], progress: Progress) -> list[File]:
             return found
         containers = [file for file, is_one in zip(found, is_container, strict=True) if is_one]
         found, spool = [file for file, is_one in zip(found, is_container, strict=True) if not is_one], spool or Spool()
+        archives = Archives(containers, progress)
         for folder, own in _by_folder(containers).items():
-            for member in _members(folder, own, total):
+            for member in _members(folder, own, total, archives):
                 progress(f"Unpacking {posixpath.basename(folder)}", 0, 1)
                 check_totals(own[0].name, len(found) + 1, size := size + member.size)
                 found.append(spool.keep(member))
@@ -63,7 +65,7 @@ def _by_folder(containers: Sequence[File]) -> dict[str, list[File]]:
     return folders
 
 
-def _members(folder: str, containers: Sequence[File], total: int) -> Iterator[File]:
+def _members(folder: str, containers: Sequence[File], total: int, archives: Archives) -> Iterator[File]:
     """Yield the files in a folder's containers, and then one table of what their rows say of the images.
 
     A damaged one is listed as such, unless it is more than a tenth of the `total` bytes.
@@ -72,7 +74,7 @@ def _members(folder: str, containers: Sequence[File], total: int) -> Iterator[Fi
     for container in containers:
         try:
             if named_like_archive(container.path):
-                yield from unpack(container, folder)
+                yield from archives.members(container, folder)
             else:
                 images = table_images(container, paths, described)
                 yield from (replace(file, path=f"{folder}/{file.path}") for file in images)

@@ -14,7 +14,7 @@ from typing import IO, TypeVar
 
 from dmmd_dash import cluster, config
 from dmmd_dash.data.files import File, Remote
-from dmmd_dash.data.formats import named_like_archive, named_like_table
+from dmmd_dash.data.formats import may_have_spans, named_like_archive, named_like_table
 from dmmd_dash.data.paths import named_like_image
 from dmmd_dash.errors import UnreadableError
 from dmmd_dash.progress import Progress, silent
@@ -77,8 +77,7 @@ class Downloads:
 
 
 def _is_left_to_workers(file: File) -> bool:
-    is_shared = file.remote is not None and not file.remote.url.startswith("memory://")
-    return cluster.is_used() and is_shared and named_like_image(file.path)
+    return cluster.is_used() and file.is_shared and (named_like_image(file.path) or may_have_spans(file.path))
 
 
 def concurrently(work: Callable[[Argument], Value], tasks: Sequence[Argument]) -> Iterator[Value]:

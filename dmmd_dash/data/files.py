@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from fsspec import AbstractFileSystem
 
@@ -40,6 +40,9 @@ class Remote:
         """Fetch it whole, and keep no copy."""
         return io.BytesIO(self._insisting(partial(self.store.cat_file, self.key)))
 
+    def part(self, start: int, size: int) -> bytes:
+        return self._insisting(partial(self.store.cat_file, self.key, start=start, end=start + size))
+
     def _insisting(self, fetch: Callable[[], bytes]) -> bytes:
         """An object that cannot be had is unreadable. A failing network is an error, lest a part pass for the whole."""
         pauses = iter(_PAUSES)
@@ -54,6 +57,14 @@ class Remote:
                 if (pause := next(pauses, None)) is None:
                     raise InputError(f"{self.url} could not be downloaded ({error}). Try again.") from error
                 time.sleep(pause)
+
+
+class Span(NamedTuple):
+    """Where a file's bytes lie in its archive."""
+
+    start: int
+    size: int
+    is_deflated: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,10 +86,14 @@ class File:
     remote: Remote | None = None
     is_private: bool = False
     """Whether `local_path` is this machine's own copy, which the workers of a cluster cannot see."""
+    span: Span | None = None
+    """For an archive's member that can be read without the others."""
+    is_in_archive: bool = False
+    """Whether `open` reads that span, as any machine of a cluster can."""
 
     @staticmethod
-    def of_bytes(path: str, content: bytes) -> "File":
-        return File(path, partial(io.BytesIO, content), len(content))
+    def of_bytes(path: str, content: bytes, span: Span | None = None) -> "File":
+        return File(path, partial(io.BytesIO, content), len(content), span=span)
 
     @staticmethod
     def on_disk(path: str, local_path: Path, size: int, digest: str | None = None) -> "File":
@@ -91,6 +106,17 @@ class File:
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether it lies in a bucket or a folder that a cluster's workers are to see too."""
+        if self.remote:
+            return not self.remote.url.startswith("memory://")
+        return bool(self.local_path) and not self.is_private
+
+    def shared(self) -> "File":
+        """Return a shared one as a worker opens it."""
+        return replace(self, open=partial(opened_on_worker, self.local_path)) if self.local_path else self
 
     def read(self) -> bytes:
         """Return the whole content, or raise `UnreadableError` with the reason."""
@@ -118,13 +144,15 @@ class File:
         raise ChangedError(f"{self.path} has changed or gone since it was first read. Start again.")
 
     def for_workers(self) -> "File":
-        """Return one that a cluster's workers can read: from its bucket or folder, or else from bytes sent along."""
+        """Return one that a cluster's workers can read: where it lies, or else from bytes sent along."""
         if self.problem or self.size > config.BYTES_PER_FILE:
             return File.unreadable(self.path, self.problem or TOO_LARGE)
+        if self.is_in_archive:
+            return self
         if self.remote:
             return File(self.path, self.remote.opened, self.size, digest=self.digest)
-        if self.local_path and not self.is_private:
-            return File(self.path, partial(opened_on_worker, self.local_path), self.size, digest=self.digest)
+        if self.is_shared:
+            return File(self.path, self.shared().open, self.size, digest=self.digest)
         return replace(File.of_bytes(self.path, self.read()), digest=self.digest)
 
     def head(self, size: int) -> bytes:
@@ -169,7 +197,7 @@ class Spool:
         weakref.finalize(self, self._file.close)
 
     def keep(self, member: File) -> File:
-        if member.problem:
+        if member.problem or member.is_in_archive:
             return member
         content = member.head(-1)
         member = replace(member, digest=hashlib.sha256(content).hexdigest())  # Now, while it is in memory.

@@ -11,9 +11,10 @@ from typing import Any
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from dmmd_dash.data.archives import Archives
 from dmmd_dash.data.downloads import Downloads, concurrently
 from dmmd_dash.data.files import File, Remote, Spool, check_totals
-from dmmd_dash.data.formats import archive_stem, named_like_archive, read_table, unpack
+from dmmd_dash.data.formats import archive_stem, named_like_archive, read_table
 from dmmd_dash.data.paths import check_depth, is_clutter, names_file_of, printable
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError, missing_extra
@@ -62,7 +63,7 @@ class Source:
             yield self._single_file()
         elif self.is_archive:
             (archive,) = self._downloads.fetched([_file(self._fs, posixpath.basename(self.path), self._info)])
-            yield from unpack(archive, self.name)
+            yield from Archives([archive], silent).members(archive, self.name)
         elif self.is_folder:
             yield from self._downloads.fetched(list(self._listed())) if self.protocol else self._listed()
         else:

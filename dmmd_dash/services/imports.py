@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any, Literal
 from urllib.parse import unquote
 
-from dmmd_dash import config
+from dmmd_dash import cluster, config
 from dmmd_dash.apart import iterate_apart
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.discovery import discover
@@ -106,8 +106,9 @@ class ImportService:
         if asked.path is not None:
             if "://" not in asked.path and not os.path.exists(asked.path):  # noqa: PTH110  It never raises.
                 raise InputError(f"The worker cannot see {asked.path}. Give it the same import folders as the server.")
-            for count in self._copy(asked.upload, asked.path, asked.roots, progress):
-                progress(f"Copying: {count:,} files", 0, 1)
+            with cluster.using(""):  # Every file is to end up in the data folder.
+                for count in self._copy(asked.upload, asked.path, asked.roots, progress):
+                    progress(f"Copying: {count:,} files", 0, 1)
 
     def datasets_of(self, job: Job) -> list[str]:
         """Return the ids of the datasets that an import has made."""

@@ -4,8 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
+import tarfile
+import zipfile
 from contextlib import ExitStack, nullcontext
 
+import fsspec
 import numpy as np
 import pytest
 from distributed import Client
@@ -16,7 +19,7 @@ from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors import looking
 from dmmd_dash.cli import main
-from dmmd_dash.data.files import File
+from dmmd_dash.data.files import File, Spool
 from dmmd_dash.data.inspection import inspected
 from dmmd_dash.errors import ClusterError
 from dmmd_dash.locations import DOWNLOADS
@@ -73,6 +76,20 @@ def when_looking(monkeypatch):
     return arrange
 
 
+@pytest.fixture
+def spooled(monkeypatch):
+    """The names of the archives' members whose content the client got."""
+    names, keep = [], Spool.keep
+
+    def noting(spool, member):
+        if (kept := keep(spool, member)) is not member:
+            names.append(member.name)
+        return kept
+
+    monkeypatch.setattr(Spool, "keep", noting)
+    return names
+
+
 def count_vectors(store):
     return len(store.catalogue.rows(schema.vectors.select().where(schema.vectors.c.encoding.startswith("pixels"))))
 
@@ -103,10 +120,50 @@ def test_workers_fetch_a_buckets_images_themselves(bucket, tmp_path, monkeypatch
     assert not (tmp_path / "data" / DOWNLOADS).exists()
 
 
-def test_an_archives_images_are_sent_along(address, decades):
-    archive = shutil.make_archive(str(decades), "zip", decades)
-    on_cluster = dmmd.compare(archive, **QUICKLY, cache=False, scheduler=address)
-    assert on_cluster.to_dict() == dmmd.compare(archive, **QUICKLY, cache=False).to_dict()
+@pytest.mark.parametrize("kind", ["zip", "tar", "gztar"])
+@pytest.mark.parametrize("is_in_a_folder", [False, True])
+def test_workers_read_an_archive_unless_it_is_compressed_whole(
+    address, decades, tmp_path, kind, is_in_a_folder, spooled
+):
+    (next(decades.iterdir()) / "empty.png").touch()
+    (next(decades.iterdir()) / "notes.md").write_text("No image.")
+    (tmp_path / "packed").mkdir()
+    archive = shutil.make_archive(str(tmp_path / "packed" / "all"), kind, decades)
+    given = tmp_path / "packed" if is_in_a_folder else archive
+    on_cluster, sent = dmmd.compare(given, **QUICKLY, cache=False, scheduler=address), sorted(spooled)
+    assert on_cluster.to_dict() == dmmd.compare(given, **QUICKLY, cache=False).to_dict()
+    assert sent == (sorted(path.name for path in decades.glob("*/*")) if kind == "gztar" else ["empty.png", "notes.md"])
+
+
+def test_odd_and_damaged_archives_give_the_local_result(address, many, tmp_path):
+    first, second = (sorted(path for path in folder.rglob("*") if path.is_file()) for folder in many)
+    for name in "ab":
+        (tmp_path / "odd" / name).mkdir(parents=True)
+    with tarfile.open(tmp_path / "odd/a/00000.tar", "w") as archive:
+        os.link(first[0], twin := tmp_path / "twin.png")
+        for path in [*first, twin]:
+            archive.add(path, path.name)
+    (tmp_path / "odd/a/00001.tar").write_bytes((tmp_path / "odd/a/00000.tar").read_bytes()[:3000])
+    for number, method in enumerate([zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2]):
+        (place := tmp_path / f"odd/b/0000{number}.zip").write_bytes(b"A program that unpacks it.")
+        with zipfile.ZipFile(place, "a", method) as archive:
+            for path in second[number::3]:
+                with archive.open(f"é{path.name}", "w", force_zip64=True) as member:
+                    member.write(path.read_bytes())
+    expected = dmmd.compare(tmp_path / "odd", **QUICKLY, cache=False).to_dict()
+    assert expected["datasets"][1]["size"] == 300
+    assert dmmd.compare(tmp_path / "odd", **QUICKLY, cache=False, scheduler=address).to_dict() == expected
+
+
+@pytest.mark.thorough
+def test_workers_read_a_buckets_shards_themselves(bucket, many, tmp_path, spooled):
+    for folder, kind in zip(many, ("tar", "zip"), strict=True):
+        shard = shutil.make_archive(str(tmp_path / "00000"), kind, folder)
+        fsspec.filesystem("s3").put_file(shard, f"{bucket.url}/shards/{folder.name}/00000.{kind}")
+    with dask_scheduler() as (_, address), dask_worker(address):
+        found = dmmd.compare(f"{bucket.url}/shards", **QUICKLY, scheduler=address).to_dict()
+    assert (spooled, (tmp_path / "data" / DOWNLOADS).exists()) == ([], False)
+    assert found == dmmd.compare(f"{bucket.url}/shards", **QUICKLY, cache=False).to_dict()
 
 
 def test_kernel_means_and_neighbours_of_large_data_are_the_same(address, monkeypatch):

@@ -40,6 +40,11 @@ def named_like_archive(path: str) -> bool:
     return path.lower().endswith(ARCHIVE_SUFFIXES)
 
 
+def may_have_spans(path: str) -> bool:
+    """Tell whether it is named like an archive whose members can be read one by one."""
+    return path.lower().endswith((".tar", ".zip"))
+
+
 def archive_stem(name: str) -> str:
     """Strip an archive's suffix, such as .tar.gz, from a name."""
     return min((name[: -len(suffix)] for suffix in ARCHIVE_SUFFIXES if name.lower().endswith(suffix)), default=name)

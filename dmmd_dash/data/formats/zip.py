@@ -3,6 +3,7 @@
 import io
 import lzma
 import re
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,7 @@ from typing import IO
 from charset_normalizer import from_bytes
 
 from dmmd_dash import config
-from dmmd_dash.data.files import TOO_LARGE, File, check_totals
+from dmmd_dash.data.files import TOO_LARGE, File, Span, check_totals
 from dmmd_dash.data.formats.base import ArchiveFormat
 from dmmd_dash.errors import InputError
 
@@ -27,7 +28,7 @@ def _members(stream: IO[bytes], name: str) -> Iterator[File]:
         named = zip(archive.infolist(), _names(archive.infolist()), strict=True)
         listed = [(member, path.replace("\\", "/")) for member, path in named if not path.endswith(("/", "\\"))]
         check_totals(name, len(listed), sum(member.file_size for member, _ in listed))
-        yield from (_file(archive, member, path) for member, path in listed)
+        yield from (_file(archive, stream, member, path) for member, path in listed)
 
 
 def _tail(stream: IO[bytes]) -> bytes:
@@ -55,18 +56,27 @@ def _names(members: Sequence[zipfile.ZipInfo]) -> list[str]:
     return [raw[own].decode(match.encoding, "replace") if match and own in raw else own.filename for own in members]
 
 
-def _file(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: str) -> File:
+def _file(archive: zipfile.ZipFile, whole: IO[bytes], member: zipfile.ZipInfo, path: str) -> File:
     if member.file_size > config.BYTES_PER_FILE:
         return File.unreadable(path, TOO_LARGE)
     if member.flag_bits & _ENCRYPTED:
         return File.unreadable(path, "protected by a password")
     try:
         with archive.open(member) as stream:
-            return File.of_bytes(path, stream.read(member.file_size + 1))
+            return File.of_bytes(path, stream.read(member.file_size + 1), _span(whole, member))
     except NotImplementedError:
         return File.unreadable(path, "compressed by a method that cannot be read; unpack the archive first")
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError):
         return File.unreadable(path, "damaged in the archive")
+
+
+def _span(whole: IO[bytes], member: zipfile.ZipInfo) -> Span | None:
+    """The data follows a header of 30 bytes, which ends with the lengths of two more fields (APPNOTE 4.3.7)."""
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return None
+    whole.seek(member.header_offset + 26)
+    start = member.header_offset + 30 + sum(struct.unpack("<HH", whole.read(4)))
+    return Span(start, member.compress_size, member.compress_type == zipfile.ZIP_DEFLATED)
 
 
 FORMAT = ArchiveFormat(suffixes=(".zip",), recognises=zipfile.is_zipfile, members=_members)
