@@ -33,6 +33,7 @@ NAMES = [
     "pages",
     "kills",
     "cluster",
+    "gpu",
     "first_look",
     "crowd",
     "hundred_thousand",

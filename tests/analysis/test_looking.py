@@ -15,7 +15,7 @@ from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors import looking, properties, texture
 from dmmd_dash.analysis.vectors.embedding import choose_encoding
 from dmmd_dash.data.images import decode
-from dmmd_dash.encoders import BUILT_IN
+from dmmd_dash.encoders import BUILT_IN, runtime
 from dmmd_dash.render.exports.command import drift_check
 from dmmd_dash.services.reading import Reader
 from dmmd_dash.services.running import perform
@@ -78,8 +78,17 @@ def test_an_encoder_without_int8_says_so(decades):
 
 
 def test_a_gpu_gets_full_precision(decades, monkeypatch):
-    monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr(runtime, "working_providers", lambda: ["CUDAExecutionProvider", "CPUExecutionProvider"])
     assert choose_encoding(Reader().dataset("a", decades), BUILT_IN["resnet18"], False).precision == "full"
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_a_gpu_that_does_not_start_is_none_and_its_complaints_stay_out_of_the_output(monkeypatch, capsys):
+    monkeypatch.setattr("onnxruntime.get_available_providers", lambda: ["CUDAExecutionProvider"])
+    monkeypatch.setattr("onnxruntime.preload_dlls", lambda: print("Failed to load"))
+    assert runtime.working_providers.__wrapped__() == ["CPUExecutionProvider"]
+    printed = capsys.readouterr()
+    assert (printed.out, "Failed to load" in printed.err) == ("", True)
 
 
 @pytest.mark.parametrize(("fast", "expected"), [(False, 224), (True, 112)])
