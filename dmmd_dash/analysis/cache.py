@@ -3,15 +3,18 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from dmmd_dash.stats.rows import Array
+
+Json = TypeVar("Json")
+"""Lists and dicts of numbers and strings, which come back from JSON as they went in."""
 
 
 class Cache(Protocol):
     def vectors(self, encoding: str, pictures: Iterable[str]) -> dict[str, Array]: ...
     def keep_vectors(self, encoding: str, vectors: Mapping[str, Array]) -> None: ...
-    def remembered(self, key: Callable[[], str], compute: Callable[[], list[float]]) -> list[float]: ...
+    def remembered(self, key: Callable[[], str], compute: Callable[[], Json]) -> Json: ...
 
 
 class RunCache:
@@ -27,7 +30,7 @@ class RunCache:
     def keep_vectors(self, encoding: str, vectors: Mapping[str, Array]) -> None:
         self._rows[encoding].update(vectors)
 
-    def remembered(self, key: Callable[[], str], compute: Callable[[], list[float]]) -> list[float]:
+    def remembered(self, key: Callable[[], str], compute: Callable[[], Json]) -> Json:
         return compute()
 
 

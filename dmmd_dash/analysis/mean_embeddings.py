@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import get_args
+from typing import Any
 
 import numpy as np
 
@@ -16,13 +16,13 @@ from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress, silent
-from dmmd_dash.stats.coresets.solve import Coreset, Stop, solve
+from dmmd_dash.stats.coresets.solve import Coreset, solve
 from dmmd_dash.stats.kernels.gaussian import GaussianKernel, median_kernel
 from dmmd_dash.stats.kernels.means import EXACT_ROWS, KernelMeans, choose_candidates, kernel_means
 from dmmd_dash.stats.kernels.space import KernelSpace
 from dmmd_dash.stats.rows import Array, Indices, sample, slices, take
 
-_VERSION = 1
+_VERSION = 2
 """Part of the keys of remembered kernels and coresets: raise it when either would come out otherwise."""
 
 
@@ -60,18 +60,15 @@ class MeanEmbeddings:
     def remembered_coreset(
         self, thresholds: Array, algorithm: str, limit: int, start: Sequence[int], cache: Cache, progress: Progress
     ) -> Coreset:
-        """Return the `coreset`, from the cache if it is there: its stop, and then a row for each exemplar."""
+        """Return the `coreset`, from the cache if it is there."""
 
-        def solved() -> list[float]:
+        def solved() -> list[Any]:
             found = self.coreset(thresholds, algorithm, limit, start, progress)
-            rows = np.column_stack([found.indices, found.weights.T, found.history])
-            return [get_args(Stop).index(found.stop), *rows.ravel().tolist()]
+            return [found.stop, found.indices.tolist(), found.weights.tolist(), found.history.tolist()]
 
-        stop, *numbers = cache.remembered(lambda: _hashed((self.key, algorithm, limit, start), [thresholds]), solved)
-        indices, weights, history = np.hsplit(np.reshape(numbers, (-1, 1 + 2 * len(thresholds))), [1, -len(thresholds)])
-        error, kernel = self.means.standard_error, self.space.kernel
-        exemplars = indices.ravel().astype(np.intp)
-        return Coreset(exemplars, weights.T.copy(), history[-1], error, history, get_args(Stop)[int(stop)], kernel)
+        stop, *lists = cache.remembered(lambda: _hashed((self.key, algorithm, limit, start), [thresholds]), solved)
+        indices, weights, history = map(np.array, lists)
+        return Coreset(indices, weights, history[-1], self.means.standard_error, history, stop, self.space.kernel)
 
 
 def choose_kernel(datasets: Sequence[Dataset], settings: Settings, cache: Cache) -> GaussianKernel:

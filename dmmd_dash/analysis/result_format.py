@@ -45,7 +45,8 @@ RESULT_KEYS = {
     Within: "column tested untested p_adjusted differs in_most",
     Fidelity: "precision recall density coverage copied",
     Generator: "name rank fidelity held_out invented missed",
-    Finding: "id kind a b more_in title text p_adjusted counts out_of change began by label within words",
+    Finding: "id kind a b more_in title text p_adjusted counts out_of change began by label within "
+    "in_other_labels words",
     Shift: "a b name relation value shares in_metadata",
     Duplicates: "a b exact near",
 }

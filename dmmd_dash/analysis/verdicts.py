@@ -8,7 +8,7 @@ from math import ceil, comb
 
 import numpy as np
 
-from dmmd_dash.analysis.cache import Cache
+from dmmd_dash.analysis.cache import Cache, Json
 from dmmd_dash.analysis.contrasts import Contrast
 from dmmd_dash.analysis.result import Pair
 from dmmd_dash.analysis.sampling import DisjointSamples, matched, pooled
@@ -103,7 +103,7 @@ class ContrastTest:
             enough=enough if self._family > _FEW_TESTS else None,
         )
 
-    def remembered(self, about: Callable[[], str], compute: Callable[[], list[float]]) -> list[float]:
+    def remembered(self, about: Callable[[], str], compute: Callable[[], Json]) -> Json:
         """Cache numbers that depend on this test, and on nothing else but what `about` says."""
         return self._cache.remembered(lambda: hashlib.sha256((self._key + about()).encode()).hexdigest(), compute)
 

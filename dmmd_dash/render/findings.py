@@ -42,6 +42,8 @@ class FindingCard:
     finding: Finding
     total: int
     shares: list[Share]
+    other_labels: list[Share]
+    """What a shortcut is set against."""
     strips: list[Strip]
     accuracies: list[tuple[str, int, Accuracy, Accuracy]]
     """A model's name, a dataset, and the accuracy there on the finding's items and on the others."""
@@ -112,6 +114,7 @@ def _card(
         finding,
         len(numbers),
         [Share(t, finding.counts[result.names[t]], finding.out_of[result.names[t]]) for t in order],
+        [Share(here, *finding.in_other_labels)] if finding.in_other_labels else [],
         [strip for strip in strips if strip.numbers],
         [(name, t, inside, outside) for name, t, inside, outside in scores if inside and outside],
         among,

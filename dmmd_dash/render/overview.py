@@ -12,7 +12,7 @@ from dmmd_dash.render.differences import side
 from dmmd_dash.render.findings import could_be_missed, finding_cards
 from dmmd_dash.render.presenter import Block, Presenter
 
-_PICTURES, _CARDS = 7, 4
+_PICTURES, _CARDS = 7, 5
 _COMMON = 8
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import ColumnElement, Table, Text, cast, delete, func, select, tuple_, update
 
+from dmmd_dash.analysis.cache import Json
 from dmmd_dash.stats.rows import Array, slices
 from dmmd_dash.store.catalogue import BATCH, Catalogue
 from dmmd_dash.store.schema import outcomes, vectors
@@ -45,7 +46,7 @@ class StoredCache:
                 connection.execute(self._catalogue.insert_new(vectors).values(used=time.time()), rows)
             self.has_grown = True
 
-    def remembered(self, key: Callable[[], str], compute: Callable[[], list[float]]) -> list[float]:
+    def remembered(self, key: Callable[[], str], compute: Callable[[], Json]) -> Json:
         name = key()
         for row in self._catalogue.rows(select(outcomes).where(outcomes.c.key == name)):
             return row.numbers

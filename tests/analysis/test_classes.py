@@ -115,3 +115,13 @@ def test_smooth_subjects_are_not_called_compressed_unless_they_are(tmp_path, qua
             with Image.open(path) as image:
                 image.save(copy, quality=quality)
     assert [own[:2] for own in shortcuts(tmp_path / "fruit")] == expected
+
+
+def test_a_shortcut_is_set_against_the_other_labels(tmp_path):
+    for seed, (label, grey, coloured) in enumerate([("cat", 2, 58), ("dog", 45, 15), ("owl", 1, 59)]):
+        write_scenes(tmp_path / "pets" / label, grey, seed, change=ImageOps.grayscale)
+        write_scenes(tmp_path / "pets" / label, coloured, seed + 3)
+    comparison = dmmd.compare({"pets": tmp_path / "pets"}, encoder="pixels", exemplars=3, cache=False)
+    assert [own.in_other_labels for own in comparison.findings] == [(3, 120)]
+    comparison.report(tmp_path / "report.html")
+    assert "3 of 120" in (tmp_path / "report.html").read_text("utf-8").partition("Of those with other labels")[2][:500]

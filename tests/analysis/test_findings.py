@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from PIL import Image, ImageEnhance, ImageFilter
+from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 from scipy.stats import binom
 
 import dmmd_dash as dmmd
@@ -364,3 +364,13 @@ def test_a_subgroups_change_in_one_dataset_hides_no_group_of_another(tmp_path):
     found = dmmd.compare(sorted(tmp_path.glob("*.csv")), reference="usual.csv", **QUICKLY).findings
     assert {own.more_in for own in found} >= {"moved.csv", "added.csv"}
     assert any(re.search(r"as region: [^.]* in moved.csv, against [^.]* in usual.csv", own.text) for own in found)
+
+
+def test_a_group_of_grey_images_counts_every_grey_image(tmp_path):
+    """The few pale ones look nothing like the rest of the group, but anyone would count them."""
+    for name, seed, grey, pale in [("a", 0, 0, 4), ("b", 3, 40, 3)]:
+        write_scenes(tmp_path / name, 150 - grey - pale, seed)
+        write_scenes(tmp_path / name, grey, seed + 1, change=ImageOps.grayscale)
+        write_scenes(tmp_path / name, pale, seed + 2, tint=(100, 100, 100), change=ImageOps.grayscale)
+    found = dmmd.compare([tmp_path / "a", tmp_path / "b"], encoder="pixels", exemplars=3, cache=False).findings
+    assert [(own.by, own.counts) for own in found] == [("colour", {"a": 4, "b": 43})]

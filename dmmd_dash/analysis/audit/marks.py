@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageFilter
@@ -18,7 +19,7 @@ from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.proportions import fisher_p_value
 from dmmd_dash.stats.rows import Array, Indices
 
-_VERSION = 1
+_VERSION = 2
 """Part of the key of remembered marks: raise it when the search changes."""
 _SIDE, _CLEAR = 64, 6
 """Detail of `_CLEAR` grey levels counts in full."""
@@ -66,16 +67,15 @@ def marked_classes(
     def key() -> str:
         return hashlib.sha256(f"marks/{_VERSION, level, sampled, codes[drawn].tolist(), pictures}".encode()).hexdigest()
 
-    def search() -> list[float]:
-        """Return a code, a p-value and a row for each image that carries a mark, end to end."""
-        found = _confirmed(read, sampled, codes[drawn], level)
-        everywhere = enumerate(_details(read, pictures if found else []))
+    def search() -> list[list[Any]]:
+        found = sorted(_confirmed(read, sampled, codes[drawn], level), key=lambda entry: entry[0])
+        is_on = [[mark.is_on(own) for *_, mark in found] for own in _details(read, pictures if found else [])]
         return [
-            value for row, own in everywhere for code, p, mark in found if mark.is_on(own) for value in (code, p, row)
+            [code, p, np.flatnonzero(own).tolist()]
+            for (code, p, _), own in zip(found, np.transpose(is_on), strict=True)
         ]
 
-    of, p_values, holders = np.reshape(cache.remembered(key, search), (-1, 3)).T
-    return [Marked(int(code), p_values[of == code][0], holders[of == code].astype(np.intp)) for code in np.unique(of)]
+    return [Marked(code, p_value, np.array(rows, np.intp)) for code, p_value, rows in cache.remembered(key, search)]
 
 
 def _confirmed(read: Read, pictures: Sequence[str], codes: Array, level: float) -> list[tuple[int, float, _Mark]]:

@@ -180,4 +180,5 @@ def _claim(survey: Survey, labels: Attribute, shortcut: _Shortcut, p_adjusted: f
         out_of=out_of,
         by=shortcut.by,
         among=among,
+        in_other_labels=(outside, rest),
     )

@@ -42,6 +42,8 @@ class Finding:
     label: str | None = None
     within: str | None = None
     """If it is about one class alone, the column of which `label` is a value."""
+    in_other_labels: tuple[int, int] | None = None
+    """For a shortcut, how many of its dataset's items with other labels have it too, and out of how many."""
     words: list[str] = field(default_factory=list)
 
     def with_words(self, words: list[str]) -> "Finding":
@@ -139,3 +141,4 @@ class Claim:
     label: str | None = None
     among: Among | None = None
     """The class that it is about, if only one."""
+    in_other_labels: tuple[int, int] | None = None

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,11 +10,11 @@ from dmmd_dash.analysis.contrasts import baseline
 from dmmd_dash.analysis.findings.finding import Among, Claim
 from dmmd_dash.analysis.findings.quality import named_by_quality
 from dmmd_dash.analysis.findings.sentences import spread_of
+from dmmd_dash.analysis.findings.spread import UNEQUAL
 from dmmd_dash.analysis.survey import Survey
 from dmmd_dash.analysis.verdicts import ContrastTest
 from dmmd_dash.phrases import threshold
 from dmmd_dash.progress import Progress
-from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Indices
 from dmmd_dash.stats.two_sample.scan.groups import Rule, groups, members
 
@@ -24,11 +23,8 @@ _MANY_ITEMS, _MOST_SEARCHED_IN_MANY = 200_000, 3
 """Each search reads every item."""
 _EXPLAINS_WELL = 6
 """With a claim of this log-likelihood ratio in it, a contrast is not searched for more."""
-_UNEQUAL = 2
-"""The log-likelihood ratio that a group's own counts must reach. Copies are counted though not tested, and a further
-group may stand out only among what the earlier ones left."""
 _SAME_GROUP = 0.5
-_VERSION, _MOST_REMEMBERED = 1, 20_000
+_VERSION, _MOST_REMEMBERED = 2, 20_000
 """The version is part of the key of remembered groups: raise it when the search changes."""
 
 
@@ -54,7 +50,7 @@ def group_claims(survey: Survey, rejections: Sequence[Rejection], progress: Prog
             progress("Finding what changed", done, len(rejections))
             claims = claims + [claim for claim in claims_of(survey, rejection) if not is_known(claim, claims, survey)]
             searched += 1
-    return list(in_parallel(partial(named_by_quality, survey=survey), claims)) if survey.images else claims
+    return named_by_quality(claims, survey)
 
 
 def is_explained(rejection: Rejection, claims: Sequence[Claim], survey: Survey, evidence: float) -> bool:
@@ -87,23 +83,18 @@ def _search(survey: Survey, rejection: Rejection) -> list[_Found]:
 
 
 def _remembered(survey: Survey, rejection: Rejection) -> list[_Found]:
-    """Search among images only if that was not done before. Each group is kept as three numbers, and its members."""
+    """Search among images only if that was not done before."""
     fingerprints, contrast = [dataset.fingerprint for dataset in survey.datasets], rejection.test.contrast
     if not survey.images or not all(fingerprints) or len(survey.owners) > _MOST_REMEMBERED:
         return _search(survey, rejection)
 
-    def search() -> list[float]:
-        rows = ([own.p_adjusted, own.more_in_y, len(own.members), *own.members] for own in _search(survey, rejection))
-        return [float(number) for row in rows for number in row]
+    def search() -> list[list[Any]]:
+        return [[own.members.tolist(), own.p_adjusted, bool(own.more_in_y)] for own in _search(survey, rejection)]
 
     among, first = rejection.among and rejection.among.numbers.tolist(), baseline(survey.datasets, survey.settings)
     about = _VERSION, fingerprints, contrast, among, first, rejection.p_adjusted, survey.settings.alpha
-    left, found = rejection.test.remembered(lambda: repr(about), search), []
-    while left:
-        (p_adjusted, more_in_y, count), left = left[:3], left[3:]
-        found.append(_Found(np.array(left[: int(count)], np.intp), p_adjusted, bool(more_in_y)))
-        left = left[int(count) :]
-    return found
+    found = rejection.test.remembered(lambda: repr(about), search)
+    return [_Found(np.array(numbers, np.intp), *rest) for numbers, *rest in found]
 
 
 def claims_of(survey: Survey, rejection: Rejection) -> Iterator[Claim]:
@@ -120,7 +111,7 @@ def claims_of(survey: Survey, rejection: Rejection) -> Iterator[Claim]:
             among=among,
             out_of=among.counts(survey.owners) if among else None,
         )
-        if spread_of(claim, survey.datasets).evidence(contrast) * (1 if group.more_in_y else -1) >= _UNEQUAL:
+        if spread_of(claim, survey.datasets).evidence(contrast) * (1 if group.more_in_y else -1) >= UNEQUAL:
             yield _by_column(claim, group.rule, len(survey.owners)) if group.rule else claim
 
 

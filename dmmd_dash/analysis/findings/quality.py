@@ -3,13 +3,16 @@
 import colorsys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from dmmd_dash.analysis.findings.finding import Claim, Finding
 from dmmd_dash.analysis.findings.sentences import spread_of
+from dmmd_dash.analysis.findings.spread import UNEQUAL
 from dmmd_dash.analysis.survey import Survey
 from dmmd_dash.analysis.vectors.properties import PROPERTIES
+from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.rows import Array, Indices, sample, take
 from dmmd_dash.stats.two_sample.scan.views import damped, unit_length
 
@@ -51,7 +54,15 @@ _NOT_BY_SUBJECT = 0.55
 _MOST_ROWS = 1_000
 
 
-def named_by_quality(claim: Claim, survey: Survey) -> Claim:
+def named_by_quality(claims: Sequence[Claim], survey: Survey) -> list[Claim]:
+    """Name groups of images. Two groups of grey ones both become all the grey ones, which are told once."""
+    distinct = dict[tuple[str, bytes], Claim]()
+    for claim in in_parallel(partial(_named, survey=survey), claims) if survey.images else claims:
+        distinct.setdefault((claim.topic, np.sort(claim.members).tobytes()), claim)
+    return list(distinct.values())
+
+
+def _named(claim: Claim, survey: Survey) -> Claim:
     """Turn a group into a claim about quality, if a property sets it apart and its subjects do not.
 
     Grapes are darker than apples, but “dark images” would be the wrong name for them.
@@ -64,7 +75,7 @@ def named_by_quality(claim: Claim, survey: Survey) -> Claim:
     columns = dict(zip(PROPERTIES, survey.images.properties.T, strict=True))
     values = {name: (column[own], column[rest]) for name, column in columns.items()}
     likeness = _likeness(take(vectors, own), take(vectors, rest))
-    if likeness >= _ORDINARY_IN_GREY and (named := _by_category(claim, values)):
+    if likeness >= _ORDINARY_IN_GREY and (named := _by_category(claim, survey, columns, values)):
         return named
     nearest = across[(damped(take(vectors, own)) @ damped(take(vectors, across)).T).argmax(axis=1)]
     scores = {(name, side): _separation(name, side * columns[name], own, rest, nearest) for name, side in NAMES}
@@ -115,13 +126,22 @@ def _samples(claim: Claim, survey: Survey) -> list[Indices]:
     return [numbers[sample(len(numbers), _MOST_ROWS, rng)] for numbers in sets]
 
 
-def _by_category(claim: Claim, values: dict[str, tuple[Array, Array]]) -> Claim | None:
+def _by_category(
+    claim: Claim, survey: Survey, columns: dict[str, Array], values: dict[str, tuple[Array, Array]]
+) -> Claim | None:
+    """Anyone can count the grey images or the PNG files, so the members become exactly those."""
     for name, categories in PROPERTIES.items():
         for code, value in enumerate(categories) if isinstance(categories, Sequence) else ():
             here, elsewhere = (np.mean(side == code) for side in values[name])
-            if here >= 0.95 and elsewhere <= 0.35:
-                topic, predicate = named_category(name, value)
-                return replace(claim, kind="quality", topic=topic, predicate=predicate, by=name)
+            if here < 0.95 or elsewhere > 0.35:
+                continue
+            holders, (topic, predicate) = np.flatnonzero(columns[name] == code), named_category(name, value)
+            holders = np.intersect1d(holders, claim.among.numbers) if claim.among else holders
+            members = np.append(claim.members[np.isin(claim.members, holders)], np.setdiff1d(holders, claim.members))
+            named = replace(claim, kind="quality", members=members, topic=topic, predicate=predicate, by=name)
+            before, after = (spread_of(own, survey.datasets).evidence(claim.contrast) for own in (claim, named))
+            if after * np.sign(before) >= UNEQUAL:
+                return named
     return None
 
 

@@ -92,6 +92,7 @@ class _Wording:
             by=claim.by,
             label=claim.among.value if claim.among else claim.label,
             within=claim.among.column if claim.among else None,
+            in_other_labels=claim.in_other_labels,
         )
 
     def _is_belied(self, change: Change, spread: Spread, split: Contrast) -> bool:

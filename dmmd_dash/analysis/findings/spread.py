@@ -13,6 +13,10 @@ _TELLING = 2
 _TIDY = 0.65
 """A stretch of time is easier to read than a list, so it is preferred if it has this much of the evidence."""
 
+UNEQUAL = 2
+"""The log-likelihood ratio that a group's own counts must reach. Copies are counted though not tested, and a further
+group may stand out only among what the earlier ones left."""
+
 
 @dataclass(frozen=True)
 class Spread:

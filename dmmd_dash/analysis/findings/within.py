@@ -56,7 +56,7 @@ def told_by_class(
 def _class_claims(survey: Survey, rejection: Rejection) -> Iterator[Claim]:
     among, contrast, found = rejection.among, rejection.test.contrast, list(claims_of(survey, rejection))
     assert among is not None
-    yield from (named_by_quality(claim, survey) if survey.images else claim for claim in found)
+    yield from named_by_quality(found, survey)
     if not found:
         a, b = (survey.sides[t].among(among.numbers) for t in contrast.datasets)
         claim = broad_claim(
