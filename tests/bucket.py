@@ -19,6 +19,7 @@ class Bucket:
 
     def __init__(self):
         self.name, self.downloaded, self.breaking, self.meeting = uuid.uuid4().hex, [], {}, None
+        self.denied = set()
         self.url, self._moto = f"s3://{self.name}", DomainDispatcherApplication(create_backend_app)
 
     def __call__(self, environ, start_response):
@@ -27,6 +28,9 @@ class Bucket:
             self.downloaded.append(key)
             if self.meeting and len(self.downloaded) <= self.meeting.parties:
                 self.meeting.wait(20)
+            if key in self.denied:
+                start_response("403 Forbidden", [])
+                return [b"<Error><Code>AccessDenied</Code><Message>No</Message></Error>"]
             if self.breaking.get(key):
                 self.breaking[key] -= 1
                 start_response("400 Bad Request", [])  # A status that the libraries do not retry themselves.

@@ -10,7 +10,7 @@ from typing import IO
 from dmmd_dash import cluster
 from dmmd_dash.data.downloads import Downloads
 from dmmd_dash.data.files import File, Span
-from dmmd_dash.data.formats import may_have_spans, unpack
+from dmmd_dash.data.formats import may_have_spans, named_like_archive, named_like_table, unpack
 from dmmd_dash.data.paths import named_like_image
 from dmmd_dash.errors import ClusterError, InputError, UnreadableError
 from dmmd_dash.progress import Progress
@@ -28,32 +28,36 @@ class Archives:
         for file, members in zip(sent, cluster.on_workers(_listed, map(File.shared, sent)), strict=True):
             self._listed[file] = members
             progress("Listing the archives", len(self._listed), len(sent))
+        self.files = [file if self._listed.get(file) is not None else _here(file) for file in files]
+        """With a copy on this machine of each that no worker listed, or the reason why it cannot be had."""
 
     def members(self, archive: File, folder: str) -> Iterator[File]:
-        """Yield an archive's files as if they lay in `folder`."""
+        """Yield what is in one of `files`, as if it lay in `folder`."""
+        if archive.problem:
+            raise InputError(f"{archive.name} cannot be read: {archive.problem}.")
         if (listed := self._listed.pop(archive, None)) is None:
-            return unpack(_here(archive), folder)
+            return unpack(archive, folder)
         return (replace(member, path=folder + member.path) for member in listed)
 
 
 def _here(archive: File) -> File:
     with cluster.using(""):
-        (copy,) = Downloads().fetched([archive])
-    if copy.problem:
-        raise InputError(f"{archive.name} cannot be read: {copy.problem}.")
-    return copy
+        return Downloads().fetched([archive])[0]
 
 
 def _listed(archive: File) -> list[File] | None:
     """List and hash an archive's files, on a worker. One that is damaged or must be read in order is the client's."""
     members, copy = [], _here(archive)
+    if copy.problem:
+        return None
     try:
         for member in unpack(copy, ""):
             if not (member.span or member.problem):
                 return None
             member = member.hashed()
             if member.span and member.size > (0 if named_like_image(member.path) else _SMALL):
-                member = replace(member, open=partial(_opened, archive, member.span), is_in_archive=True)
+                is_for_client = named_like_archive(member.path) or named_like_table(member.path)
+                member = replace(member, open=partial(_opened, archive, member.span), is_in_archive=not is_for_client)
             members.append(member)
     except ClusterError:
         raise

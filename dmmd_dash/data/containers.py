@@ -37,7 +37,8 @@ def opened(files: Sequence[File], progress: Progress) -> list[File]:
         containers = [file for file, is_one in zip(found, is_container, strict=True) if is_one]
         found, spool = [file for file, is_one in zip(found, is_container, strict=True) if not is_one], spool or Spool()
         archives = Archives(containers, progress)
-        for folder, own in _by_folder(containers).items():
+        found += (file for file in archives.files if file.problem)
+        for folder, own in _by_folder([file for file in archives.files if not file.problem]).items():
             for member in _members(folder, own, total, archives):
                 progress(f"Unpacking {posixpath.basename(folder)}", 0, 1)
                 check_totals(own[0].name, len(found) + 1, size := size + member.size)

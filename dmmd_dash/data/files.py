@@ -89,7 +89,7 @@ class File:
     span: Span | None = None
     """For an archive's member that can be read without the others."""
     is_in_archive: bool = False
-    """Whether `open` reads that span, as any machine of a cluster can."""
+    """Whether it is left there for a cluster's workers, whose `open` reads that span."""
 
     @staticmethod
     def of_bytes(path: str, content: bytes, span: Span | None = None) -> "File":

@@ -62,8 +62,9 @@ class Source:
         if self.is_single_file:
             yield self._single_file()
         elif self.is_archive:
-            (archive,) = self._downloads.fetched([_file(self._fs, posixpath.basename(self.path), self._info)])
-            yield from Archives([archive], silent).members(archive, self.name)
+            archive = _file(self._fs, posixpath.basename(self.path), self._info)
+            archives = Archives(self._downloads.fetched([archive]), silent)
+            yield from archives.members(archives.files[0], self.name)
         elif self.is_folder:
             yield from self._downloads.fetched(list(self._listed())) if self.protocol else self._listed()
         else:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from dmmd_dash import cluster
 from dmmd_dash.analysis import first_look
 from dmmd_dash.analysis.inputs.assembly import Inputs, assemble
 from dmmd_dash.analysis.pipeline import Analysis
@@ -114,7 +115,8 @@ def _exemplar_ids(analysis: Analysis) -> list[str | None]:
 def _import_example(store: Store, workspace: Workspace, example: Example, progress: Progress) -> list[ComparisonInput]:
     origin = f"example:{example.name}"
     if not {dataset.folder for dataset in store.datasets.of_origin(origin)} >= set(example.datasets):
-        upload, members = store.uploads.begin(origin=origin), Source(example.archive).files()
+        with cluster.using(""):  # A worker may have the package installed elsewhere.
+            upload, members = store.uploads.begin(origin=origin), Source(example.archive).files()
         for done in store.uploads.adding(upload, (replace(file, path=file.path.partition("/")[2]) for file in members)):
             progress("Unpacking the example", done, len(members))
         workspace.imports.finish(upload, progress)

@@ -7,6 +7,7 @@ import sys
 import tarfile
 import zipfile
 from contextlib import ExitStack, nullcontext
+from itertools import product
 
 import fsspec
 import numpy as np
@@ -19,12 +20,14 @@ from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors import looking
 from dmmd_dash.cli import main
+from dmmd_dash.data import archives
 from dmmd_dash.data.files import File, Spool
 from dmmd_dash.data.inspection import inspected
-from dmmd_dash.errors import ClusterError
+from dmmd_dash.errors import ClusterError, InputError
+from dmmd_dash.examples import EXAMPLES
 from dmmd_dash.locations import DOWNLOADS
 from dmmd_dash.progress import silent
-from dmmd_dash.services import library
+from dmmd_dash.services import computing, library
 from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.stats import neighbours
 from dmmd_dash.stats.kernels import means
@@ -164,6 +167,34 @@ def test_workers_read_a_buckets_shards_themselves(bucket, many, tmp_path, spoole
         found = dmmd.compare(f"{bucket.url}/shards", **QUICKLY, scheduler=address).to_dict()
     assert (spooled, (tmp_path / "data" / DOWNLOADS).exists()) == ([], False)
     assert found == dmmd.compare(f"{bucket.url}/shards", **QUICKLY, cache=False).to_dict()
+
+
+@pytest.mark.thorough
+def test_a_denied_shard_is_skipped_but_one_that_fails_to_come_ends_the_run(bucket, many, tmp_path, monkeypatch):
+    for folder, (number, kind) in product(many, enumerate(["tar", "gztar"])):
+        shard = shutil.make_archive(str(tmp_path / "shard"), kind, folder)
+        fsspec.filesystem("s3").put_file(shard, f"{bucket.url}/shards/{folder.name}/0000{number}.tar")
+    bucket.denied, place, hand_back = {"shards/a/00000.tar"}, f"{bucket.url}/shards", archives._here
+
+    def failing(archive):
+        bucket.breaking = {"shards/a/00001.tar": 9}  # Compressed, so that the worker hands it back.
+        return hand_back(archive)
+
+    local = dmmd.compare(place, **QUICKLY, cache=False).to_dict()
+    assert [own["reason"] for own in local["datasets"][0]["skipped"]] == ["the bucket denies access to it"]
+    with dask_scheduler() as (_, address), dask_worker(address):
+        assert dmmd.compare(place, **QUICKLY, cache=False, scheduler=address).to_dict() == local
+        monkeypatch.setattr(archives, "_here", failing)
+        with pytest.raises(InputError, match=r"^s3.* could not be downloaded"):
+            dmmd.compare(place, **QUICKLY, cache=False, scheduler=address)
+
+
+def test_an_example_is_unpacked_without_the_workers(address, store, monkeypatch):
+    monkeypatch.setattr(archives, "_listed", None)
+    example = EXAMPLES["stickers"]
+    with cluster.using(address):
+        inputs = computing._import_example(store, Workspace(store), example, silent)
+    assert len(inputs) == len(example.datasets)
 
 
 def test_kernel_means_and_neighbours_of_large_data_are_the_same(address, monkeypatch):
