@@ -249,6 +249,10 @@ class Result:
     def _pairs(self) -> dict[frozenset[str], Pair]:
         return {frozenset((pair.a, pair.b)): pair for pair in self.pairs}
 
+    def has_repeats(self, pair: Pair) -> bool:
+        """Tell whether a finding says that one of the two is full of one picture."""
+        return any(finding.is_repeat and finding.more_in in (pair.a, pair.b) for finding in self.findings)
+
     def shifts_between(self, a: int, b: int) -> list[Shift]:
         return [shift for shift in self.shifts if {shift.a, shift.b} == {self.names[a], self.names[b]}]
 

@@ -374,3 +374,27 @@ def test_a_group_of_grey_images_counts_every_grey_image(tmp_path):
         write_scenes(tmp_path / name, pale, seed + 2, tint=(100, 100, 100), change=ImageOps.grayscale)
     found = dmmd.compare([tmp_path / "a", tmp_path / "b"], encoder="pixels", exemplars=3, cache=False).findings
     assert [(own.by, own.counts) for own in found] == [("colour", {"a": 4, "b": 43})]
+
+
+def test_new_dark_images_are_not_lost_among_the_many_grey_ones(tmp_path):
+    def dark(image):
+        return ImageEnhance.Brightness(image.convert("L")).enhance(0.3)
+
+    for name, seed, grey, darkened in [("a", 0, 30, 0), ("b", 3, 15, 35)]:
+        write_scenes(tmp_path / name, 150 - grey - darkened, seed)
+        write_scenes(tmp_path / name, grey, seed + 1, change=ImageOps.grayscale)
+        write_scenes(tmp_path / name, darkened, seed + 2, change=dark)
+    found = dmmd.compare([tmp_path / "a", tmp_path / "b"], encoder="pixels", exemplars=3, cache=False).findings
+    assert (found[0].by, found[0].counts) == ("brightness", {"a": 0, "b": pytest.approx(35, abs=1)})
+
+
+def test_the_ordinary_images_are_no_finding_where_two_datasets_each_have_a_fault(tmp_path):
+    def dark(image):
+        return ImageEnhance.Brightness(image.convert("L")).enhance(0.3)
+
+    for name, seed, count in [("a", 0, 150), ("b", 2, 120), ("c", 5, 120)]:
+        write_scenes(tmp_path / "all" / name, count, seed)
+    write_scenes(tmp_path / "all/b", 30, 3, change=ImageOps.grayscale)
+    write_scenes(tmp_path / "all/c", 30, 4, change=dark)
+    found = dmmd.compare(tmp_path / "all", encoder="pixels", exemplars=3, cache=False).findings
+    assert sorted(list(own.counts.values()) for own in found) == [[0, 0, 30], [0, 30, 0]]

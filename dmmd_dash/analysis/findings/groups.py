@@ -50,7 +50,20 @@ def group_claims(survey: Survey, rejections: Sequence[Rejection], progress: Prog
             progress("Finding what changed", done, len(rejections))
             claims = claims + [claim for claim in claims_of(survey, rejection) if not is_known(claim, claims, survey)]
             searched += 1
-    return named_by_quality(claims, survey)
+    return named_by_quality([claim for claim in claims if not _is_the_rest(claim, claims, survey)], survey)
+
+
+def _is_the_rest(claim: Claim, claims: Sequence[Claim], survey: Survey) -> bool:
+    """Tell whether a group is just the ordinary majority, whose share moves only as smaller groups take room."""
+    half, is_aside = len(survey.owners) / 2, np.zeros(len(survey.owners), bool)
+    if claim.by or len(claim.members) <= half:
+        return False
+    for other in claims:
+        is_aside[other.members] |= len(other.members) <= half
+    is_aside[claim.members] = False
+    whole = spread_of(claim, survey.datasets)
+    left = replace(whole, sizes=np.bincount(survey.owners[~is_aside], minlength=len(whole.sizes)))
+    return left.evidence(claim.contrast) * np.sign(whole.evidence(claim.contrast)) < UNEQUAL
 
 
 def is_explained(rejection: Rejection, claims: Sequence[Claim], survey: Survey, evidence: float) -> bool:

@@ -51,6 +51,8 @@ _HUES = "redder", "yellower", "greener", "more turquoise", "bluer", "more purple
 _SEPARATED, _NEARLY_AS_WELL, _APART = 0.85, 0.04, 0.99
 _ORDINARY_SUBJECTS, _ORDINARY_IN_GREY = 0.86, 0.78
 _NOT_BY_SUBJECT = 0.55
+_STILL_TELLING = 0.5
+"""The share of a group's evidence that its whole category must keep. New dark images among many grey ones are dark."""
 _MOST_ROWS = 1_000
 
 
@@ -140,7 +142,7 @@ def _by_category(
             members = np.append(claim.members[np.isin(claim.members, holders)], np.setdiff1d(holders, claim.members))
             named = replace(claim, kind="quality", members=members, topic=topic, predicate=predicate, by=name)
             before, after = (spread_of(own, survey.datasets).evidence(claim.contrast) for own in (claim, named))
-            if after * np.sign(before) >= UNEQUAL:
+            if after * np.sign(before) >= max(UNEQUAL, _STILL_TELLING * abs(before)):
                 return named
     return None
 

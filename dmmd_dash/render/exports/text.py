@@ -71,7 +71,7 @@ def _heading(result: Result) -> Iterator[str]:
 
 def _verdict(result: Result, pair: Pair) -> str:
     names = f"{pair.a} and {pair.b}"
-    repeats = any(finding.is_repeat and finding.more_in in (pair.a, pair.b) for finding in result.findings)
+    repeats = result.has_repeats(pair)
     if repeats and pair.problem == "too little data":
         return f"{names} differ by a picture that repeats. Too little else is left to test."
     if pair.problem:
