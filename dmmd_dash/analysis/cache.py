@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol, TypeVar
 
+import numpy as np
+
+from dmmd_dash.data.files import Span, Spool
 from dmmd_dash.stats.rows import Array
 
 Json = TypeVar("Json")
@@ -18,17 +21,19 @@ class Cache(Protocol):
 
 
 class RunCache:
-    """Keeps rows for the later steps of one run, and nothing after it."""
+    """Keeps rows for the later steps of one run, and nothing after it. In memory, they would lie there twice."""
 
     def __init__(self) -> None:
-        self._rows: defaultdict[str, dict[str, Array]] = defaultdict(dict)
+        self._spans: defaultdict[str, dict[str, Span]] = defaultdict(dict)
+        self._spool = Spool()
 
     def vectors(self, encoding: str, pictures: Iterable[str]) -> dict[str, Array]:
-        rows = self._rows[encoding]
-        return {picture: rows[picture] for picture in pictures if picture in rows}
+        spans = self._spans[encoding]
+        return {own: np.frombuffer(self._spool.read(spans[own]), np.float32) for own in pictures if own in spans}
 
     def keep_vectors(self, encoding: str, vectors: Mapping[str, Array]) -> None:
-        self._rows[encoding].update(vectors)
+        for picture, row in vectors.items():
+            self._spans[encoding][picture] = self._spool.write(np.asarray(row, np.float32).tobytes())
 
     def remembered(self, key: Callable[[], str], compute: Callable[[], Json]) -> Json:
         return compute()

@@ -189,7 +189,7 @@ def check_totals(name: str, files: int, size: int = 0) -> None:
 
 
 class Spool:
-    """An archive's members, end to end in a nameless file, since a compressed tar cannot be read out of order."""
+    """Bytes end to end in a nameless file, such as the members of a compressed tar, which has no other order."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115  It lives as long as any dataset reads from it.
@@ -201,11 +201,16 @@ class Spool:
             return member
         content = member.head(-1)
         member = replace(member, digest=hashlib.sha256(content).hexdigest())  # Now, while it is in memory.
-        with self._lock:  # An archive that lies in here may be read meanwhile.
-            start = self._file.seek(0, io.SEEK_END)
-            return replace(member, open=partial(self._open, start, self._file.write(content)))
+        return replace(member, open=partial(self._open, self.write(content)))
 
-    def _open(self, start: int, size: int) -> io.BytesIO:
+    def write(self, content: bytes) -> Span:
+        with self._lock:  # An archive that lies in here may be read meanwhile.
+            return Span(self._file.seek(0, io.SEEK_END), self._file.write(content))
+
+    def read(self, span: Span) -> bytes:
         with self._lock:
-            self._file.seek(start)
-            return io.BytesIO(self._file.read(size))
+            self._file.seek(span.start)
+            return self._file.read(span.size)
+
+    def _open(self, span: Span) -> io.BytesIO:
+        return io.BytesIO(self.read(span))

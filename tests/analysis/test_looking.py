@@ -1,5 +1,6 @@
 """One decoding for all that is measured, precisions, input sizes, and the first look."""
 
+import tracemalloc
 from collections import Counter
 from dataclasses import replace
 
@@ -146,3 +147,16 @@ def test_a_first_look_waits_for_no_weights(tmp_path, monkeypatch, encoder):
     folders = [write_discs(tmp_path / name, {"red": 50, "blue": 50}, seed) for seed, name in enumerate("ab")]
     inputs = assemble(Reader().datasets(folders, True)[0], settings := Settings(encoder=encoder))
     assert first_look.first_look(inputs, settings, RunCache()).names == ["a", "b"]
+
+
+def test_without_a_cache_the_rows_of_a_run_come_back_and_are_not_held_in_memory():
+    rows, cache = np.random.default_rng(0).normal(size=(500, 2000)).astype(np.float32), RunCache()
+    tracemalloc.start()
+    for start in range(0, len(rows), 50):
+        cache.keep_vectors("wide", {str(i): rows[i].copy() for i in range(start, start + 50)})
+        cache.keep_vectors("narrow", {str(start): rows[start, :3]})
+        np.testing.assert_equal(cache.vectors("wide", ["7", "other"]), {"7": rows[7]})
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < rows.nbytes / 10
+    np.testing.assert_equal(cache.vectors("narrow", ["450", "451"]), {"450": rows[450, :3]})
