@@ -27,6 +27,8 @@ _MOST_PERMUTATIONS = 99_999
 _ROW_BUDGET, ROWS_PER_SIDE = 1_000_000, 3_000
 _SCAN_BUDGET, _ROWS_PER_SCAN = 200_000, 4_000
 _FEW_TESTS, _MANY_TESTS = 6, 100
+_ROWS_KEPT = 60_000
+"""In a family's scans together, at about 4 kB each. Larger ones are run again to find their groups."""
 _HASTY_BELOW, _FEW_HITS = 0.01, 3.5
 _OBVIOUS_SHARE = 0.001
 """Of the level, among many tests. An obvious difference needs no more."""
@@ -117,7 +119,8 @@ class ContrastTest:
         if spent and (bound := self._bound_if_obvious()):
             return [bound, self.permutations, *(min(sample.units, obvious.UNITS) for sample in self.samples)]
         found = self.scan(enough=self.level * (1 - spent))
-        if self._family <= _FEW_TESTS and found.outcome.p_value <= self._settings.alpha:
+        has_room = self._family <= _FEW_TESTS and self._family * len(found.numbers) <= _ROWS_KEPT
+        if has_room and found.outcome.p_value <= self._settings.alpha:
             self._kept_scan = found
         least = found.least_group(self.level) if found.views else ()
         return [min(found.outcome.p_value / (1 - spent), 1), len(found.outcome.null), *found.outcome.rows_used, *least]
