@@ -20,6 +20,7 @@ Argument = TypeVar("Argument")
 Value = TypeVar("Value")
 
 _CGROUP = Path("/sys/fs/cgroup")
+_SPARE_THREADS = 2
 _turn = threading.Lock()
 _controller = cache(ThreadpoolController)
 
@@ -58,14 +59,20 @@ def in_turn(wanted: bool = True) -> AbstractContextManager[object]:
 
 
 def in_parallel(
-    work: Callable[[Argument], Value], tasks: Iterable[Argument], ahead: int = 0, most_threads: int | None = None
+    work: Callable[[Argument], Value],
+    tasks: Iterable[Argument],
+    ahead: int = 0,
+    most_threads: int | None = None,
+    *,
+    takes_turns: bool = False,
 ) -> Iterator[Value]:
     """Map `work` over `tasks` in threads, yielding the results in order.
 
-    Only a few tasks (or `ahead`) run before their turn, so memory stays flat.
+    Only a few tasks (or `ahead`) run before their turn, so memory stays flat. Work that `takes_turns` gets spare
+    threads, which keep the cores busy while others wait; but not past a number that the user has set.
     """
     pending: deque[Future[Value]] = deque()
-    threads = min(cores(), most_threads or cores())
+    threads = min(cores(), most_threads or cores()) + (_SPARE_THREADS if takes_turns and not config.threads() else 0)
     with single_threaded_blas(), ThreadPoolExecutor(threads) as pool:
         try:
             for task in tasks:
@@ -79,10 +86,17 @@ def in_parallel(
 
 
 def anywhere(
-    work: Callable[[Argument], Value], tasks: Iterable[Argument], at_once: int = 1, *, is_large: bool = True
+    work: Callable[[Argument], Value],
+    tasks: Iterable[Argument],
+    at_once: int = 1,
+    *,
+    is_large: bool = True,
+    takes_turns: bool = False,
 ) -> Iterator[Value]:
     """Map as `in_parallel` does; or on the cluster, `at_once` tasks to a parcel, if one is in use and it is worth it.
 
     The work and the tasks must be fit to be pickled.
     """
-    return cluster.on_workers(work, tasks, at_once) if is_large and cluster.is_used() else in_parallel(work, tasks)
+    if is_large and cluster.is_used():
+        return cluster.on_workers(work, tasks, at_once)
+    return in_parallel(work, tasks, takes_turns=takes_turns)

@@ -1,5 +1,6 @@
 """One decoding for all that is measured, precisions, input sizes, and the first look."""
 
+import threading
 import tracemalloc
 from collections import Counter
 from dataclasses import replace
@@ -21,6 +22,7 @@ from dmmd_dash.render.exports.command import drift_check
 from dmmd_dash.services.reading import Reader
 from dmmd_dash.services.running import perform
 from dmmd_dash.services.workspace import Workspace
+from dmmd_dash.stats import parallel
 from tests.helpers import clusters, scene, upload, write_discs, write_people
 
 
@@ -160,3 +162,16 @@ def test_without_a_cache_the_rows_of_a_run_come_back_and_are_not_held_in_memory(
     tracemalloc.stop()
     assert held < rows.nbytes / 10
     np.testing.assert_equal(cache.vectors("narrow", ["450", "451"]), {"450": rows[450, :3]})
+
+
+@pytest.mark.parametrize(("setting", "expected"), [("", 4), ("2", 2)])
+def test_work_that_takes_turns_gets_spare_threads_unless_their_number_is_set(monkeypatch, setting, expected):
+    monkeypatch.setenv("DMMD_THREADS", setting)
+    monkeypatch.setattr(parallel, "_usable_cores", lambda: 2)
+    together = threading.Barrier(expected)
+
+    def work(_):
+        together.wait(20)
+        return threading.get_ident()
+
+    assert len(set(parallel.anywhere(work, range(24), takes_turns=True))) == expected

@@ -62,7 +62,8 @@ def look_at(
 
     unsaved: list[Seen] = []
     try:
-        for seen in anywhere(partial(_look, network, encoding, is_first), batches(), _BATCHES_A_PARCEL):
+        look = partial(_look, network, encoding, is_first)
+        for seen in anywhere(look, batches(), _BATCHES_A_PARCEL, takes_turns=True):
             unsaved.append(seen)
             if len(unsaved) * _BATCH >= _SAVE_EVERY:
                 _keep(unsaved, encoding, cache)
