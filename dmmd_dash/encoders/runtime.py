@@ -78,7 +78,7 @@ def _session(model: bytes | str, providers: list[str]) -> Any:
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    # Each core decodes and embeds batches of its own, so that neither step waits for the other.
+    # Each thread decodes and embeds batches of its own, so that neither step waits for the other.
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(model, options, [(name, _OPTIONS.get(name, {})) for name in providers])
