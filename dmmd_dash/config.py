@@ -147,7 +147,8 @@ threads = Variable(
     "DMMD_THREADS",
     lambda text: int(text) if text.isdecimal() else 0,
     0,
-    "Threads per job. Default, and for anything but a number from 1 up: one per core",
+    "Threads per job. Default, and for anything but a number from 1 up: "
+    "one per core, and two more while it looks at images",
 )
 scheduler = Variable(
     "DMMD_SCHEDULER", str, "", "A Dask scheduler, such as `tcp://10.0.0.5:8786`, whose workers look at the images"
