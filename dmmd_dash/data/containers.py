@@ -38,6 +38,8 @@ def opened(files: Sequence[File], progress: Progress) -> list[File]:
         found, spool = [file for file, is_one in zip(found, is_container, strict=True) if not is_one], spool or Spool()
         archives = Archives(containers, progress)
         found += (file for file in archives.files if file.problem)
+        # On a cluster, it shows only now that some cannot be had.
+        total -= sum(file.size for file, here in zip(containers, archives.files, strict=True) if here.problem)
         for folder, own in _by_folder([file for file in archives.files if not file.problem]).items():
             for member in _members(folder, own, total, archives):
                 progress(f"Unpacking {posixpath.basename(folder)}", 0, 1)

@@ -194,7 +194,7 @@ class Spool:
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115  It lives as long as any dataset reads from it.
         self._lock = threading.Lock()
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, _discard, self._file)
 
     def keep(self, member: File) -> File:
         if member.problem or member.is_in_archive:
@@ -205,7 +205,13 @@ class Spool:
 
     def write(self, content: bytes) -> Span:
         with self._lock:  # An archive that lies in here may be read meanwhile.
-            return Span(self._file.seek(0, io.SEEK_END), self._file.write(content))
+            try:
+                span = Span(self._file.seek(0, io.SEEK_END), self._file.write(content))
+                self._file.flush()
+            except OSError as error:
+                advice = f"{error.strerror}, in {tempfile.gettempdir()}. Set TMPDIR to a folder with more room"
+                raise OSError(error.errno, advice) from error
+            return span
 
     def read(self, span: Span) -> bytes:
         with self._lock:
@@ -214,3 +220,8 @@ class Spool:
 
     def _open(self, span: Span) -> io.BytesIO:
         return io.BytesIO(self.read(span))
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # Closing tries a failed write again.
+        file.close()

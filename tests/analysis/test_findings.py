@@ -398,3 +398,21 @@ def test_the_ordinary_images_are_no_finding_where_two_datasets_each_have_a_fault
     write_scenes(tmp_path / "all/c", 30, 4, change=dark)
     found = dmmd.compare(tmp_path / "all", encoder="pixels", exemplars=3, cache=False).findings
     assert sorted(list(own.counts.values()) for own in found) == [[0, 0, 30], [0, 30, 0]]
+
+
+@pytest.mark.parametrize(
+    ("change", "by", "titles"),
+    [
+        (ImageOps.grayscale, "colour", ("Grey images", "Colour images", "Only in")),
+        (lambda image: ImageEnhance.Brightness(image).enhance(0.3), "brightness", ("Dark images", "Bright images")),
+    ],
+)
+def test_a_fault_is_a_finding_though_most_images_have_it(tmp_path, change, by, titles):
+    write_scenes(tmp_path / "2024-01", 50, 0)
+    for month in (2, 3, 4):
+        write_scenes(tmp_path / f"2024-0{month}", 50, month - 1, change=change)
+    found = dmmd.compare(tmp_path, encoder="pixels", exemplars=3, cache=False).findings
+    assert [list(own.counts.values()) for own in found if own.by == by and not own.counts["2024-01"]] == [
+        pytest.approx([0, 50, 50, 50], abs=3)
+    ]
+    assert [own.title for own in found if not own.title.startswith(titles)] == []

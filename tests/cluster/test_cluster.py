@@ -8,6 +8,7 @@ import tarfile
 import zipfile
 from contextlib import ExitStack, nullcontext
 from itertools import product
+from pathlib import Path
 
 import fsspec
 import numpy as np
@@ -187,6 +188,20 @@ def test_a_denied_shard_is_skipped_but_one_that_fails_to_come_ends_the_run(bucke
         monkeypatch.setattr(archives, "_here", failing)
         with pytest.raises(InputError, match=r"^s3.* could not be downloaded"):
             dmmd.compare(place, **QUICKLY, cache=False, scheduler=address)
+
+
+@pytest.mark.thorough
+def test_a_denied_shard_does_not_make_a_damaged_one_seem_a_small_loss(bucket, many, tmp_path):
+    for folder in many:
+        shard = Path(shutil.make_archive(str(tmp_path / "shard"), "tar", folder)).read_bytes()
+        bucket.put(f"shards/{folder.name}/00000.tar", shard)
+    bucket.put("shards/a/00001.tar", 20 * shard)
+    bucket.put("shards/a/00002.tar", shard[: len(shard) // 2 + 100])
+    bucket.denied = {"shards/a/00001.tar"}
+    with dask_scheduler() as (_, address), dask_worker(address):
+        for scheduler in (None, address):
+            with pytest.raises(InputError, match=r"00002\.tar is not a whole archive"):
+                dmmd.compare(f"{bucket.url}/shards", **QUICKLY, cache=False, scheduler=scheduler)
 
 
 def test_an_example_is_unpacked_without_the_workers(address, store, monkeypatch):

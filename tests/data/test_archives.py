@@ -1,12 +1,18 @@
+import errno
 import io
+import re
 import shutil
 import tarfile
+import tempfile
 import zipfile
+from pathlib import Path
 
 import pytest
 
 import dmmd_dash as dmmd
 from dmmd_dash import config
+from dmmd_dash.data.files import File, Spool
+from dmmd_dash.data.formats import unpack
 from dmmd_dash.data.sources import Source
 
 
@@ -60,3 +66,20 @@ def test_past_a_limit_nothing_is_unpacked(tmp_path, monkeypatch, limit, message)
     monkeypatch.setattr(config, limit, 1)
     with pytest.raises(dmmd.InputError, match=f"{message}.*limit|limit.*{message}"):
         next(members(zipped(tmp_path / "a.zip", {"a/b/c.png": b"xx", "d.png": b"y"})))
+
+
+def test_an_archive_that_may_not_be_read_is_not_called_damaged():
+    def denied():
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    with pytest.raises(dmmd.InputError, match=r"^a\.zip cannot be read: permission is denied"):
+        list(unpack(File("a.zip", denied, 100), "a"))
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_a_full_temporary_folder_is_named(monkeypatch):
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: Path("/dev/full").open("r+b"))  # noqa: SIM115
+    with pytest.raises(OSError, match=f"in {re.escape(tempfile.gettempdir())}. Set TMPDIR") as raised:
+        Spool().write(b"row")
+    assert raised.value.errno == errno.ENOSPC

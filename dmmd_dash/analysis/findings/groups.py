@@ -58,10 +58,12 @@ def _is_the_rest(claim: Claim, claims: Sequence[Claim], survey: Survey) -> bool:
     half, is_aside = len(survey.owners) / 2, np.zeros(len(survey.owners), bool)
     if claim.by or len(claim.members) <= half:
         return False
+    whole = spread_of(claim, survey.datasets)
+    if any(2 * count <= size for count, size in map(whole.totals, (claim.contrast.a, claim.contrast.b))):
+        return False  # What most of one side lacks is not ordinary, however many have it on the other.
     for other in claims:
         is_aside[other.members] |= len(other.members) <= half
     is_aside[claim.members] = False
-    whole = spread_of(claim, survey.datasets)
     left = replace(whole, sizes=np.bincount(survey.owners[~is_aside], minlength=len(whole.sizes)))
     return left.evidence(claim.contrast) * np.sign(whole.evidence(claim.contrast)) < UNEQUAL
 

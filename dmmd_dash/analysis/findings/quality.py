@@ -45,8 +45,8 @@ _GROSS = {
     ("contrast", -1): 0.1,
 }
 """Damage that can change what an encoder sees, with the gap from which it is plain to the eye."""
-_DARK, _OF_DARKNESS = ("brightness", -1), [("blockiness", 1), ("contrast", -1), ("sharpness", -1), ("noise", -1)]
-"""A very dark image measures as all of these, often more clearly."""
+_OF_DARKNESS = {"blockiness": 1, "contrast": -1, "sharpness": -1, "noise": -1}
+"""A very dark image measures as all of these, often more clearly; and a good one among dark ones as their opposites."""
 _HUES = "redder", "yellower", "greener", "more turquoise", "bluer", "more purple"
 _SEPARATED, _NEARLY_AS_WELL, _APART = 0.85, 0.04, 0.99
 _ORDINARY_SUBJECTS, _ORDINARY_IN_GREY = 0.86, 0.78
@@ -92,8 +92,9 @@ def _named(claim: Claim, survey: Survey) -> Claim:
     least = max(_SEPARATED, max(scores.values(), default=0) - _NEARLY_AS_WELL)
     if (key := next((key for key in NAMES if scores.get(key, 0) >= least), None)) is None:
         return claim
-    if key in _OF_DARKNESS and scores.get(_DARK, 0) >= _SEPARATED and gaps["brightness"] >= _GROSS[_DARK]:
-        key = _DARK
+    cause = "brightness", -key[1] * _OF_DARKNESS.get(key[0], 0)
+    if scores.get(cause, 0) >= _SEPARATED and gaps["brightness"] >= _GROSS["brightness", -1]:
+        key = cause
     (name, side), (topic, predicate) = key, NAMES[key]
     if key == ("sharpness", -1) and gaps[name] < _GROSS[key]:  # It may be a painter's manner.
         topic, predicate = "Softer images", "have less fine detail than the rest"

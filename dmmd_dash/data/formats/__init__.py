@@ -77,6 +77,8 @@ def unpack(archive: File, folder: str) -> Iterator[File]:
             for member in format_.members(stream, archive.name):
                 if path := clean_path(member.path):
                     yield replace(member, path=f"{folder}/{paths.add(path)}")
+    except PermissionError as error:
+        raise InputError(f"{archive.name} cannot be read: permission is denied.") from error
     except (
         zipfile.BadZipFile,
         tarfile.TarError,
