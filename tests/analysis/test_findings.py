@@ -416,3 +416,19 @@ def test_a_fault_is_a_finding_though_most_images_have_it(tmp_path, change, by, t
         pytest.approx([0, 50, 50, 50], abs=3)
     ]
     assert [own.title for own in found if not own.title.startswith(titles)] == []
+
+
+@pytest.mark.parametrize("sizes", [{"a": 40, "b": 100}, {"a": 100, "b": 40}])
+@pytest.mark.parametrize(
+    ("change", "title"),
+    [
+        (lambda image: image.filter(ImageFilter.GaussianBlur(3)), "Blurry images"),
+        (lambda image: ImageEnhance.Brightness(image).enhance(0.3), "Dark images"),
+    ],
+)
+def test_a_wholly_damaged_dataset_is_blamed_though_it_is_the_larger(tmp_path, sizes, change, title):
+    for seed, (name, size) in enumerate(sizes.items()):
+        write_scenes(tmp_path / name, size, seed, change=change if size == 100 else lambda image: image)
+    (found,) = dmmd.compare(tmp_path, encoder="pixels", exemplars=3, cache=False).findings
+    assert found.title.startswith(title)
+    assert found.counts == pytest.approx({name: 100 * (size == 100) for name, size in sizes.items()}, abs=3)

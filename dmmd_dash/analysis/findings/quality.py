@@ -45,6 +45,9 @@ _GROSS = {
     ("contrast", -1): 0.1,
 }
 """Damage that can change what an encoder sees, with the gap from which it is plain to the eye."""
+_DAMAGE = _GROSS | {("blockiness", 1): 0.3}
+"""Units in which kinds of damage are weighed against each other. Most kinds wipe out a sound JPEG's faint blocks."""
+_NEARLY_ALL = 0.75
 _OF_DARKNESS = {"blockiness": 1, "contrast": -1, "sharpness": -1, "noise": -1}
 """A very dark image measures as all of these, often more clearly; and a good one among dark ones as their opposites."""
 _HUES = "redder", "yellower", "greener", "more turquoise", "bluer", "more purple"
@@ -58,10 +61,51 @@ _MOST_ROWS = 1_000
 
 def named_by_quality(claims: Sequence[Claim], survey: Survey) -> list[Claim]:
     """Name groups of images. Two groups of grey ones both become all the grey ones, which are told once."""
+    if survey.images:
+        claims = _blaming_the_damaged(list(in_parallel(partial(_named, survey=survey), claims)), survey)
     distinct = dict[tuple[str, bytes], Claim]()
-    for claim in in_parallel(partial(_named, survey=survey), claims) if survey.images else claims:
+    for claim in claims:
         distinct.setdefault((claim.topic, np.sort(claim.members).tobytes()), claim)
     return list(distinct.values())
+
+
+def _blaming_the_damaged(claims: Sequence[Claim], survey: Survey) -> list[Claim]:
+    """Where a whole dataset differs, the search may take the sound images for the group. Name the others instead."""
+    told = list(claims)
+    for claim in claims:
+        if any(own is claim for own in told) and (damaged := _damaged_rest(claim, survey)):
+            told = [damaged if own is claim else own for own in told if not _is_the_bulk_of(own, damaged)]
+    return told
+
+
+def _damaged_rest(claim: Claim, survey: Survey) -> Claim | None:
+    """Claim the images outside a group of nearly all of one side, if they are plainly damaged, and more so than it."""
+    sides = map(spread_of(claim, survey.datasets).totals, (claim.contrast.a, claim.contrast.b))
+    if claim.kind != "quality" or all(count < _NEARLY_ALL * size for count, size in sides):
+        return None
+    others = np.setdiff1d(claim.among.numbers if claim.among else np.arange(len(survey.owners)), claim.members)
+    rest = replace(claim, kind="group", members=others, by=None)
+    damage = _damage(rest, survey)
+    if damage < max(1, _damage(claim, survey)) or not (rest := _named(rest, survey)).by:
+        return None
+    before, after = (spread_of(own, survey.datasets).evidence(claim.contrast) for own in (claim, rest))
+    return rest if -after * np.sign(before) >= max(UNEQUAL, _STILL_TELLING * abs(before)) else None
+
+
+def _damage(claim: Claim, survey: Survey) -> float:
+    """Say how much worse than the others a group's images measure. From 1 on, it is plain to the eye."""
+    assert survey.images is not None
+    own, rest, _ = _samples(claim, survey)
+    if not (own.size and rest.size):
+        return 0
+    medians = [np.nanmedian(survey.images.properties[numbers], axis=0) for numbers in (own, rest)]
+    gaps = dict(zip(PROPERTIES, medians[0] - medians[1], strict=True))
+    return float(max(side * gaps[name] / unit for (name, side), unit in _DAMAGE.items()))
+
+
+def _is_the_bulk_of(claim: Claim, other: Claim) -> bool:
+    shared = np.isin(claim.members, other.members).sum()
+    return bool(shared >= max(_NEARLY_ALL * len(claim.members), len(other.members) / 2))
 
 
 def _named(claim: Claim, survey: Survey) -> Claim:
