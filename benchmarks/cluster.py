@@ -1,20 +1,26 @@
 """One single-threaded Dask worker against two; and what each image costs the client, the scheduler and a worker."""
 
+import os
 import tempfile
 import time
 from contextlib import ExitStack
+from unittest.mock import patch
 
+import numpy as np
 import psutil
 from distributed import Client
 
 from benchmarks.data import real
-from benchmarks.measuring import Figure
-from dmmd_dash import cluster
+from benchmarks.measuring import Figure, timed
+from dmmd_dash import GaussianKernel, cluster
 from dmmd_dash.analysis.inputs.assembly import assemble
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors.representation import embed_inputs
 from dmmd_dash.progress import silent
 from dmmd_dash.services.reading import Reader
+from dmmd_dash.stats.kernels import means
+from dmmd_dash.stats.kernels.space import KernelSpace
+from dmmd_dash.stats.neighbours import about_nearest
 from dmmd_dash.store import Store
 from tests.helpers import dask_scheduler, dask_worker
 
@@ -45,6 +51,28 @@ def measured(workers):
         return time.monotonic() - began, vectors, [1e3 * (b - a) / count for a, b in zip(before, spent(), strict=True)]
 
 
+def on_vectors():
+    """Time the two other steps at the least size that goes to a cluster. The client's share bounds their gain."""
+    rows = np.random.default_rng(0).standard_normal((500_000, 512), np.float32)
+    space, narrow = KernelSpace(GaussianKernel([1024.0]), [rows]), rows[:, :64].copy()
+    narrow /= np.linalg.norm(narrow, axis=1, keepdims=True)
+    steps = {
+        "Kernel means of 500,000 rows at 2,000 points": lambda: means.mean_at(space, rows, space.place(rows[:2000])),
+        "Neighbours of 500,000 rows": lambda: about_nearest(narrow, np.arange(len(rows)), 8, np.random.default_rng(0)),
+    }
+    with dask_scheduler() as (_, address), dask_worker(address), dask_worker(address):
+        with Client(address) as client:
+            client.wait_for_workers(2)
+        for what, step in steps.items():
+            with patch.dict(os.environ, DMMD_THREADS="1"):
+                alone, _ = timed(step)
+            with cluster.using(address):
+                began = time.process_time()
+                shared, _ = timed(step)
+            here = time.process_time() - began
+            yield Figure(what, f"{alone:.1f} s on one thread, {shared:.1f} s on two workers; the client {here:.1f} s")
+
+
 def run():
     (one, expected, costs), (two, vectors, _) = measured(1), measured(2)
     told = (
@@ -54,3 +82,4 @@ def run():
     yield Figure(
         "Processor time for an image", "client {:.2f} ms, scheduler {:.2f} ms, worker {:.2f} ms".format(*costs)
     )
+    yield from on_vectors()
