@@ -41,6 +41,7 @@ def test_a_pairs_mmd2_is_the_unbiased_one_under_the_comparisons_kernel(options):
     assert found["settings"]["test"] == "scan"
 
 
+@pytest.mark.thorough
 def test_halves_of_one_dataset_rarely_differ_and_rarely_exceed_the_stated_noise():
     rng = np.random.default_rng(0)
     pairs = [first_pair({"a": classes(rng, 90)[0], "b": classes(rng, 40)[0]}, seed=seed) for seed in range(80)]

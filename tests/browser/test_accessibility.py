@@ -32,9 +32,8 @@ class TestWithEverythingComputed:
     def store(self, tmp_path):
         return released_store(tmp_path / "data")
 
-    @pytest.mark.parametrize(
-        ("scheme", "width"), [("light", 1440), pytest.param("dark", 390, marks=pytest.mark.thorough)]
-    )
+    @pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
+    @pytest.mark.thorough
     def test_no_page_has_a_serious_fault_or_scrolls_sideways(self, store, finished, page, scheme, width, home):
         ids = {dataset.title: dataset.id for dataset in store.comparisons.newest(9)}
         images, table = ids["train vs live"], ids["after.csv vs before.csv"]

@@ -1,11 +1,13 @@
 import csv
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import choose, compare_by_pixels, drop, expect_painted
 from tests.helpers import write_leaky, write_scenes
 
 
+@pytest.mark.thorough
 def test_leaks_are_shown_side_by_side_and_leave_the_keep_list(page, home, tmp_path):
     drop(page, write_leaky(tmp_path / "splits"))
     compare_by_pixels(page)

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -13,6 +14,7 @@ def downloaded(page, control):
     return download.value.path()
 
 
+@pytest.mark.thorough
 def test_from_predictions_to_a_list_of_files(labelled, shop, page):
     page.goto(f"/c/{labelled}?view=model")
     good = predictions_for(shop)
@@ -75,6 +77,7 @@ def test_the_map_shows_what_is_pointed_at_and_opens_a_lasso_by_pointer_or_keys(f
     expect(page.locator("#detail")).to_contain_text("1–24 of 126")
 
 
+@pytest.mark.thorough
 def test_the_report_opens_offline_and_views_save_as_images(finished, page, browser, tmp_path):
     page.goto(f"/c/{finished}")
     for view in ("Bubbles", "Timeline"):

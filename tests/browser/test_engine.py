@@ -5,6 +5,7 @@ from tests.browser.steps import choose, compare_by_pixels, drop, open_view
 from tests.helpers import write_discs
 
 
+@pytest.mark.thorough
 def test_a_dataset_can_be_added_to_a_finished_comparison(finished, page, tmp_path):
     page.goto(f"/c/{finished}")
     page.get_by_role("link", name="Add a dataset").click()

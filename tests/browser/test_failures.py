@@ -76,6 +76,7 @@ def test_nothing_is_left_out_during_an_upload(page, decades, store, home):
     assert store.comparisons.newest(1) == []
 
 
+@pytest.mark.thorough
 def test_settings_outlast_a_reload_and_a_split_offers_its_groups(page, decades, store, home):
     drop(page, decades)
     page.get_by_label("Group by").select_option("date:year")

@@ -54,6 +54,7 @@ def test_from_folder_upload_to_a_share_link_in_a_logged_out_browser(page, new_pa
     expect(viewer.get_by_label("Password")).to_be_visible()
 
 
+@pytest.mark.thorough
 def test_dropped_folders_can_be_renamed_reordered_left_out_reused_and_deleted(page, decades, home):
     drop(page, *sorted(decades.iterdir()))
     names = page.locator(".chosen h2")
@@ -147,6 +148,7 @@ def test_bubbles_keep_their_place_never_overlap_and_light_up_together(finished, 
     expect(page.locator(".bubble.is-lit")).to_have_count(3)
 
 
+@pytest.mark.thorough
 def test_names_stay_text_and_every_view_fits_a_phone(page, store, tmp_path, home):
     nasty = "<img src=x onerror=alert(1)><b>é&amp;%{x}\"'"
     for i, colour in enumerate(["red", "blue", "green"]):
@@ -165,6 +167,7 @@ def test_names_stay_text_and_every_view_fits_a_phone(page, store, tmp_path, home
 
 
 @pytest.mark.real_server
+@pytest.mark.thorough
 def test_an_example_shows_progress_survives_a_reload_and_can_be_cancelled(page, home):
     page.get_by_role("button", name="Fashion").click()
     expect(page.locator(".progress")).to_be_visible()
@@ -193,6 +196,7 @@ def test_the_theme_can_be_switched(page, home):
 
 
 @pytest.mark.real_server
+@pytest.mark.thorough
 def test_a_first_look_is_provisional_and_shows_the_time_left(store, page, tmp_path):
     for seed, name in enumerate("ab"):
         write_scenes(tmp_path / "many" / name, 150, seed)

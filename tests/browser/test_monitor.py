@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import drop, expect_painted, faults
 from tests.helpers import write_discs
 
 
+@pytest.mark.thorough
 def test_a_comparison_becomes_a_monitor_that_takes_batches_and_is_shared(page, new_page, labelled, tmp_path):
     page.emulate_media(reduced_motion="reduce")
     page.goto(f"/c/{labelled}")

@@ -1,5 +1,6 @@
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from dmmd_dash.store import schema
@@ -9,6 +10,7 @@ from tests.data.test_annotations import laid_out, written
 from tests.helpers import wait_for, write_discs, write_metadata, write_people
 
 
+@pytest.mark.thorough
 def test_a_zip_with_metadata_asks_about_its_dates_and_is_split_by_them(page, decades, tmp_path, home):
     table = write_metadata(decades)
     table.write_text(table.read_text().replace("25.06.", "05/06/"))

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from dmmd_dash.analysis.settings import Settings
@@ -14,6 +15,7 @@ def compared(store, folder):
     return f"/c/{id_}"
 
 
+@pytest.mark.thorough
 def test_the_overview_leads_from_the_matrix_to_a_test_of_one_pair(finished, page):
     page.goto(f"/c/{finished}")
     expect(page.locator(".finding h2")).to_have_text(["What differs among these 3 datasets", "1970s and 1990s differ"])
@@ -30,6 +32,7 @@ def test_the_overview_leads_from_the_matrix_to_a_test_of_one_pair(finished, page
     expect(page.locator(".finding")).to_contain_text("allowing for the 3 tests")
 
 
+@pytest.mark.thorough
 def test_with_no_difference_nothing_is_claimed_and_other_pairs_are_tested_on_request(store, page, tmp_path):
     for i in range(13):
         write_discs(tmp_path / "weeks" / f"week{i}", {"black": 16} if i == 7 else {"red": 8, "blue": 8}, seed=i)

@@ -13,6 +13,7 @@ def small_comparison(tmp_path):
     return dmmd.compare(folders, encoder="pixels", exemplars=2).save()
 
 
+@pytest.mark.thorough
 def test_naming_and_asking(page, tmp_path):
     page.goto(small_comparison(tmp_path) + "?view=bubbles")
     page.get_by_role("button", name="Words").click()
@@ -36,6 +37,7 @@ def offline(monkeypatch, tmp_path):
 
 
 @pytest.mark.real_server
+@pytest.mark.thorough
 def test_the_size_is_stated_first_and_a_failed_download_is_shown(offline, store, page, tmp_path):
     page.goto(path := small_comparison(tmp_path))
     page.get_by_role("button", name="Words").click()
