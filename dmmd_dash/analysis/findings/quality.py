@@ -55,7 +55,7 @@ _SEPARATED, _NEARLY_AS_WELL, _APART = 0.85, 0.04, 0.99
 _ORDINARY_SUBJECTS, _ORDINARY_IN_GREY = 0.86, 0.78
 _NOT_BY_SUBJECT = 0.55
 _STILL_TELLING = 0.5
-"""The share of a group's evidence that its whole category must keep. New dark images among many grey ones are dark."""
+"""The share of a group's evidence that what replaces it must keep. New dark images among many grey ones are dark."""
 _MOST_ROWS = 1_000
 
 
@@ -80,16 +80,23 @@ def _blaming_the_damaged(claims: Sequence[Claim], survey: Survey) -> list[Claim]
 
 def _damaged_rest(claim: Claim, survey: Survey) -> Claim | None:
     """Claim the images outside a group of nearly all of one side, if they are plainly damaged, and more so than it."""
+    if claim.kind != "quality":
+        return None
     sides = map(spread_of(claim, survey.datasets).totals, (claim.contrast.a, claim.contrast.b))
-    if claim.kind != "quality" or all(count < _NEARLY_ALL * size for count, size in sides):
+    if all(count < _NEARLY_ALL * size for count, size in sides):
         return None
     others = np.setdiff1d(claim.among.numbers if claim.among else np.arange(len(survey.owners)), claim.members)
     rest = replace(claim, kind="group", members=others, by=None)
     damage = _damage(rest, survey)
     if damage < max(1, _damage(claim, survey)) or not (rest := _named(rest, survey)).by:
         return None
-    before, after = (spread_of(own, survey.datasets).evidence(claim.contrast) for own in (claim, rest))
-    return rest if -after * np.sign(before) >= max(UNEQUAL, _STILL_TELLING * abs(before)) else None
+    return rest if _can_stand_for(rest, claim, survey, is_opposite=True) else None
+
+
+def _can_stand_for(other: Claim, claim: Claim, survey: Survey, *, is_opposite: bool = False) -> bool:
+    """Tell whether other members keep enough of a claim's evidence, in its direction or in the opposite one."""
+    before, after = (spread_of(own, survey.datasets).evidence(claim.contrast) for own in (claim, other))
+    return bool(after * np.sign(-before if is_opposite else before) >= max(UNEQUAL, _STILL_TELLING * abs(before)))
 
 
 def _damage(claim: Claim, survey: Survey) -> float:
@@ -186,8 +193,7 @@ def _by_category(
             holders = np.intersect1d(holders, claim.among.numbers) if claim.among else holders
             members = np.append(claim.members[np.isin(claim.members, holders)], np.setdiff1d(holders, claim.members))
             named = replace(claim, kind="quality", members=members, topic=topic, predicate=predicate, by=name)
-            before, after = (spread_of(own, survey.datasets).evidence(claim.contrast) for own in (claim, named))
-            if after * np.sign(before) >= max(UNEQUAL, _STILL_TELLING * abs(before)):
+            if _can_stand_for(named, claim, survey):
                 return named
     return None
 
