@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from importlib.metadata import version
-from itertools import islice
-from typing import Any, TypeVar
+from itertools import chain, islice
+from typing import Any, NamedTuple, TypeVar
 
 from dmmd_dash import config
 from dmmd_dash.errors import ClusterError, InputError, WeightsError, missing_extra
@@ -17,6 +17,8 @@ from dmmd_dash.version import VERSION
 
 Task = TypeVar("Task")
 Value = TypeVar("Value")
+Told = TypeVar("Told")
+Held = TypeVar("Held")
 
 _DECIDING = ("numpy", "onnxruntime", "pillow", "pillow-heif")
 """The packages whose version may change a vector."""
@@ -48,18 +50,63 @@ def on_workers(work: Callable[[Task], Value], tasks: Iterable[Task], at_once: in
     """
     waiting = iter(tasks)
     parcels = (pickle.dumps((work, some)) for some in iter(lambda: list(islice(waiting, at_once)), []))
-    if (parcel := next(parcels, None)) is None:
+    if (first := next(parcels, None)) is None:
         return
-    sent: deque[tuple[Any, int]] = deque()
     with _connected(_scheduler.get()) as client:
-        threads, counted = 1, -1.0
-        while parcel or sent:
-            if time.monotonic() > counted + 1:  # Workers come and go.
-                threads, counted = _threads(client) or 1, time.monotonic()
-            while parcel and len(sent) < _AHEAD * threads and sum(size for _, size in sent) < _BYTES_AHEAD:
-                sent.append((client.submit(_open, _versions(), parcel, pure=False), len(parcel)))
-                parcel = next(parcels, None)
-            yield from _awaited(client, sent.popleft()[0])
+        sent = (_Sent(_submit(client, _open, parcel), len(parcel)) for parcel in chain([first], parcels))
+        for _, values in _in_order(client, sent):
+            yield from values
+
+
+def in_two_steps(
+    load: Callable[[Task], tuple[Told, Held]],
+    tasks: Iterable[Task],
+    plan: Callable[[Told], Iterable[Callable[[Held], Value]]],
+) -> Iterator[Value]:
+    """Have the workers `load` each task's data and hold it, until `plan` has said here what to do with it.
+
+    If a worker dies meanwhile, the scheduler has another one load it again.
+    """
+
+    def loads(client: Any) -> Iterator[_Sent]:
+        for task in tasks:
+            loaded = _submit(client, _open, parcel := pickle.dumps((load, [task])))
+            yield _Sent(client.submit(_told, loaded, pure=False), len(parcel), loaded)
+
+    def steps(client: Any) -> Iterator[_Sent]:
+        for sent, told in _in_order(client, loads(client)):
+            if planned := list(plan(told)):
+                yield _Sent(_submit(client, _go_on, parcel := pickle.dumps(planned), sent.loaded), len(parcel))
+
+    with _connected(_scheduler.get()) as client:
+        for _, values in _in_order(client, steps(client)):
+            yield from values
+
+
+class _Sent(NamedTuple):
+    future: Any
+    weight: int
+    loaded: Any = None
+    """A future whose data is to stay on its worker."""
+
+
+def _submit(client: Any, function: Callable[..., Any], *arguments: Any) -> Any:
+    return client.submit(function, _versions(), *arguments, pure=False)
+
+
+def _in_order(client: Any, submissions: Iterator[_Sent]) -> Iterator[tuple[_Sent, Any]]:
+    """Draw as many as keep the workers busy, and yield each with its result."""
+    sent, threads, counted = deque[_Sent](), 1, -1.0
+    while True:
+        if time.monotonic() > counted + 1:  # Workers come and go.
+            threads, counted = _threads(client) or 1, time.monotonic()
+        while len(sent) < _AHEAD * threads and sum(own.weight for own in sent) < _BYTES_AHEAD:
+            if (another := next(submissions, None)) is None:
+                break
+            sent.append(another)
+        if not sent:
+            return
+        yield (first := sent.popleft()), _awaited(client, first.future)
 
 
 @contextmanager
@@ -99,7 +146,7 @@ def _threads(client: Any) -> int:
         raise CommClosedError from error
 
 
-def _awaited(client: Any, future: Any) -> list[Any]:
+def _awaited(client: Any, future: Any) -> Any:
     """Wait for a parcel's results, for as long as any worker is there to make them."""
     seen = time.monotonic()
     while time.monotonic() - seen < 4 * config.worker_timeout():
@@ -120,6 +167,23 @@ def _versions() -> dict[str, str]:
 
 def _open(expected: dict[str, str], parcel: bytes) -> list[Any]:
     """Do a parcel's work, on a worker. Other versions call this too, so its name and arguments must stay."""
+    with _as_worker(expected):
+        work, tasks = pickle.loads(parcel)
+        return list(map(work, tasks))
+
+
+def _told(loaded: list[tuple[Told, Any]]) -> Told:
+    return loaded[0][0]
+
+
+def _go_on(expected: dict[str, str], parcel: bytes, loaded: list[tuple[Any, Any]]) -> list[Any]:
+    with _as_worker(expected):
+        return [step(loaded[0][1]) for step in pickle.loads(parcel)]
+
+
+@contextmanager
+def _as_worker(expected: dict[str, str]) -> Iterator[None]:
+    """Check this worker's versions, and name it in its errors."""
     from distributed import get_worker
 
     worker = f"The Dask worker at {get_worker().address}"
@@ -127,7 +191,6 @@ def _open(expected: dict[str, str], parcel: bytes) -> list[Any]:
         if own != expected.get(name):
             raise ClusterError(f"{worker} has {name} {own}, and this machine {expected.get(name)}. Install the same.")
     try:
-        work, tasks = pickle.loads(parcel)
-        return list(map(work, tasks))
+        yield
     except (InputError, WeightsError) as error:
         raise ClusterError(f"{worker} cannot do its part. {error}") from error

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import count
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +14,7 @@ import pyarrow as pa
 from dmmd_dash import cluster
 from dmmd_dash.data.dates import Period, dataset_period, item_periods
 from dmmd_dash.data.files import File
-from dmmd_dash.data.items import Item, item_rows, period_of_record
+from dmmd_dash.data.items import Item, item_ids, item_rows, period_of_record
 from dmmd_dash.data.paths import named_like_image, natural_order
 from dmmd_dash.data.pictures import Picture, picture_key
 from dmmd_dash.data.tables.arrays import text_array
@@ -22,6 +24,7 @@ from dmmd_dash.stats.rows import Array, Indices, slices
 
 _NO_LABELS = {"images", "imgs", "jpegimages"}
 _SPLITS = {"train", "test", "val", "valid", "validation"}
+_stand_ins = count()
 
 Read = Callable[[str], bytes]
 """Returns a file's content, by its digest."""
@@ -46,6 +49,19 @@ def no_content(digest: str) -> bytes:
     raise FileNotFoundError(digest)
 
 
+class UnhashedError(Exception):
+    """The content of a dataset's file was asked for, before all of them are hashed."""
+
+
+class Unhashed(NamedTuple):
+    """What a dataset has left to hash. Meanwhile its items have stand-ins for their digests."""
+
+    files: Mapping[str, File]
+    """All of them, by stand-in."""
+    name: str
+    """The one that the items' ids follow from."""
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """A named set of items, with their metadata and, once they are embedded, their vectors."""
@@ -64,6 +80,7 @@ class Dataset:
     fingerprint: str | None = None
     for_workers: Callable[[str], Fetch] | None = field(default=None, repr=False)
     """Says how a cluster's workers get a file, by its digest. Without it, they are sent the content."""
+    unhashed: Unhashed | None = field(default=None, repr=False)
 
     @property
     def size(self) -> int:
@@ -107,6 +124,19 @@ class Dataset:
         for part in slices(self.size if of_vectors else 0, 4096):
             digest.update(np.ascontiguousarray(self.rows[part], np.float32).data)
         return replace(self, fingerprint=digest.hexdigest()[:16])
+
+    def hashed(self, files: Mapping[str, File]) -> "Dataset":
+        """Replace the stand-ins, by which `files` go. Those that have turned out to have a problem are skipped."""
+        if not self.unhashed:
+            return self
+        own = {path: files[key] for path, key in zip(self.paths(), self.items["digest"].to_pylist(), strict=True)}
+        lost = [Skipped(path, file.problem) for path, file in own.items() if file.problem]
+        left = self.take(np.flatnonzero([not file.problem for file in own.values()])) if lost else self
+        digests = [file.digest for file in own.values() if not file.problem]
+        left = left.with_items(id=item_ids(self.unhashed.name, left.paths(), digests), digest=text_array(digests))
+        read, for_workers = _readers(own.values())
+        skipped = in_path_order([*self.skipped, *lost])
+        return replace(left, skipped=skipped, read=read, for_workers=for_workers, unhashed=None)
 
     def paths(self) -> list[str]:
         return self.items["path"].to_pylist()
@@ -187,16 +217,28 @@ def image_dataset(
 
 
 def dataset_of_files(name: str, files: Mapping[str, File], folder: str) -> Dataset:
-    """Make a dataset of hashed files, by their paths within it. Those that have a problem are skipped."""
-    by_digest = {file.digest: file for file in files.values()}
-    return image_dataset(
-        name,
-        [Item(path=path, digest=file.digest) for path, file in files.items() if file.problem is None],
-        [Skipped(path, file.problem) for path, file in files.items() if file.problem is not None],
+    """Make a dataset of files, by their paths within it. Those that have a problem are skipped."""
+    images = {path: file for path, file in files.items() if file.problem is None}
+    skipped = [Skipped(path, file.problem) for path, file in files.items() if file.problem is not None]
+    if all(file.digest for file in images.values()):
+        items = [Item(path=path, digest=file.digest) for path, file in images.items()]
+        read, for_workers = _readers(images.values())
+        return image_dataset(name, items, skipped, read, folder, for_workers)
+    items = [Item(path=path, digest=f"?{next(_stand_ins)}") for path in images]
+    by_stand_in = {str(item.digest): file for item, file in zip(items, images.values(), strict=True)}
+    return replace(image_dataset(name, items, skipped, _too_early, folder), unhashed=Unhashed(by_stand_in, name))
+
+
+def _readers(files: Iterable[File]) -> tuple[Read, Callable[[str], Fetch]]:
+    by_digest = {file.digest: file for file in files}
+    return (
         lambda digest: by_digest[digest].read_unchanged(),
-        folder,
         lambda digest: by_digest[digest].for_workers().read_unchanged,
     )
+
+
+def _too_early(stand_in: str) -> NoReturn:
+    raise UnhashedError(stand_in)
 
 
 def rarest_first(skipped: Sequence[Skipped]) -> list[Skipped]:

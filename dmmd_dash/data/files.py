@@ -16,6 +16,7 @@ from typing import IO, NamedTuple
 from fsspec import AbstractFileSystem
 
 from dmmd_dash import config
+from dmmd_dash.data.paths import named_like_image
 from dmmd_dash.errors import ChangedError, ClusterError, InputError, UnreadableError
 
 TOO_LARGE = f"larger than the limit of {config.BYTES_PER_FILE // 10**6} MB"
@@ -90,6 +91,8 @@ class File:
     """For an archive's member that can be read without the others."""
     is_in_archive: bool = False
     """Whether it is left there for a cluster's workers, whose `open` reads that span."""
+    is_put_off: bool = False
+    """Whether hashing it waits for the encoder, so that one reading serves both."""
 
     @staticmethod
     def of_bytes(path: str, content: bytes, span: Span | None = None) -> "File":
@@ -130,6 +133,11 @@ class File:
             return self if self.digest else replace(self, digest=hashlib.sha256(self.read()).hexdigest())
         except UnreadableError as error:
             return File.unreadable(self.path, str(error))
+
+    def put_off(self) -> "File":
+        """Put off hashing it, if it is named like an image and nothing is known against it."""
+        is_fit = named_like_image(self.path) and not (self.digest or self.problem or self.size > config.BYTES_PER_FILE)
+        return replace(self, is_put_off=True) if is_fit else self
 
     def read_once(self) -> "File":
         """Return one that keeps its content in memory, for as long as it stays unchanged on disk."""

@@ -23,8 +23,11 @@ from dmmd_dash.stats.rows import Array, checked_rows
 _LABELS = ("label", "labels", "fine_label", "class", "target")
 
 
-def of_object(name: str, data: Any) -> list[Dataset | Table]:
-    """Read a data frame as its file would be, a sequence of pictures as images, and anything else as vectors."""
+def of_object(name: str, data: Any, prepare: Callable[[list[File]], list[File]]) -> list[Dataset | Table]:
+    """Read a data frame as its file would be, a sequence of pictures as images, and anything else as vectors.
+
+    `prepare` is applied to the files of pictures, before any that it does not put off are hashed.
+    """
     if hasattr(data, "to_list") and hasattr(data, "dtype"):  # A column of a frame.
         data = data.to_list()
     elif hasattr(data, "collect_schema") and hasattr(data, "collect"):  # A lazy frame.
@@ -34,7 +37,7 @@ def of_object(name: str, data: Any) -> list[Dataset | Table]:
     is_sequence = hasattr(data, "__len__") and hasattr(data, "__getitem__") and not isinstance(data, Mapping)
     if is_sequence and getattr(data, "ndim", 1) in (1, 3, 4) and len(data):
         if _parts(first := next(iter(data)))[0] is not None:
-            return [_of_pictures(name, data)]
+            return [_of_pictures(name, data, prepare)]
         if isinstance(first, Mapping):
             return _of_frame(name, list(data), pa.Table.from_pylist)
     return [Table.of_vectors(name, checked_rows(data, f"dataset {name!r}"))]
@@ -68,7 +71,7 @@ def _parts(entry: Any) -> tuple[Any, Any]:
     return picture if _is_picture(picture) else None, np.asarray(label).item() if is_scalar else label
 
 
-def _of_pictures(name: str, data: Any) -> Dataset:
+def _of_pictures(name: str, data: Any, prepare: Callable[[list[File]], list[File]]) -> Dataset:
     """Pictures go by their position, and files by their path from the folder that holds them all."""
     files, labels, spool, paths = dict[str, File](), {}, Spool(), DistinctPaths()
     features = [own for key in _LABELS if (own := (getattr(data, "features", None) or {}).get(key))]
@@ -77,7 +80,7 @@ def _of_pictures(name: str, data: Any) -> Dataset:
         picture, label = _parts(data[position])
         if isinstance(picture, str | os.PathLike):
             place = Path(os.path.abspath(Path(picture).expanduser()))  # noqa: PTH100  Links keep their names.
-            file = File.on_disk(place.as_posix(), place, 0)
+            file = File.on_disk(place.as_posix(), place, place.stat().st_size if place.is_file() else 0)
         else:
             file = spool.keep(_encoded(str(position), picture))
         files[path := paths.add(printable(file.path))] = file
@@ -85,9 +88,9 @@ def _of_pictures(name: str, data: Any) -> Dataset:
         labels[path] = dict(enumerate(class_names)).get(label) if is_code and label is not None else label
     on_disk = [os.path.dirname(path) for path, file in files.items() if file.local_path]  # noqa: PTH120
     folder = Path(os.path.commonpath(on_disk)).as_posix().rstrip("/") + "/" if on_disk else ""
-    dataset = dataset_of_files(
-        name, {path.removeprefix(folder): file.hashed() for path, file in files.items()}, folder.rstrip("/")
-    )
+    prepared = (file if file.is_put_off else file.hashed() for file in prepare(list(files.values())))
+    own = {path.removeprefix(folder): file for path, file in zip(files, prepared, strict=True)}
+    dataset = dataset_of_files(name, own, folder.rstrip("/"))
     if given := {path.removeprefix(folder): str(label) for path, label in labels.items() if label is not None}:
         dataset = dataset.with_items(label=text_array([given.get(path) for path in dataset.paths()]))
     return dataset

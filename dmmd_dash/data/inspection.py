@@ -1,8 +1,11 @@
 """The first reading of files, which gives each its digest."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 from dmmd_dash import cluster
 from dmmd_dash.data.files import File
@@ -11,40 +14,73 @@ from dmmd_dash.data.paths import named_like_image
 from dmmd_dash.errors import UnreadableError
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import anywhere, in_turn
-from dmmd_dash.stats.rows import slices
 
-_BATCH, _BATCHES_A_PARCEL = 64, 4
+_PARCEL, _BYTES_A_PARCEL = 64, 16_000_000
 _SMALL = 50_000
+
+
+class Outcome(NamedTuple):
+    """A file's digest and its problem, of which it has one."""
+
+    digest: str | None = None
+    problem: str | None = None
+
+    def on(self, file: File) -> File:
+        return File.unreadable(file.path, self.problem) if self.problem else replace(file, digest=self.digest)
 
 
 def inspected(files: Mapping[str, File], decode_all: bool, progress: Progress) -> dict[str, File]:
     """Give each file its digest, or the reason why it is no image. What is not named like one is always decoded."""
-    done = dict(files)
-    unknown = [
-        path
+    unknown = {
+        path: file
         for path, file in files.items()
-        if not (file.problem or (file.digest and not _is_doubted(file, decode_all)))
-    ]
-    batches = (
-        [files[path].for_workers() if cluster.is_used() else files[path] for path in unknown[part]]
-        for part in slices(len(unknown), _BATCH)
-    )
-    outcomes = anywhere(partial(_digests, decode_all), batches, _BATCHES_A_PARCEL)
-    for part, batch in zip(slices(len(unknown), _BATCH), outcomes, strict=True):
-        progress("Reading the files", part.start, len(unknown))
-        for path, (digest, problem) in zip(unknown[part], batch, strict=True):
-            file = files[path]
-            done[path] = File.unreadable(file.path, problem) if problem else replace(file, digest=digest)
+        if not (file.problem or file.is_put_off or (file.digest and not _is_doubted(file, decode_all)))
+    }
+    outcomes = chain.from_iterable(anywhere(partial(_outcomes, decode_all), in_parcels(unknown.values()), 4))
+    done = dict(files)
+    for count, ((path, file), outcome) in enumerate(zip(unknown.items(), outcomes, strict=True)):
+        if count % _PARCEL == 0:
+            progress("Reading the files", count, len(unknown))
+        done[path] = outcome.on(file)
     return done
+
+
+def in_parcels(files: Iterable[File]) -> Iterator[list[File]]:
+    """Group files, in order, into tasks whose contents fit into memory many times over."""
+    parcel, size = [], 0
+    for file in files:
+        parcel.append(file.for_workers() if cluster.is_used() else file)
+        if (size := size + file.size) >= _BYTES_A_PARCEL or len(parcel) == _PARCEL:
+            yield parcel
+            parcel, size = [], 0
+    if parcel:
+        yield parcel
+
+
+def read_and_hashed(files: Sequence[File]) -> tuple[list[Outcome], dict[str, bytes]]:
+    """Also returns the contents, by digest."""
+    outcomes, contents = [], {}
+    with in_turn(_are_small(files)):
+        for file in files:
+            try:
+                content = file.read()
+            except UnreadableError as error:
+                outcomes.append(Outcome(problem=str(error)))
+            else:
+                contents[digest := hashlib.sha256(content).hexdigest()] = content
+                outcomes.append(Outcome(digest))
+    return outcomes, contents
 
 
 def _is_doubted(file: File, decode_all: bool) -> bool:
     return decode_all or not named_like_image(file.path)  # A README must not be counted as an image.
 
 
-def _digests(decode_all: bool, files: Sequence[File]) -> list[tuple[str | None, str | None]]:
-    """Return each file's digest and problem, of which it has one."""
+def _are_small(files: Sequence[File]) -> bool:
+    return all(file.local_path and file.size < _SMALL for file in files)
 
+
+def _outcomes(decode_all: bool, files: Sequence[File]) -> list[Outcome]:
     def inspect(file: File) -> File:
         try:
             if _is_doubted(file, decode_all):
@@ -54,5 +90,5 @@ def _digests(decode_all: bool, files: Sequence[File]) -> list[tuple[str | None, 
         except UnreadableError as error:
             return File.unreadable(file.path, str(error))
 
-    with in_turn(not decode_all and all(file.local_path and file.size < _SMALL for file in files)):
-        return [(file.digest, file.problem) for file in map(inspect, files)]
+    with in_turn(not decode_all and _are_small(files)):
+        return [Outcome(file.digest, file.problem) for file in map(inspect, files)]

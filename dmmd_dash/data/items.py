@@ -72,10 +72,10 @@ class Item:
 
 def item_rows(dataset: str, items: Sequence[Item]) -> pa.Table:
     """Tabulate items, each with an id that follows from its dataset's name, its path and its picture or row."""
-    ids = [_hash(dataset, item.path, item.picture) for item in items if item.picture]
+    paths, pictures = [item.path for item in items], [item.picture for item in items]
     columns = {
-        "id": pa.array(ids, pa.uint64()) if ids else _row_ids(dataset, len(items)),
-        "path": text_array([item.path for item in items]),
+        "id": item_ids(dataset, paths, pictures) if any(pictures) else _row_ids(dataset, len(items)),
+        "path": text_array(paths),
         "digest": text_array([item.digest for item in items]),
         "region": pa.array([item.region for item in items], ITEM_SCHEMA.field("region").type),
         "levels": pa.nulls(len(items)),
@@ -83,6 +83,10 @@ def item_rows(dataset: str, items: Sequence[Item]) -> pa.Table:
         "date": date_array([item.date for item in items]),
     }
     return pa.table(columns)
+
+
+def item_ids(dataset: str, paths: Sequence[str], pictures: Sequence[str | None]) -> pa.Array:
+    return pa.array([_hash(dataset, *own) for own in zip(paths, pictures, strict=True)], pa.uint64())
 
 
 def numbered_rows(dataset: str, count: int, *, of_vectors: bool) -> pa.Table:

@@ -14,20 +14,20 @@ _finding = threading.Lock()
 class Network:
     """An `Embed` that loads on first use. It is pickled as its name, and each worker loads its own, once."""
 
-    def __init__(self, encoder: Encoder, encoding: Encoding) -> None:
-        self._encoder, self._encoding, self._lock = encoder, encoding, threading.Lock()
-        self._embed: Embed | None = None
+    def __init__(self, encoder: Encoder, encoding: Encoding, loaded: Embed | None = None) -> None:
+        self.encoder, self.encoding, self._lock = encoder, encoding, threading.Lock()
+        self._embed = loaded
 
     def __call__(self, pixels: Array) -> Array:
         with self._lock:
             if self._embed is None:
-                load = self._encoder.load_int8 if self._encoding.precision == "int8" else self._encoder.load
+                load = self.encoder.load_int8 if self.encoding.precision == "int8" else self.encoder.load
                 assert load, "this encoder has no such precision"
-                self._embed = load(self._encoding.input_size)
+                self._embed = load(self.encoding.input_size)
         return self._embed(pixels)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _on_worker, (self._encoder.place or self._encoder.name, self._encoding)
+        return _on_worker, (self.encoder.place or self.encoder.name, self.encoding)
 
 
 def _on_worker(name: str, encoding: Encoding) -> Network:

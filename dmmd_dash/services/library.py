@@ -14,11 +14,12 @@ from typing import Any
 from dmmd_dash import cluster
 from dmmd_dash.analysis.cache import Cache, RunCache
 from dmmd_dash.analysis.findings.gate import parse_checks
-from dmmd_dash.analysis.inputs.assembly import assemble
+from dmmd_dash.analysis.inputs.assembly import Inputs, assemble
 from dmmd_dash.analysis.reference import settings_for_extension
 from dmmd_dash.analysis.result import Result
 from dmmd_dash.analysis.result_format import load_result
 from dmmd_dash.analysis.settings import SETTINGS, Settings, checked_settings
+from dmmd_dash.analysis.vectors.first_reading import Parts, read_through
 from dmmd_dash.comparison import Comparison
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.downloads import Downloads
@@ -112,24 +113,30 @@ def compare(
     with progress_bar(progress) as report, cluster.using(scheduler):
         downloads = Downloads(data_folder(data_dir) / DOWNLOADS if cache else None, report)
         # Whoever picks columns, or extends a comparison of tables, means the tables and not the images they name.
-        reader = Reader(
-            report, downloads, follows_paths=earlier.has_images if earlier else not (chosen.columns or vectors)
-        )
+        follows_paths = earlier.has_images if earlier else not (chosen.columns or vectors)
+        reader = Reader(report, downloads, follows_paths, hashes=False)
         attached = reader.attached(metadata or (), vectors or ())
         parts, notes = reader.datasets(datasets, chosen.group_by is None)
         parts = with_labels(beside(attached, parts), labels or {})
         pool_name = distinct_names([*(part.name for part in parts), "pool"])[-1]
-        candidates = None if pool is None else reader.dataset(pool_name, pool)[0]
-        inputs = assemble(parts, chosen, candidates, attached)
-        inputs = replace(inputs, notes=[*notes, *inputs.notes])
-        open_cache = partial(_cache, data_dir, cache and any(dataset.has_images for dataset in inputs.datasets))
+        given = parts if pool is None else [*parts, reader.dataset(pool_name, pool)[0]]
+
+        def assembled(own: Parts) -> Inputs:
+            return assemble(own[: len(parts)], chosen, None if pool is None else own[-1], attached)
+
+        has_images = any(isinstance(part, Dataset) and part.has_images for part in given)
+        open_cache = partial(_cache, data_dir, cache and has_images)
         with open_cache() as kept:
+            given = read_through(given, assembled, chosen, earlier.method if earlier else None, kept, report)
+            inputs = assembled(given)
+            inputs = replace(inputs, notes=[*notes, *inputs.notes])
             if earlier is None:
                 analysis = recipes.fresh(inputs, chosen, kept, report)
             else:
                 analysis = recipes.extended(earlier, inputs, chosen, kept, report)
 
-    save = partial(_save_new, chosen, [*parts, *attached], candidates, data_dir, progress)
+    candidates = None if pool is None else given[-1]
+    save = partial(_save_new, chosen, [*given[: len(parts)], *attached], candidates, data_dir, progress)
     comparison = Comparison(analysis, save, open_cache=open_cache, progress=progress)
     if isinstance(extend, Comparison):
         comparison.inherit_models(extend)

@@ -67,7 +67,7 @@ def _working(store: Store, progress: bool) -> Iterator[Work]:
 
 
 def _read(store: Store, named: Named, name: str | None, follows_paths: bool, work: Work) -> Given:
-    reader = Reader(work.progress, Downloads(store.folder / DOWNLOADS, work.progress), follows_paths)
+    reader = Reader(work.progress, Downloads(store.folder / DOWNLOADS, work.progress), follows_paths, hashes=False)
     name, attached = names_of([named.path])[0] if name is None else name, reader.attached(named.metadata, named.vectors)
     predictions = [Source(path).table() for path in named.predictions]
     return Given(name, beside(attached, reader.dataset(name, named.path)), attached, predictions)

@@ -4,7 +4,6 @@ import os
 import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
@@ -45,13 +44,17 @@ class _Found(NamedTuple):
 
 
 class Reader:
-    """With `follows_paths`, a table that names images stands for them."""
+    """With `follows_paths`, a table that names images stands for them. Unless it `hashes`, `read_through` must."""
 
     def __init__(
-        self, progress: Progress = silent, downloads: Downloads | None = None, follows_paths: bool = True
+        self,
+        progress: Progress = silent,
+        downloads: Downloads | None = None,
+        follows_paths: bool = True,
+        hashes: bool = True,
     ) -> None:
         self._progress, self._downloads, self._follows_paths = progress, downloads or Downloads(), follows_paths
-        self._room = _BYTES_HELD
+        self._hashes, self._room = hashes, _BYTES_HELD
 
     def datasets(self, given: Mapping[str, Data] | Locations, split: bool) -> tuple[Parts, list[str]]:
         """Read the datasets, and say which were left out. With `split`, one unnamed folder gives its sub-folders."""
@@ -85,7 +88,7 @@ class Reader:
         if isinstance(data, str | os.PathLike):
             found = self._discovered(data, True)
         else:
-            parts = of_object(name, data)
+            parts = of_object(name, data, self._prepared)
             found = [_Found(part, Path.cwd().as_posix() if len(parts) == 1 else None) for part in parts]
         if isinstance(found[0].part, Dataset) or len(found) == 1:
             return [_Found(replace(found[0].part, name=name), found[0].base), *found[1:]]
@@ -98,13 +101,16 @@ class Reader:
         if source.is_single_file and not holds_images(next(source.stream())):
             parts: Parts = [source.table()]
         else:
-            files = self._held(source.files(self._progress))
+            files = self._prepared(source.files(self._progress))
             parts = discover(files, parent=source.parent, whole=whole, progress=self._progress)
         parts = parts or [Dataset(source.name, item_rows(source.name, []))]
         return [_Found(part, source.protocol + part.folder if isinstance(parts[0], Table) else None) for part in parts]
 
+    def _prepared(self, files: list[File]) -> list[File]:
+        return self._held(files if self._hashes else [file.put_off() for file in files])
+
     def _held(self, files: list[File]) -> list[File]:
-        """If there is room for all of a folder's images, the reading that hashes them serves the encoder too."""
+        """If there is room for all of a folder's images, even a second glance at one needs no second reading."""
         is_image = [bool(file.local_path) and named_like_image(file.path) for file in files]
         size = sum(file.size + _OVERHEAD for file in compress(files, is_image))
         if size > self._room:
@@ -121,7 +127,10 @@ class Reader:
             return parts
         datasets = [part for part in parts if isinstance(part, Dataset)]
         given = [{f"{own.folder}/{path}".lstrip("/") for path in own.paths()} for own in datasets]
-        find = partial(files_at, downloads=self._downloads)
+
+        def find(places: Sequence[str]) -> list[File]:
+            return self._prepared(files_at(places, self._downloads))
+
         followed = {table: with_images(table, tables[table], find, given, self._progress) for table in manifests}
         index = PathIndex([path for paths in given for path in paths])
         for table in manifests if given or any(followed.values()) else ():

@@ -15,6 +15,7 @@ from dmmd_dash.analysis.monitoring import batches
 from dmmd_dash.analysis.monitoring.judging import Past, judged
 from dmmd_dash.analysis.monitoring.rules import POOLED
 from dmmd_dash.analysis.pipeline import Analysis
+from dmmd_dash.analysis.vectors.first_reading import read_through
 from dmmd_dash.analysis.vectors.representation import EmbeddedInputs, embed_inputs
 from dmmd_dash.data.datasets import Dataset, stacked
 from dmmd_dash.data.paths import checked_name
@@ -62,7 +63,9 @@ class ScoringService:
 
     def begin(self, monitor: Monitor, given: Given, work: Work) -> None:
         """Give a monitor its first reference."""
-        inputs = batches.as_one_dataset(given.name, given.parts, given.attached, settings := monitor.rules.settings)
+        settings = monitor.rules.settings
+        assembled = partial(batches.as_one_dataset, given.name, attached=given.attached, settings=settings)
+        inputs = assembled(read_through(given.parts, assembled, settings, None, work.cache, work.progress))
         data = embed_inputs(inputs, settings, work.cache, work.progress)
         self.set_reference(monitor, data, [given.name], work, partial(_predictions, given, 0))
 

@@ -1,13 +1,14 @@
 """A thread pool with one thread per core and single-threaded BLAS, which beats a threaded BLAS on small tiles."""
 
 import math
+import operator
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from functools import cache
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,9 +19,11 @@ from dmmd_dash import cluster, config
 
 Argument = TypeVar("Argument")
 Value = TypeVar("Value")
+Told = TypeVar("Told")
+Held = TypeVar("Held")
 
 _CGROUP = Path("/sys/fs/cgroup")
-_SPARE_THREADS = 2
+_SPARE_THREADS, _LOADERS = 2, 4
 _turn = threading.Lock()
 _controller = cache(ThreadpoolController)
 
@@ -65,7 +68,7 @@ def in_parallel(
     most_threads: int | None = None,
     *,
     takes_turns: bool = False,
-) -> Iterator[Value]:
+) -> Generator[Value, None, None]:
     """Map `work` over `tasks` in threads, yielding the results in order.
 
     Only a few tasks (or `ahead`) run before their turn, so memory stays flat. Work that `takes_turns` gets spare
@@ -100,3 +103,17 @@ def anywhere(
     if is_large and cluster.is_used():
         return cluster.on_workers(work, tasks, at_once)
     return in_parallel(work, tasks, takes_turns=takes_turns)
+
+
+def anywhere_in_two_steps(
+    load: Callable[[Argument], tuple[Told, Held]],
+    tasks: Iterable[Argument],
+    plan: Callable[[Told], Iterable[Callable[[Held], Value]]],
+) -> Iterator[Value]:
+    """Load each task's data, `plan` here from what that tells, and do what is planned where the data is held."""
+    if cluster.is_used():
+        yield from cluster.in_two_steps(load, tasks, plan)
+        return
+    with single_threaded_blas(), closing(in_parallel(load, tasks, most_threads=_LOADERS)) as loaded:
+        steps = (partial(step, held) for told, held in loaded for step in plan(told))
+        yield from in_parallel(operator.call, steps, takes_turns=True)

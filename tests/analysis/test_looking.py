@@ -2,7 +2,6 @@
 
 import threading
 import tracemalloc
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -38,16 +37,6 @@ def test_each_image_is_decoded_once(decades, monkeypatch, cache):
     monkeypatch.setattr("dmmd_dash.analysis.vectors.intensity._file_depth", None)
     dmmd.compare(decades, cache=cache)
     assert sorted(decoded) == sorted({file.read_bytes() for file in decades.glob("*/*")})
-
-
-@pytest.mark.parametrize(("room", "readings"), [(10**6, 1), (10**4, 2)])
-def test_each_file_is_read_once_if_all_fit_into_memory(tmp_path, monkeypatch, room, readings):
-    folder, opened = write_discs(tmp_path / "discs", {"red": 6}), Counter()
-    monkeypatch.setattr("dmmd_dash.services.reading._BYTES_HELD", room)
-    monkeypatch.setattr("dmmd_dash.data.files._opened", lambda path: opened.update([path]) or path.open("rb"))
-    dmmd.compare(folder, encoder="pixels")
-    assert min(opened.values()) == readings
-    assert max(opened.values()) == 1 or readings > 1
 
 
 @pytest.mark.parametrize("size", [224, 384])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow as pa
 
 from dmmd_dash.data.accounting import NO_AREA, NO_BOXES
 from dmmd_dash.data.datasets import Dataset, Skipped, in_path_order
+from dmmd_dash.data.headers import from_headers
 from dmmd_dash.data.images import dimensions
 from dmmd_dash.data.items import Item, item_rows
 from dmmd_dash.data.tables.columns import NUMBERS, Column, Columns
@@ -70,7 +72,10 @@ def box_items(
     """
     tables = [(table.corners, table.is_box, table.is_relative, rows) for table, rows in boxes]
     items, places, skipped = [], [], list(dataset.skipped)
-    for image, (path, digest) in enumerate(zip(dataset.paths(), dataset.items["digest"].to_pylist(), strict=True)):
+    digests = dataset.items["digest"].to_pylist()
+    has_box = [any(is_box[rows[image]].any() for _, is_box, _, rows in tables) for image in range(dataset.size)]
+    sizes = from_headers(dimensions, dataset, compress(digests, has_box))
+    for image, (path, digest) in enumerate(zip(dataset.paths(), digests, strict=True)):
         having = (
             (t, own) for t, (_, is_box, _, rows) in enumerate(tables) if len(own := rows[image][is_box[rows[image]]])
         )
@@ -79,11 +84,10 @@ def box_items(
                 Skipped(path, "its annotations cannot be read" if PurePosixPath(path).stem in unread else NO_BOXES)
             )
             continue
-        try:
-            size = np.tile(dimensions(dataset.read(digest)), 2)
-        except UnreadableError as error:
-            skipped.append(Skipped(path, str(error)))
+        if isinstance(sides := sizes[digest], UnreadableError):
+            skipped.append(Skipped(path, str(sides)))
             continue
+        size = np.tile(sides, 2)
         (table, rows), (corners, _, is_relative, _) = first, tables[first[0]]
         pixels = np.rint(corners[rows] * (size if is_relative else 1)).clip(0, size)
         regions = np.where(np.isnan(pixels).any(axis=1, keepdims=True), 0, pixels).astype(int).tolist()

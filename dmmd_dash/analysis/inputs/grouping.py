@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +10,13 @@ from dmmd_dash import config
 from dmmd_dash.analysis.inputs.matching import examples
 from dmmd_dash.data.datasets import Dataset, stacked
 from dmmd_dash.data.dates import UNITS, Period, dataset_period, parse_period, period_of_value, rounded
+from dmmd_dash.data.headers import from_headers
 from dmmd_dash.data.images import date_taken
 from dmmd_dash.data.items import date_array
 from dmmd_dash.data.paths import distinct_names, natural_order
 from dmmd_dash.data.tables.columns import DATES
 from dmmd_dash.data.tables.table import column_key
-from dmmd_dash.errors import InputError, UnreadableError
+from dmmd_dash.errors import InputError
 
 _TINY = 5
 
@@ -86,16 +86,13 @@ def _dates(whole: Dataset, name: str) -> list[Period | None]:
     dated = [column for own, column in whole.columns.items() if column.type in DATES or own == "year"]
     listed = dated[0].settled().texts if dated and key == "date" else [""] * whole.size
     named = whole.dates() if key == "date" else [None] * whole.size
+    dates, digests = list(map(period_of_value, listed)), whole.items["digest"].to_pylist()
+    undated = (digest for digest, date in zip(digests, dates, strict=True) if digest and not date)
+    taken = {digest: own for digest, own in from_headers(date_taken, whole, undated).items() if isinstance(own, str)}
     return [
-        period_of_value(text) or _exif_date(whole, digest) or own
-        for text, digest, own in zip(listed, whole.items["digest"].to_pylist(), named, strict=True)
+        date or period_of_value(taken.get(digest, "")) or own
+        for date, digest, own in zip(dates, digests, named, strict=True)
     ]
-
-
-def _exif_date(dataset: Dataset, digest: str | None) -> Period | None:
-    with suppress(UnreadableError):
-        return period_of_value(date_taken(dataset.read(digest))) if digest else None
-    return None
 
 
 def _check_column(whole: Dataset, name: str) -> None:

@@ -14,6 +14,7 @@ from dmmd_dash.analysis.pipeline import Analysis, fit_reference, score
 from dmmd_dash.analysis.reference import Reference
 from dmmd_dash.analysis.result import Exemplar, Representation, Result
 from dmmd_dash.analysis.settings import Settings
+from dmmd_dash.analysis.vectors.first_reading import read_through
 from dmmd_dash.analysis.vectors.representation import EmbeddedInputs, embed_inputs, together
 from dmmd_dash.data.datasets import Dataset, skipped_note, stacked
 from dmmd_dash.data.tables.table import Table, column_key
@@ -62,11 +63,16 @@ def embedded_batch(
     present = {column_key(own) for part in (*parts, *attached) if isinstance(part, Table) for own in part.column_names}
     # A week's few values may look like another type than the reference's many.
     types = {own.name: own.type for key, own in usual.columns.items() if key in present and not own.question}
-    inputs = as_one_dataset(name, parts, attached, replace(settings, column_types=types))
-    (batch,), given_vectors = inputs.datasets, not (method.encoding or method.features)
-    expected = _kind(usual, usual.rows.shape[1] if given_vectors else None)
-    if (kind := _kind(batch, None if batch.vectors is None else batch.rows.shape[1])) != expected:
-        raise InputError(f"This monitor follows {expected}, but “{name}” holds {kind}.")
+    expected = _kind(usual, None if method.encoding or method.features else usual.rows.shape[1])
+
+    def assembled(own: Sequence[Dataset | Table]) -> Inputs:
+        inputs = as_one_dataset(name, own, attached, replace(settings, column_types=types))
+        (batch,) = inputs.datasets
+        if (kind := _kind(batch, None if batch.vectors is None else batch.rows.shape[1])) != expected:
+            raise InputError(f"This monitor follows {expected}, but “{name}” holds {kind}.")
+        return inputs
+
+    inputs = assembled(read_through(parts, assembled, settings, method, cache, progress))
     data = embed_inputs(inputs, settings, cache, progress, like=method)
     check_size(data.datasets[0])
     return data

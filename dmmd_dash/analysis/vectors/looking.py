@@ -1,6 +1,6 @@
 """One look at each picture, which gives its vector, its properties and its file's depth from one decoding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -13,8 +13,9 @@ from dmmd_dash.analysis.vectors import intensity, properties
 from dmmd_dash.data.datasets import Contents, Read
 from dmmd_dash.data.images import decode, may_decode_smaller
 from dmmd_dash.data.pictures import Picture
-from dmmd_dash.encoders.base import Embed, Encoding
-from dmmd_dash.errors import UnreadableError
+from dmmd_dash.encoders.base import Encoding
+from dmmd_dash.encoders.network import Network
+from dmmd_dash.errors import ChangedError, UnreadableError
 from dmmd_dash.stats.parallel import anywhere
 from dmmd_dash.stats.rows import Array, slices
 
@@ -43,8 +44,7 @@ class Seen:
 def look_at(
     pictures: Sequence[str],
     contents: Contents,
-    network: Embed,
-    encoding: Encoding,
+    network: Network,
     cache: Cache,
     *,
     is_first: bool = False,
@@ -60,10 +60,26 @@ def look_at(
             for some in (pictures[part][few] for few in slices(len(pictures[part]), _BATCH)):
                 yield _Batch(some, contents.of(some), measured & {*some})
 
+    look = partial(_look, network, is_first)
+    return kept(anywhere(look, batches(), _BATCHES_A_PARCEL, takes_turns=True), network.encoding, cache)
+
+
+def first_looks(digests: Sequence[str], network: Network | None) -> Iterator[Callable[[Mapping[str, bytes]], Seen]]:
+    """Split the first look at some files into tasks, each of which takes their contents. It needs no network."""
+    return (partial(_look_at_contents, network, digests[part]) for part in slices(len(digests), _BATCH))
+
+
+def _look_at_contents(network: Network | None, digests: Sequence[str], contents: Mapping[str, bytes]) -> Seen:
+    if not contents.keys() >= {*digests}:  # They were read anew, for a worker that died.
+        raise ChangedError("A file has changed or gone since it was first read. Start again.")
+    return _look(network, True, _Batch(digests, contents.__getitem__, set()))
+
+
+def kept(batches: Iterable[Seen], encoding: Encoding | None, cache: Cache) -> Iterator[Seen]:
+    """Pass on what is seen, and keep it in the cache, even if the work is broken off."""
     unsaved: list[Seen] = []
     try:
-        look = partial(_look, network, encoding, is_first)
-        for seen in anywhere(look, batches(), _BATCHES_A_PARCEL, takes_turns=True):
+        for seen in batches:
             unsaved.append(seen)
             if len(unsaved) * _BATCH >= _SAVE_EVERY:
                 _keep(unsaved, encoding, cache)
@@ -73,16 +89,17 @@ def look_at(
         _keep(unsaved, encoding, cache)
 
 
-def _keep(batches: Sequence[Seen], encoding: Encoding, cache: Cache) -> None:
-    cache.keep_vectors(encoding.cache_key, {key: row for seen in batches for key, row in seen.vectors.items()})
+def _keep(batches: Sequence[Seen], encoding: Encoding | None, cache: Cache) -> None:
+    if encoding:
+        cache.keep_vectors(encoding.cache_key, {key: row for seen in batches for key, row in seen.vectors.items()})
     cache.keep_vectors(properties.CACHE_KEY, {key: row for seen in batches for key, row in seen.properties.items()})
     cache.keep_vectors(intensity.CACHE_KEY, {key: row for seen in batches for key, row in seen.depths.items()})
 
 
-def _look(network: Embed, encoding: Encoding, is_first: bool, batch: _Batch) -> Seen:
-    seen, squares, size = Seen(len(batch.pictures)), dict[str, Array](), encoding.input_size
+def _look(network: Network | None, is_first: bool, batch: _Batch) -> Seen:
+    seen, squares = Seen(len(batch.pictures)), dict[str, Array]()
     for picture in batch.pictures:
-        digest, region, levels = Picture.of_key(picture)
+        digest, region, levels = parts = Picture.of_key(picture)
         try:
             content = batch.read(digest)
             if is_first and digest not in seen.depths:
@@ -90,19 +107,27 @@ def _look(network: Embed, encoding: Encoding, is_first: bool, batch: _Batch) -> 
             if is_first and intensity.needs_levels(seen.depths[digest]):
                 continue
             image = decode(content, properties.SIDE, region, levels)
-            # Full precision gives the vectors of earlier releases, for which a large JPEG was decoded smaller.
-            is_redone = encoding.precision == "full" and not region and may_decode_smaller(content, image, size)
-            shown = decode(content, size, region, levels) if is_redone or size > properties.SIDE else image
+            if network:
+                squares[picture] = _square(image, content, parts, network.encoding)
         except UnreadableError as error:
             seen.problems[picture] = str(error)
             continue
-        # The whole picture is squeezed into a square, so that nothing is cropped unseen.
-        squares[picture] = np.asarray(shown.resize((size, size), Image.Resampling.BICUBIC))
         if picture not in batch.measured:
             seen.properties[picture] = properties.measure(image, content, region)
-    for picture, vector in zip(squares, network(np.stack(list(squares.values()))) if squares else (), strict=True):
+    vectors = network(np.stack(list(squares.values()))) if network and squares else ()
+    for picture, vector in zip(squares, vectors, strict=True):
         if np.isfinite(vector).all():
             seen.vectors[picture] = vector
         else:
             seen.problems[picture] = "the encoder gave no finite vector for it"
     return seen
+
+
+def _square(image: Image.Image, content: bytes, picture: Picture, encoding: Encoding) -> Array:
+    """Squeeze the whole picture into the network's square, so that nothing is cropped unseen."""
+    size = encoding.input_size
+    # Full precision gives the vectors of earlier releases, for which a large JPEG was decoded smaller.
+    is_redone = encoding.precision == "full" and not picture.region and may_decode_smaller(content, image, size)
+    if is_redone or size > properties.SIDE:
+        image = decode(content, size, picture.region, picture.levels)
+    return np.asarray(image.resize((size, size), Image.Resampling.BICUBIC))

@@ -34,18 +34,7 @@ def embed_inputs(
     inputs: Inputs, settings: Settings, cache: Cache, progress: Progress, like: Representation | None = None
 ) -> EmbeddedInputs:
     """Embed images, encode the rows of tables, or check given vectors. With `like`, in just the same way as that."""
-    check_names([dataset.name for dataset in inputs.datasets], settings, inputs.pool.name if inputs.pool else None)
-    for dataset in inputs.datasets if settings.test_groups else ():
-        groups_of(dataset, str(settings.test_groups))  # A misspelt column should not wait for the encoder.
-    for dataset in inputs.datasets if settings.within else ():
-        if not any(dataset.values(str(settings.within))):
-            raise InputError(f"“{dataset.name}” has no values in a column “{settings.within}” to compare within.")
-    if like and like.derivation:
-        raise InputError("The earlier comparison was made from learned features, so no dataset can join it.")
-    if settings.describe:  # Neither a refusal nor a failed download should come after all the other work.
-        check_has_images(all(dataset.has_images for dataset in inputs.datasets))
-        siglip.ENCODER.fetch(progress)
-
+    check_inputs(inputs, settings, like, progress)
     given, encoding, features, levels, notes = inputs.with_pool, None, None, None, list[str]()
     has_vectors, are_tables = any(own.vectors is not None for own in given), all(own.is_plain_table for own in given)
     if not (has_vectors or are_tables):
@@ -72,6 +61,21 @@ def embed_inputs(
         encoding=encoding, levels=levels, features=features, labels_from=list(inputs.labels_from)
     )
     return together(Inputs(datasets, pool, [*inputs.notes, *notes]), representation, settings)
+
+
+def check_inputs(inputs: Inputs, settings: Settings, like: Representation | None, progress: Progress) -> None:
+    """Refuse what can be refused before the encoder starts."""
+    check_names([dataset.name for dataset in inputs.datasets], settings, inputs.pool.name if inputs.pool else None)
+    for dataset in inputs.datasets if settings.test_groups else ():
+        groups_of(dataset, str(settings.test_groups))  # A misspelt column should not wait for the encoder.
+    for dataset in inputs.datasets if settings.within else ():
+        if not any(dataset.values(str(settings.within))):
+            raise InputError(f"“{dataset.name}” has no values in a column “{settings.within}” to compare within.")
+    if like and like.derivation:
+        raise InputError("The earlier comparison was made from learned features, so no dataset can join it.")
+    if settings.describe:  # Neither a refusal nor a failed download should come after all the other work.
+        check_has_images(all(dataset.has_images for dataset in inputs.datasets))
+        siglip.ENCODER.fetch(progress)
 
 
 def together(inputs: Inputs, like: Representation, settings: Settings) -> EmbeddedInputs:
@@ -114,7 +118,7 @@ def encoding_for(
     datasets: Sequence[Dataset], encoder: Encoder, settings: Settings, like: Representation | None
 ) -> Encoding:
     """Choose an encoding, or keep the size and precision of an earlier one."""
-    encoding = choose_encoding(datasets, encoder, settings.fast, settings.precision)
+    encoding = choose_encoding(datasets, encoder, settings.fast or like is not None, settings.precision)
     if like is None:
         return encoding
     if (earlier := like.encoding) is None or earlier.model != encoding.model:

@@ -14,6 +14,7 @@ from dmmd_dash.data.datasets import Contents
 from dmmd_dash.data.images import DECODER_VERSION
 from dmmd_dash.encoders import siglip
 from dmmd_dash.encoders.base import Encoding
+from dmmd_dash.encoders.network import Network
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import in_parallel
@@ -52,9 +53,9 @@ def picture_vectors(pictures: Iterable[str], contents: Contents, cache: Cache, p
     if missing := [picture for picture in wanted if picture not in known]:
         siglip.ENCODER.fetch(progress)
         progress(_LOADING, 0, 1)
-        network, done = siglip.image_tower(_OF_IMAGES.input_size, int8=True), 0
+        network, done = Network(siglip.ENCODER, _OF_IMAGES, siglip.image_tower(_OF_IMAGES.input_size, int8=True)), 0
         with cluster.using(""):  # They are few, and no worker need have this large model.
-            for seen in look_at(missing, contents, network, _OF_IMAGES, cache):
+            for seen in look_at(missing, contents, network, cache):
                 known |= seen.vectors
                 progress("Putting the images into words", done := done + seen.count, len(missing))
     return {picture: unit(vector) for picture, vector in known.items()}
