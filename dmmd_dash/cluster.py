@@ -83,6 +83,13 @@ def in_two_steps(
             yield from values
 
 
+def holds_on_every_worker(check: Callable[[], bool]) -> bool:
+    """Ask the workers that there are now. If there are none, the answer is no."""
+    with _connected(_scheduler.get()) as client:
+        answers = client.run(check, on_error="return")
+    return bool(answers) and all(answer is True for answer in answers.values())
+
+
 class _Sent(NamedTuple):
     future: Any
     weight: int

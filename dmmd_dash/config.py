@@ -153,6 +153,13 @@ threads = Variable(
 scheduler = Variable(
     "DMMD_SCHEDULER", str, "", "A Dask scheduler, such as `tcp://10.0.0.5:8786`, whose workers look at the images"
 )
+scratch = Variable(
+    "DMMD_SCRATCH",
+    str,
+    "",
+    "A folder or bucket into which Dask's workers unpack compressed tar and Parquet. Default: the temporary folder, "
+    "if all of them can write to it",
+)
 worker_timeout = Variable(
     "DMMD_WORKER_TIMEOUT",
     _whole_number(2),

@@ -300,6 +300,11 @@ def write_scenes(folder, count, seed, tint=(0, 0, 0), change=lambda image: image
     return folder
 
 
+def stamped(image):
+    ImageDraw.Draw(image).text((6, 6), "© pix", "black", font_size=18, stroke_width=1, stroke_fill="white")
+    return image
+
+
 def write_leaky(parent):
     """Test has 3 of train's cats as they are, and a mirrored one as a dog. Train has one of its dogs twice."""
     for seed, (name, label) in enumerate((name, label) for name in ("train", "test") for label in ("cat", "dog")):

@@ -12,8 +12,9 @@ from dmmd_dash import config
 from dmmd_dash.data.archives import Archives
 from dmmd_dash.data.files import File, Spool, check_totals
 from dmmd_dash.data.formats import ARCHIVE_SUFFIXES, archive_stem, named_like_archive
-from dmmd_dash.data.image_tables import TABLES_OF_IMAGES, arrow_file, holds_images, table_images
+from dmmd_dash.data.image_tables import TABLES_OF_IMAGES, arrow_file, may_hold_images, named_like_table_of_images
 from dmmd_dash.data.paths import DistinctPaths
+from dmmd_dash.data.tables.arrays import text_array
 from dmmd_dash.errors import InputError
 from dmmd_dash.progress import Progress
 
@@ -28,28 +29,38 @@ def may_be_container(path: str) -> bool:
 
 def opened(files: Sequence[File], progress: Progress) -> list[File]:
     """Replace each container by the files in it, which are kept in a temporary file."""
-    found, spool, size, total = list(files), None, 0, sum(file.size for file in files)
+    settled, found, spool = list[File](), list(files), None
+    size, total = 0, sum(file.size for file in files)
     for _ in range(config.ARCHIVE_DEPTH):
-        is_container = [not file.problem and (named_like_archive(file.path) or holds_images(file)) for file in found]
-        if not any(is_container):
+        containers = list[File]()
+        for file in found:
+            (containers if _seems_a_container(file) else settled).append(file)
+        if not containers:
             pa.default_memory_pool().release_unused()
-            return found
-        containers = [file for file, is_one in zip(found, is_container, strict=True) if is_one]
-        found, spool = [file for file, is_one in zip(found, is_container, strict=True) if not is_one], spool or Spool()
-        archives = Archives(containers, progress)
-        found += (file for file in archives.files if file.problem)
+            return settled
+        found, spool, archives = [], spool or Spool(), Archives(containers, progress)
         # On a cluster, it shows only now that some cannot be had.
         total -= sum(file.size for file, here in zip(containers, archives.files, strict=True) if here.problem)
-        for folder, own in _by_folder([file for file in archives.files if not file.problem]).items():
+        containers = []
+        for file in archives.files:
+            (containers if archives.holds_files(file) else settled).append(file)
+        for folder, own in _by_folder(containers).items():
             for member in _members(folder, own, total, archives):
                 progress(f"Unpacking {posixpath.basename(folder)}", 0, 1)
-                check_totals(own[0].name, len(found) + 1, size := size + member.size)
+                check_totals(own[0].name, len(settled) + len(found) + 1, size := size + member.size)
                 found.append(spool.keep(member))
     too_deep = f"an archive that is nested deeper than the limit of {config.ARCHIVE_DEPTH}"
-    return [
+    return settled + [
         File.unreadable(file.path, too_deep) if named_like_archive(file.path) and not file.problem else file
         for file in found
     ]
+
+
+def _seems_a_container(file: File) -> bool:
+    if file.problem or named_like_archive(file.path):
+        return not file.problem
+    # One that is still in its bucket has been left there for its column of bytes.
+    return named_like_table_of_images(file) if file.remote else may_hold_images(file)
 
 
 def _by_folder(containers: Sequence[File]) -> dict[str, list[File]]:
@@ -79,11 +90,14 @@ def _members(folder: str, containers: Sequence[File], total: int, archives: Arch
             if named_like_archive(container.path):
                 yield from archives.members(container, folder)
             else:
-                images = table_images(container, paths, described)
-                yield from (replace(file, path=f"{folder}/{file.path}") for file in images)
+                for files, cells in archives.rows(container):
+                    names = [paths.add(file.path) for file in files]
+                    yield from (replace(file, path=f"{folder}/{name}") for file, name in zip(files, names, strict=True))
+                    if cells.num_columns:
+                        described.append(cells.add_column(0, "file", text_array(names)))
         except InputError as error:
             if 10 * container.size > total:
                 raise
             yield File.unreadable(container.path, str(error))
-    if described and (table := pa.concat_tables(described, promote_options="permissive")).num_columns > 1:
-        yield arrow_file(f"{folder}/{containers[0].name}", table)
+    if described:
+        yield arrow_file(f"{folder}/{containers[0].name}", pa.concat_tables(described, promote_options="permissive"))

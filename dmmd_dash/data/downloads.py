@@ -9,13 +9,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import IO, TypeVar
 
 from dmmd_dash import cluster, config
 from dmmd_dash.data.files import File, Remote
 from dmmd_dash.data.formats import may_have_spans, named_like_archive, named_like_table
+from dmmd_dash.data.image_tables import may_hold_images
 from dmmd_dash.data.paths import named_like_image
+from dmmd_dash.data.scratch import Scratch
 from dmmd_dash.errors import UnreadableError
 from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.rows import slices
@@ -34,7 +37,8 @@ class Downloads:
 
     def fetched(self, files: Sequence[File]) -> list[File]:
         """Replace the files that are elsewhere by copies on this machine. A cluster fetches the images itself."""
-        wanted = [place for place, file in enumerate(files) if file.remote and not _is_left_to_workers(file)]
+        left = _left_to_workers(files) if cluster.is_used() else set()
+        wanted = [place for place, file in enumerate(files) if file.remote and place not in left]
         fetched, folder = list(files), self._folder if wanted else Path()
         for done, copy in enumerate(concurrently(lambda place: self._copy(files[place], folder), wanted)):
             self._progress("Downloading", done, len(wanted))
@@ -76,8 +80,18 @@ class Downloads:
         return path.open("rb")
 
 
-def _is_left_to_workers(file: File) -> bool:
-    return cluster.is_used() and file.is_shared and (named_like_image(file.path) or may_have_spans(file.path))
+def _left_to_workers(files: Sequence[File]) -> set[int]:
+    shared = {place: file for place, file in enumerate(files) if file.remote and file.is_shared}
+    left = {place for place, file in shared.items() if named_like_image(file.path) or may_have_spans(file.path)}
+    others = [place for place in shared if place not in left]
+    packed = set(compress(others, concurrently(_is_packed, [shared[place] for place in others])))
+    return left | packed if packed and Scratch.shared() else left
+
+
+def _is_packed(file: File) -> bool:
+    with suppress(Exception):  # Downloading it will try again, and name the cause.
+        return named_like_archive(file.path) or may_hold_images(file)
+    return False
 
 
 def concurrently(work: Callable[[Argument], Value], tasks: Sequence[Argument]) -> Iterator[Value]:

@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -90,7 +90,7 @@ class File:
     span: Span | None = None
     """For an archive's member that can be read without the others."""
     is_in_archive: bool = False
-    """Whether it is left there for a cluster's workers, whose `open` reads that span."""
+    """Whether it is left there, or in a scratch folder, for a cluster's workers to `open`."""
     is_put_off: bool = False
     """Whether hashing it waits for the encoder, so that one reading serves both."""
 
@@ -141,8 +141,16 @@ class File:
 
     def read_once(self) -> "File":
         """Return one that keeps its content in memory, for as long as it stays unchanged on disk."""
-        path, content = self.local_path, lru_cache(1)(lambda _: self.read())
-        return replace(self, open=lambda: io.BytesIO(content(path.stat().st_mtime_ns))) if path else self
+        if not (path := self.local_path):
+            return self
+        held = dict[int, bytes]()
+
+        def opened() -> IO[bytes]:
+            if (changed := path.stat().st_mtime_ns) not in held:
+                held[changed] = self.read()
+            return io.BytesIO(held[changed])
+
+        return replace(self, open=opened)
 
     def read_unchanged(self) -> bytes:
         """Read it again. Other content than was hashed would be cached under the wrong digest for good."""

@@ -2,15 +2,15 @@
 
 import json
 import posixpath
-from collections.abc import Generator, Iterator
-from contextlib import closing
-from typing import Any
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, suppress
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
 from dmmd_dash.data.files import File
 from dmmd_dash.data.images import file_format
-from dmmd_dash.data.paths import DistinctPaths, clean_path, named_like_image
+from dmmd_dash.data.paths import clean_path, named_like_image
 from dmmd_dash.data.tables.arrays import text_array
 from dmmd_dash.errors import InputError, UnreadableError
 
@@ -18,33 +18,50 @@ TABLES_OF_IMAGES = (".parquet", ".arrow", ".feather")
 _ROWS_AT_ONCE = 64
 
 
+class Rows(NamedTuple):
+    """Some of a table's images, and for each the other cells of its row."""
+
+    files: list[File]
+    cells: pa.Table
+
+
+def named_like_table_of_images(file: File) -> bool:
+    return not file.problem and file.path.lower().endswith(TABLES_OF_IMAGES)
+
+
+def may_hold_images(file: File) -> bool:
+    """Tell whether a file is a table with a column of bytes, without reading any."""
+    if named_like_table_of_images(file):
+        with suppress(pa.ArrowException, OSError), file.open() as stream:
+            return any(map(holds_bytes, _opened(stream)[0].types))
+    return False
+
+
 def holds_images(file: File) -> bool:
     """Tell whether a file is a table whose first rows hold images. One that is damaged is left to the table readers."""
-    if file.problem or not file.path.lower().endswith(TABLES_OF_IMAGES):
-        return False
-    try:
-        with closing(_batches(file, only_with_bytes=True)) as batches:
-            return any(_suffix(content) for batch in [next(batches)] for _, content, _ in _pictures(batch))
-    except (pa.ArrowException, OSError, StopIteration):
-        return False
+    if may_hold_images(file):
+        with suppress(pa.ArrowException, OSError, StopIteration), closing(_batches(file)) as batches:
+            return any(_suffix(content) for _, content, _ in _pictures(next(batches)))
+    return False
 
 
-def table_images(file: File, paths: DistinctPaths, described: list[pa.Table]) -> Iterator[File]:
-    """Yield a table's images, and add the other cells of their rows to `described`, under the images' names."""
+def table_rows(file: File) -> Iterator[Rows]:
+    """Yield a table's images, a few at a time. Their names may repeat."""
     stem, first = posixpath.splitext(file.name)[0], 0
     try:
         for batch in _batches(file):
-            rows, names = [], []
+            rows, files = [], []
             for row, content, given in _pictures(batch):
                 # Its folders are those of the machine that wrote it, and are no labels.
                 name = posixpath.basename(clean_path(given.replace("\\", "/")) or "") or f"{stem}_row_{first + row + 1}"
-                name = paths.add(name if named_like_image(name) else name + _suffix(content))
-                yield File.of_bytes(name, content) if content else File.unreadable(name, "its row holds no image")
+                name = name if named_like_image(name) else name + _suffix(content)
+                files.append(
+                    File.of_bytes(name, content) if content else File.unreadable(name, "its row holds no image")
+                )
                 rows.append(row)
-                names.append(name)
-            cells = _with_class_names(batch).take(pa.array(rows, pa.int64()))
+            cells = _with_class_names(batch)
             kept = [field.name for field in cells.schema if not holds_bytes(field.type) and field.name != "file"]
-            described.append(cells.select(kept).add_column(0, "file", text_array(names)))
+            yield Rows(files, cells.select(kept).take(pa.array(rows, pa.int64())))
             first += len(batch)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{file.name} cannot be read past its row {first:,}: {error}") from error
@@ -56,25 +73,26 @@ def arrow_file(path: str, table: pa.Table) -> File:
     return File.of_bytes(path, written.getvalue().to_pybytes())
 
 
-def _batches(file: File, only_with_bytes: bool = False) -> Generator[pa.RecordBatch, None, None]:
-    from pyarrow.parquet import ParquetFile  # Every job imports this module, and few need the library.
-
+def _batches(file: File) -> Generator[pa.RecordBatch, None, None]:
     with file.open() as stream:
-        head = stream.read(6)
-        stream.seek(0)
-        if head.startswith(b"PAR1"):
-            parquet = ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
-            schema, batches = parquet.schema_arrow, parquet.iter_batches(_ROWS_AT_ONCE)
-        elif head == b"ARROW1":
-            reader = pa.ipc.open_file(stream)
-            schema, batches = reader.schema, map(reader.get_batch, range(reader.num_record_batches))
-        else:
-            schema = (batches := pa.ipc.open_stream(stream)).schema
-        if only_with_bytes and not any(map(holds_bytes, schema.types)):
-            return
+        schema, batches = _opened(stream)
         for batch in batches:
             for start in range(0, len(batch), _ROWS_AT_ONCE):
                 yield batch.slice(start, _ROWS_AT_ONCE).replace_schema_metadata(schema.metadata)
+
+
+def _opened(stream: IO[bytes]) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
+    from pyarrow.parquet import ParquetFile  # Every job imports this module, and few need the library.
+
+    head = stream.read(6)
+    stream.seek(0)
+    if head.startswith(b"PAR1"):
+        parquet = ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
+        return parquet.schema_arrow, parquet.iter_batches(_ROWS_AT_ONCE)
+    if head == b"ARROW1":
+        reader = pa.ipc.open_file(stream)
+        return reader.schema, map(reader.get_batch, range(reader.num_record_batches))
+    return (batches := pa.ipc.open_stream(stream)).schema, batches
 
 
 def holds_bytes(type_: pa.DataType) -> bool:

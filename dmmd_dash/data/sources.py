@@ -151,7 +151,8 @@ def _file(fs: fsspec.AbstractFileSystem, path: str, info: dict[str, Any]) -> Fil
     version = next((str(info[key]) for key in _VERSIONS if info.get(key)), None)
     name = info["name"]
     remote = Remote(fs.unstrip_protocol(name), version, fs, name)
-    return File(path, partial(fs.open, name, "rb"), info["size"] or 0, remote=remote)
+    # It is opened only for a glance at a table, and by default S3 would send 50 MB.
+    return File(path, partial(fs.open, name, "rb", block_size=2**18), info["size"] or 0, remote=remote)
 
 
 def _described(fs: fsspec.AbstractFileSystem, path: str) -> dict[str, Any]:

@@ -25,12 +25,14 @@ class StoredCache:
     def vectors(self, encoding: str, pictures: Iterable[str]) -> dict[str, Array]:
         wanted, cached, now = set(pictures), dict[str, bytes](), time.time()
         digests = sorted({picture.partition("@")[0] for picture in wanted})
-        of_encoding = (vectors.c.encoding == encoding) | vectors.c.encoding.startswith(f"{encoding}@", autoescape=True)
+        is_chosen = vectors.c.encoding == encoding
+        if len(wanted) > len(wanted.intersection(digests)):  # Some are regions.
+            is_chosen |= vectors.c.encoding.startswith(f"{encoding}@", autoescape=True)
         for part in slices(len(digests), BATCH):
-            chosen = vectors.c.digest.in_(digests[part]), of_encoding
-            rows = self._catalogue.rows(select(vectors).where(*chosen))
-            cached |= {row.digest + row.encoding.removeprefix(encoding): row.vector for row in rows}
-            if any(row.used < now - _DAY for row in rows):  # To the day is close enough, and spares most writes.
+            chosen = vectors.c.digest.in_(digests[part]), is_chosen
+            rows = self._catalogue.rows(select(*vectors.c["digest", "encoding", "vector", "used"]).where(*chosen))
+            cached |= {digest + own.removeprefix(encoding): vector for digest, own, vector, _ in rows}
+            if any(used < now - _DAY for *_, used in rows):  # To the day is close enough, and spares most writes.
                 self._catalogue.change(update(vectors).where(*chosen).values(used=now))
         return {picture: np.frombuffer(vector, "<f4") for picture, vector in cached.items() if picture in wanted}
 

@@ -4,10 +4,10 @@ from itertools import product
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFilter, ImageOps
+from PIL import Image, ImageFilter, ImageOps
 
 import dmmd_dash as dmmd
-from tests.helpers import real_data, write_scenes
+from tests.helpers import real_data, stamped, write_scenes
 
 CENTRES = 3 * np.random.default_rng(0).normal(size=(3, 6))
 NAMES = np.array(["cat", "dog", "owl"])
@@ -51,11 +51,6 @@ def test_any_column_can_be_held_fixed(tmp_path, moved, differs):
     datasets = {"a": animals(rng, (90, 60, 20)), "b": animals(rng, (20, 60, 90), moved)}
     (pair,) = compare(tmp_path, datasets, "camera", within="camera")["pairs"]
     assert (pair["differs"], pair["within"]["column"], pair["within"]["differs"]) == (True, "camera", differs)
-
-
-def stamped(image):
-    ImageDraw.Draw(image).text((6, 6), "© pix", "black", font_size=18, stroke_width=1, stroke_fill="white")
-    return image
 
 
 def shortcuts(folder):

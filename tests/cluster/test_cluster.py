@@ -1,5 +1,6 @@
 """A real Dask scheduler and real workers, on loopback."""
 
+import gc
 import os
 import shutil
 import subprocess
@@ -7,13 +8,16 @@ import sys
 import tarfile
 import zipfile
 from contextlib import ExitStack, nullcontext
+from functools import partial
 from itertools import product
 from pathlib import Path
 
 import fsspec
 import numpy as np
+import pyarrow as pa
 import pytest
 from distributed import Client
+from pyarrow import feather, parquet
 
 import dmmd_dash as dmmd
 from dmmd_dash import cluster
@@ -21,7 +25,7 @@ from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors import looking
 from dmmd_dash.cli import main
-from dmmd_dash.data import archives
+from dmmd_dash.data import archives, inspection
 from dmmd_dash.data.files import File, Spool
 from dmmd_dash.data.inspection import inspected
 from dmmd_dash.errors import ClusterError, InputError
@@ -39,12 +43,16 @@ from tests.helpers import (
     as_stored,
     dask_scheduler,
     dask_worker,
+    encoded,
     has_reader,
+    scene,
+    stamped,
     upload,
     wait_for,
     worker,
     write_discs,
     write_leaky,
+    write_scenes,
 )
 
 QUICKLY = {"encoder": "pixels", "exemplars": 3, "criticisms": 0}
@@ -66,7 +74,7 @@ def many(tmp_path):
 @pytest.fixture
 def when_looking(monkeypatch):
     """Takes what to do once, when the first images have been looked at."""
-    monkeypatch.setattr(looking, "_BATCHES_A_PARCEL", 2)
+    monkeypatch.setattr(inspection, "_PARCEL", 16)
 
     def arrange(act):
         def report(stage, done, total):
@@ -107,12 +115,20 @@ def test_the_result_equals_the_local_one(address, tmp_path, encoder):
     assert dmmd.compare(parent, encoder=encoder, cache=False, scheduler=address).to_dict() == local
 
 
-def test_images_do_not_pass_through_the_client(address, many, monkeypatch):
+@pytest.mark.parametrize("kind", ["folders", "paths", "boxes", "dates"])
+def test_images_do_not_pass_through_the_client(address, many, tmp_path, monkeypatch, kind):
+    paths = {folder.name: sorted(folder.iterdir()) for folder in many}
+    rows = [f"{name}/{path.name},4,4,44,44" for name, own in paths.items() for path in own]
+    (boxes := tmp_path / "boxes.csv").write_text("\n".join(["file,xmin,ymin,xmax,ymax", *rows]))
+    options = {"boxes": {"boxes": True, "metadata": boxes}, "dates": {"group_by": "date:year"}}.get(kind, {})
+    given = paths if kind == "paths" else {"1990": many[0], "1991": many[1]}
+    if kind == "dates":
+        given = [folder.rename(tmp_path / name) for name, folder in given.items()]
     read, head = [], File.head
     monkeypatch.setattr(File, "head", lambda file, size: read.append(file.path) or head(file, size))
     monkeypatch.setenv("DMMD_SCHEDULER", address)
-    assert [own["size"] for own in dmmd.compare(many, **QUICKLY).to_dict()["datasets"]] == [200, 300]
-    assert read == []
+    assert [own["size"] for own in dmmd.compare(given, **QUICKLY, **options).to_dict()["datasets"]] == [200, 300]
+    assert {*read} <= {boxes.name}
 
 
 @pytest.mark.thorough
@@ -124,11 +140,37 @@ def test_workers_fetch_a_buckets_images_themselves(bucket, tmp_path, monkeypatch
     assert not (tmp_path / "data" / DOWNLOADS).exists()
 
 
+@pytest.mark.thorough
+def test_workers_fetch_each_image_once_and_look_only_at_what_the_cache_lacks(bucket, monkeypatch):
+    def put(seed, count):
+        for i in range(count):
+            bucket.put(f"scenes/{seed}/{i}.png", encoded(scene(np.random.default_rng([seed, i]))))
+
+    looked_at, keep = [], looking._keep
+    monkeypatch.setattr(looking, "_keep", lambda *given: (looked_at.extend(given[0]), keep(*given)))
+    with dask_scheduler() as (_, address), dask_worker(address), dask_worker(address):
+        for counts, new in [((40, 30), 70), ((40, 35), 5)]:
+            for seed, count in enumerate(counts):
+                put(seed, count)
+            bucket.downloaded.clear()
+            looked_at.clear()
+            dmmd.compare(f"{bucket.url}/scenes", **QUICKLY, scheduler=address)
+            assert len(bucket.downloaded) == len({*bucket.downloaded}) == sum(counts)
+            assert sum(seen.count for seen in looked_at) == new
+
+
+def test_workers_search_for_a_watermark(address, tmp_path, monkeypatch):
+    write_scenes(tmp_path / "pets" / "cat", 50, 0, change=stamped)
+    write_scenes(tmp_path / "pets" / "dog", 50, 1)
+    local = dmmd.compare({"pets": tmp_path / "pets"}, **QUICKLY, cache=False).to_dict()
+    assert "mark" in [finding.get("by") for finding in local["findings"]]
+    monkeypatch.setattr(File, "head", None)
+    assert dmmd.compare({"pets": tmp_path / "pets"}, **QUICKLY, cache=False, scheduler=address).to_dict() == local
+
+
 @pytest.mark.parametrize("kind", ["zip", "tar", "gztar"])
 @pytest.mark.parametrize("is_in_a_folder", [False, True])
-def test_workers_read_an_archive_unless_it_is_compressed_whole(
-    address, decades, tmp_path, kind, is_in_a_folder, spooled
-):
+def test_workers_read_an_archive_themselves(address, decades, tmp_path, kind, is_in_a_folder, spooled):
     (next(decades.iterdir()) / "empty.png").touch()
     (next(decades.iterdir()) / "notes.md").write_text("No image.")
     (tmp_path / "packed").mkdir()
@@ -136,7 +178,85 @@ def test_workers_read_an_archive_unless_it_is_compressed_whole(
     given = tmp_path / "packed" if is_in_a_folder else archive
     on_cluster, sent = dmmd.compare(given, **QUICKLY, cache=False, scheduler=address), sorted(spooled)
     assert on_cluster.to_dict() == dmmd.compare(given, **QUICKLY, cache=False).to_dict()
-    assert sent == (sorted(path.name for path in decades.glob("*/*")) if kind == "gztar" else ["empty.png", "notes.md"])
+    assert sent == ["empty.png", "notes.md"]
+
+
+def write_tables(folder, many):
+    """Two shards for each dataset, whose names for the images clash; and a table whose bytes are no images."""
+    for source, write in zip(many, (parquet.write_table, feather.write_feather), strict=True):
+        (folder / source.name).mkdir(parents=True)
+        paths, suffix = sorted(source.iterdir()), "parquet" if write is parquet.write_table else "arrow"
+        for shard, own in enumerate((paths[::2], paths[1::2])):
+            images = [{"bytes": path.read_bytes(), "path": f"{i % 70}.png"} for i, path in enumerate(own)]
+            cells = {"image": [*images, None], "label": [path.name[:3] for path in own] + ["red"]}
+            write(pa.table(cells), folder / source.name / f"part-0000{shard}-of-00002.{suffix}")
+    parquet.write_table(pa.table({"file": ["0.png"], "key": [b"\1\2"], "site": ["north"]}), folder / "a/keys.parquet")
+    return folder
+
+
+def test_workers_unpack_tables_into_a_scratch_folder_that_lasts_as_long_as_the_comparison(
+    address, many, tmp_path, spooled, monkeypatch
+):
+    given, scratch = write_tables(tmp_path / "tables", many), tmp_path / "scratch"
+    scratch.mkdir()
+    monkeypatch.setenv("DMMD_SCRATCH", str(scratch))
+    comparison = dmmd.compare(given, **QUICKLY, cache=False, scheduler=address)
+    assert not [name for name in spooled if name.endswith(".png")]
+    local = dmmd.compare(given, **QUICKLY, cache=False)
+    assert (comparison.to_dict(), comparison.items()) == (local.to_dict(), local.items())
+    gc.collect()
+    assert len(list(scratch.glob("*/*"))) == 4
+    assert dmmd.open(comparison.save()).result.names == ["a", "b"]
+    del comparison
+    gc.collect()
+    assert not list(scratch.iterdir())
+
+
+def test_workers_unpack_the_archives_within_an_archive(address, many, tmp_path, spooled):
+    with tarfile.open(tmp_path / "all.tar", "w") as outer:
+        for folder, kind in zip(many, ("tar", "gztar"), strict=True):
+            outer.add(inner := shutil.make_archive(str(folder), kind, folder), Path(inner).name)
+    found = dmmd.compare(tmp_path / "all.tar", **QUICKLY, cache=False, scheduler=address).to_dict()
+    assert spooled == []
+    assert found == dmmd.compare(tmp_path / "all.tar", **QUICKLY, cache=False).to_dict()
+
+
+def test_with_no_folder_to_share_the_client_unpacks_and_says_so(address, many, tmp_path, monkeypatch, caplog):
+    given = write_tables(tmp_path / "tables", many)
+    with cluster.using(address):
+        assert not cluster.holds_on_every_worker(partial(os.access, tmp_path / "absent", os.W_OK))
+    monkeypatch.setattr(cluster, "holds_on_every_worker", lambda _: False)
+    found = dmmd.compare(given, **QUICKLY, cache=False, scheduler=address).to_dict()
+    assert found == dmmd.compare(given, **QUICKLY, cache=False).to_dict()
+    assert "pass through this machine. Set DMMD_SCRATCH" in caplog.text
+
+
+def test_a_scratch_folder_that_cannot_be_used_is_not_taken_for_a_damaged_file(address, many, tmp_path, monkeypatch):
+    archive = shutil.make_archive(str(tmp_path / "all"), "gztar", many[0])
+    monkeypatch.setenv("DMMD_SCRATCH", str(tmp_path / "absent"))
+    with pytest.raises(ClusterError, match=r"absent cannot be used: .* Set DMMD_SCRATCH"):
+        dmmd.compare(archive, **QUICKLY, scheduler=address)
+    monkeypatch.setattr("tempfile.mkdtemp", lambda **_: str(tmp_path / "unmounted"))
+    with pytest.raises(ClusterError, match=r"worker at .* scratch folder .*unmounted cannot be used"):
+        dmmd.compare(archive, **QUICKLY, scheduler=address)
+
+
+@pytest.mark.thorough
+def test_a_bucket_serves_as_source_of_tables_and_as_scratch_folder(bucket, many, tmp_path, spooled, monkeypatch):
+    s3, given = fsspec.filesystem("s3"), write_tables(tmp_path / "tables", many)
+    shutil.make_archive(str(given / "c"), "gztar", many[0])
+    for path in given.rglob("*.*"):
+        bucket.put(f"tables/{path.relative_to(given)}", path.read_bytes())
+    monkeypatch.setenv("DMMD_SCRATCH", f"{bucket.url}/scratch")
+    with dask_scheduler() as (_, address), dask_worker(address):
+        comparison = dmmd.compare(f"{bucket.url}/tables", **QUICKLY, scheduler=address)
+    assert not [name for name in spooled if name.endswith(".png")]
+    assert not (tmp_path / "data" / DOWNLOADS).exists()
+    assert comparison.to_dict() == dmmd.compare(f"{bucket.url}/tables", **QUICKLY, cache=False).to_dict()
+    assert len(s3.find(f"{bucket.url}/scratch")) == 5
+    del comparison
+    gc.collect()
+    assert s3.find(f"{bucket.url}/scratch") == []
 
 
 def test_odd_and_damaged_archives_give_the_local_result(address, many, tmp_path):
@@ -205,7 +325,7 @@ def test_a_denied_shard_does_not_make_a_damaged_one_seem_a_small_loss(bucket, ma
 
 
 def test_an_example_is_unpacked_without_the_workers(address, store, monkeypatch):
-    monkeypatch.setattr(archives, "_listed", None)
+    monkeypatch.setattr(archives, "_listed", lambda *_: pytest.fail("It was sent."))
     example = EXAMPLES["stickers"]
     with cluster.using(address):
         inputs = computing._import_example(store, Workspace(store), example, silent)

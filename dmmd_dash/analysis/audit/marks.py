@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,18 +10,18 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from dmmd_dash.analysis.cache import Cache
-from dmmd_dash.data.datasets import Contents, Dataset, Read
+from dmmd_dash.analysis.vectors.measuring import Measure, in_batches
+from dmmd_dash.data.datasets import Contents, Dataset
 from dmmd_dash.data.images import decode
 from dmmd_dash.data.pictures import Picture
-from dmmd_dash.errors import UnreadableError
-from dmmd_dash.stats.parallel import in_parallel
 from dmmd_dash.stats.proportions import fisher_p_value
-from dmmd_dash.stats.rows import Array, Indices
+from dmmd_dash.stats.rows import Array, Indices, slices
 
 _VERSION = 2
 """Part of the key of remembered marks: raise it when the search changes."""
 _SIDE, _CLEAR = 64, 6
 """Detail of `_CLEAR` grey levels counts in full."""
+_BATCH = 8
 _LEAST_IMAGES, _ENOUGH_IMAGES = 16, 120
 """Of a class: half to learn a mark from, and half to test it on."""
 _FIRST_PIXELS, _LEAST_PIXELS, _MOST_PIXELS, _REFINEMENTS = 60, 45, 200, 3
@@ -69,7 +68,8 @@ def marked_classes(
 
     def search() -> list[list[Any]]:
         found = sorted(_confirmed(read, sampled, codes[drawn], level), key=lambda entry: entry[0])
-        is_on = [[mark.is_on(own) for *_, mark in found] for own in _details(read, pictures if found else [])]
+        carried = partial(_carried, [mark for *_, mark in found])
+        is_on = list(_measured(carried, read, pictures if found else [], np.zeros(len(found), bool)))
         return [
             [code, p, np.flatnonzero(own).tolist()]
             for (code, p, _), own in zip(found, np.transpose(is_on), strict=True)
@@ -78,9 +78,9 @@ def marked_classes(
     return [Marked(code, p_value, np.array(rows, np.intp)) for code, p_value, rows in cache.remembered(key, search)]
 
 
-def _confirmed(read: Read, pictures: Sequence[str], codes: Array, level: float) -> list[tuple[int, float, _Mark]]:
+def _confirmed(read: Contents, pictures: Sequence[str], codes: Array, level: float) -> list[tuple[int, float, _Mark]]:
     """Learn a mark for each class from every other image, and test it on the rest."""
-    details, learnt = np.array(list(_details(read, pictures[::2]))), {}
+    details, learnt = _details(read, pictures[::2]), {}
     total = details.sum(axis=0, dtype=np.float32)
     for code in np.unique(codes).tolist():
         own = details[codes[::2] == code].astype(np.float32)
@@ -88,7 +88,7 @@ def _confirmed(read: Read, pictures: Sequence[str], codes: Array, level: float) 
             learnt[code] = mark
     if not learnt:
         return []
-    details, found = np.array(list(_details(read, pictures[1::2]))), []
+    details, found = _details(read, pictures[1::2]), []
     for code, mark in learnt.items():
         inside, outside = (mark.is_on(details)[side] for side in (codes[1::2] == code, codes[1::2] != code))
         p_value = fisher_p_value(inside.sum(), len(inside), outside.sum(), len(outside))
@@ -112,17 +112,24 @@ def _learnt(own: Array, usual: Array) -> _Mark | None:
     return _Mark(pixels, np.sign(mean[pixels])) if agreed >= _LEAST_PIXELS else None
 
 
-def _details(read: Read, pictures: Sequence[str]) -> Iterator[Array]:
-    return in_parallel(partial(_detail, read), pictures)
+def _details(read: Contents, pictures: Sequence[str]) -> Array:
+    return np.array(list(_measured(_detail, read, pictures, np.zeros(3 * _SIDE**2, np.float16))))
 
 
-def _detail(read: Read, picture: str) -> Array:
+def _measured(measure: Measure, read: Contents, pictures: Sequence[str], if_unreadable: Array) -> Iterator[Array]:
+    for part, rows in zip(slices(len(pictures), _BATCH), in_batches(measure, pictures, read, _BATCH, 8), strict=True):
+        yield from (rows.get(picture, if_unreadable) for picture in pictures[part])
+
+
+def _carried(marks: Sequence[_Mark], content: bytes, picture: Picture) -> Array:
+    detail = _detail(content, picture)
+    return np.array([mark.is_on(detail) for mark in marks])
+
+
+def _detail(content: bytes, picture: Picture) -> Array:
     """Say of each pixel, in each colour plane, whether it is above (1) or below (−1) those around it."""
-    digest, region, levels = Picture.of_key(picture)
-    with suppress(UnreadableError):
-        image = decode(read(digest), 2 * _SIDE, region, levels).resize((_SIDE, _SIDE), Image.Resampling.BOX)
-        sharp, blurred = (
-            np.asarray(own.convert("YCbCr"), np.float32) for own in (image, image.filter(ImageFilter.GaussianBlur(1)))
-        )
-        return np.clip((sharp - blurred) / _CLEAR, -1, 1).astype(np.float16).ravel()
-    return np.zeros(3 * _SIDE**2, np.float16)
+    image = decode(content, 2 * _SIDE, picture.region, picture.levels).resize((_SIDE, _SIDE), Image.Resampling.BOX)
+    sharp, blurred = (
+        np.asarray(own.convert("YCbCr"), np.float32) for own in (image, image.filter(ImageFilter.GaussianBlur(1)))
+    )
+    return np.clip((sharp - blurred) / _CLEAR, -1, 1).astype(np.float16).ravel()

@@ -1,0 +1,96 @@
+"""A folder that this machine shares with a cluster's workers, for images that cannot be read where they lie."""
+
+import io
+import logging
+import os
+import secrets
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import IO, ClassVar
+
+import fsspec
+
+from dmmd_dash import cluster, config
+from dmmd_dash.data.files import Remote, Span
+from dmmd_dash.errors import ClusterError
+
+log = logging.getLogger("dmmd_dash.cluster")
+
+_ADVICE = f"Set {config.scratch.name} to a folder or bucket that this machine and every worker can write to."
+
+
+class Scratch:
+    """It is deleted once this machine no longer refers to it. A worker's copy of the object deletes nothing."""
+
+    _alive: ClassVar["weakref.WeakValueDictionary[str, Scratch]"] = weakref.WeakValueDictionary()
+
+    def __init__(self, place: str) -> None:
+        try:
+            self._store, parent = fsspec.url_to_fs(place)
+            if "://" in place:
+                self._folder = f"{parent.rstrip('/')}/dmmd-{secrets.token_hex(8)}"
+            else:
+                self._folder = Path(tempfile.mkdtemp(prefix="dmmd-", dir=parent)).as_posix()
+        except (ImportError, OSError, ValueError) as error:
+            raise ClusterError(f"{place} cannot be used: {error}. {_ADVICE}") from error
+        weakref.finalize(self, _remove, self._store, self._folder)
+        self._alive[self._folder] = self
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Scratch._found, (self._store, self._folder)
+
+    @staticmethod
+    def _found(store: fsspec.AbstractFileSystem, folder: str) -> "Scratch":
+        """What comes back from a worker refers to the original again, and so keeps the folder."""
+        copy = object.__new__(Scratch)
+        copy._store, copy._folder = store, folder
+        return Scratch._alive.get(folder, copy)
+
+    @staticmethod
+    def shared() -> "Scratch | None":
+        """Make one where the user has said, or else among the temporary files if every worker sees those."""
+        scratch = Scratch(config.scratch() or tempfile.gettempdir())
+        if config.scratch() or cluster.holds_on_every_worker(partial(os.access, scratch._folder, os.W_OK)):
+            return scratch
+        log.warning("The images of compressed archives and of tables pass through this machine. %s", _ADVICE)
+        return None
+
+    @contextmanager
+    def writing(self, name: str) -> Iterator[Callable[[bytes], Span]]:
+        """Yield a function that appends to a file, which is made on first use."""
+        stack, streams = ExitStack(), list[IO[bytes]]()
+
+        def append(content: bytes) -> Span:
+            with self._naming_faults():
+                if not streams:
+                    streams.append(stack.enter_context(self._store.open(f"{self._folder}/{name}", "wb")))
+                return Span(streams[0].tell(), streams[0].write(content))
+
+        try:
+            yield append
+        finally:
+            with self._naming_faults():
+                stack.close()
+
+    def opened(self, name: str, span: Span) -> IO[bytes]:
+        key = f"{self._folder}/{name}"
+        with self._naming_faults():
+            return io.BytesIO(Remote(key, None, self._store, key).part(span.start, span.size))
+
+    @contextmanager
+    def _naming_faults(self) -> Iterator[None]:
+        """A fault of this folder must not pass for one of the user's files."""
+        try:
+            yield
+        except Exception as error:  # Each kind of bucket has errors of its own.
+            raise ClusterError(f"The scratch folder {self._folder} cannot be used: {error}. {_ADVICE}") from error
+
+
+def _remove(store: fsspec.AbstractFileSystem, folder: str) -> None:
+    with suppress(Exception):  # A bucket has no such folder until something is written.
+        store.invalidate_cache()
+        store.rm(folder, recursive=True)
