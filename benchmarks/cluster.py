@@ -10,14 +10,10 @@ import numpy as np
 import psutil
 from distributed import Client
 
-from benchmarks.data import real
+from benchmarks.data import from_files, real
 from benchmarks.measuring import Figure, timed
 from dmmd_dash import GaussianKernel, cluster
-from dmmd_dash.analysis.inputs.assembly import assemble
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.analysis.vectors.representation import embed_inputs
-from dmmd_dash.progress import silent
-from dmmd_dash.services.reading import Reader
 from dmmd_dash.stats.kernels import means
 from dmmd_dash.stats.kernels.space import KernelSpace
 from dmmd_dash.stats.neighbours import about_nearest
@@ -27,8 +23,7 @@ from tests.helpers import dask_scheduler, dask_worker
 
 def embedded(address, folders):
     with tempfile.TemporaryDirectory() as data, cluster.using(address):
-        inputs = assemble(Reader().datasets(folders, True)[0], Settings())
-        return embed_inputs(inputs, Settings(), Store(data).cache, silent).datasets
+        return from_files(folders, Settings(), Store(data).cache).datasets
 
 
 def measured(workers):

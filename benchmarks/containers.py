@@ -11,14 +11,12 @@ import pyarrow.parquet as pq
 from PIL import Image
 
 import dmmd_dash as dmmd
+from benchmarks.data import from_files
 from benchmarks.measuring import Figure, in_new_process, timed
 from dmmd_dash.analysis.cache import RunCache
-from dmmd_dash.analysis.inputs.assembly import assemble
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors.properties import image_properties
-from dmmd_dash.analysis.vectors.representation import embed_inputs
 from dmmd_dash.progress import silent
-from dmmd_dash.services.reading import Reader
 
 SPLITS, SHARDS = ("train", "live"), 5
 SETTINGS = Settings(encoder="pixels")
@@ -49,8 +47,8 @@ def write(folder, per_shard):
 
 def read(folder):
     """All the steps that read files, with an encoder that costs next to nothing. The later ones are alike."""
-    data = embed_inputs(assemble(Reader().datasets(folder, True)[0], SETTINGS), SETTINGS, RunCache(), silent)
-    image_properties(data.datasets, RunCache(), silent)
+    data = from_files(folder, SETTINGS, cache := RunCache())
+    image_properties(data.datasets, cache, silent)
     assert [own.items["label"].null_count for own in data.datasets] == [0, 0]
 
 

@@ -7,7 +7,7 @@ import json
 import os
 import sys
 import zipfile
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,13 +15,17 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 import dmmd_dash as dmmd
+from dmmd_dash.analysis.inputs.assembly import assemble
 from dmmd_dash.analysis.vectors.embedding import choose_encoding, embed
+from dmmd_dash.analysis.vectors.first_reading import read_through
+from dmmd_dash.analysis.vectors.representation import embed_inputs
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.discovery import discover
 from dmmd_dash.data.items import Item, item_rows
 from dmmd_dash.data.sources import Source
 from dmmd_dash.encoders import BUILT_IN
 from dmmd_dash.progress import silent
+from dmmd_dash.services.reading import Reader
 from dmmd_dash.stats.rows import slices
 from dmmd_dash.store import Store
 
@@ -164,3 +168,10 @@ def kinds_of_images():
             [cell(row) for place, row in enumerate(cells) if row["cell_type"] != "RBC" or place % 8 == 0]
         ),
     }
+
+
+def from_files(given, settings, cache):
+    """Read and embed, as `compare` does."""
+    parts, assembled = Reader(hashes=False).datasets(given, True)[0], partial(assemble, settings=settings)
+    inputs = assembled(read_through(parts, assembled, settings, None, cache, silent))
+    return embed_inputs(inputs, settings, cache, silent)

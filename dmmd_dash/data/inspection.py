@@ -1,7 +1,7 @@
 """The first reading of files, which gives each its digest."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -15,7 +15,7 @@ from dmmd_dash.errors import UnreadableError
 from dmmd_dash.progress import Progress
 from dmmd_dash.stats.parallel import anywhere, in_turn
 
-_PARCEL, _BYTES_A_PARCEL = 64, 16_000_000
+_PARCEL, _BYTES_HERE, _BYTES_ON_A_WORKER = 64, 4_000_000, 16_000_000
 _SMALL = 50_000
 
 
@@ -45,12 +45,15 @@ def inspected(files: Mapping[str, File], decode_all: bool, progress: Progress) -
     return done
 
 
-def in_parcels(files: Iterable[File]) -> Iterator[list[File]]:
-    """Group files, in order, into tasks whose contents fit into memory many times over."""
-    parcel, size = [], 0
-    for file in files:
+def in_parcels(files: Collection[File]) -> Iterator[list[File]]:
+    """Group files, in order, into tasks whose contents fit into memory many times over.
+
+    The last ones are smaller, so that workers finish together.
+    """
+    parcel, size, enough = [], 0, _BYTES_ON_A_WORKER if cluster.is_used() else _BYTES_HERE
+    for done, file in enumerate(files):
         parcel.append(file.for_workers() if cluster.is_used() else file)
-        if (size := size + file.size) >= _BYTES_A_PARCEL or len(parcel) == _PARCEL:
+        if (size := size + file.size) >= enough or len(parcel) >= min(_PARCEL, 8 + (len(files) - done) // 12):
             yield parcel
             parcel, size = [], 0
     if parcel:
