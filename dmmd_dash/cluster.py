@@ -1,9 +1,11 @@
 """Work on a Dask cluster. Dask is imported only when a scheduler is named and there is something to send to it."""
 
+import asyncio
 import pickle
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -24,6 +26,8 @@ _DECIDING = ("numpy", "onnxruntime", "pillow", "pillow-heif")
 """The packages whose version may change a vector."""
 _AHEAD, _BYTES_AHEAD = 3, 500_000_000
 """Parcels on their way for each of the workers' threads, and the most that they may weigh together."""
+_PATIENCE = 1.0
+"""Seconds between checks that there still are workers."""
 _KEPT = "What was computed so far is cached."
 
 _scheduler: ContextVar[str] = ContextVar("scheduler", default="")
@@ -155,13 +159,12 @@ def _threads(client: Any) -> int:
 
 def _awaited(client: Any, future: Any) -> Any:
     """Wait for a parcel's results, for as long as any worker is there to make them."""
+    # Dask's own timeout cancels the wait, and with it any transfer that has begun, which then breaks the next wait.
+    result = asyncio.run_coroutine_threadsafe(client.gather(future, asynchronous=True), client.loop.asyncio_loop)
     seen = time.monotonic()
     while time.monotonic() - seen < 4 * config.worker_timeout():
-        try:
-            return future.result(timeout=1)
-        except TimeoutError:
-            if future.status == "error":  # The task's own.
-                raise
+        if wait([result], _PATIENCE).done:
+            return result.result()
         if _threads(client):
             seen = time.monotonic()
     raise ClusterError(f"The Dask scheduler at {_scheduler.get()} has no workers, or none with memory left. {_KEPT}")

@@ -21,7 +21,7 @@ from dmmd_dash.data.files import File, Span
 from dmmd_dash.data.formats import may_have_spans, named_like_archive, named_like_table, unpack
 from dmmd_dash.data.image_tables import Rows, holds_images, table_rows
 from dmmd_dash.data.paths import named_like_image
-from dmmd_dash.data.scratch import Scratch
+from dmmd_dash.data.scratch import Scratch, shared, warn_if_lacking
 from dmmd_dash.errors import ClusterError, InputError, UnreadableError
 from dmmd_dash.progress import Progress
 
@@ -33,8 +33,8 @@ class Archives:
     """Has a cluster list those of `files` that it can, side by side."""
 
     def __init__(self, files: Sequence[File], progress: Progress) -> None:
-        sent = [file for file in files if file.is_shared or file.is_in_archive] if cluster.is_used() else []
-        scratch = None if all(map(_is_read_in_place, sent)) else Scratch.shared()
+        sent = [file for file in files if file.is_shared or file.is_left_for_workers] if cluster.is_used() else []
+        scratch = shared() if sent else None
         sent = [file for file in sent if scratch or _is_read_in_place(file)]
         self._listed = dict[File, list[Rows]]()
         listings = cluster.on_workers(partial(_listed, scratch), map(File.shared, sent))
@@ -54,16 +54,20 @@ class Archives:
         if archive.problem:
             raise InputError(f"{archive.name} cannot be read: {archive.problem}.")
         if (listed := self._listed.pop(archive, None)) is None:
+            warn_if_lacking()
             return unpack(archive, folder)
         return (replace(member, path=folder + member.path) for member in listed[0].files)
 
     def rows(self, table: File) -> Iterator[Rows]:
         """Yield the images of one of `files` that is a table."""
-        return iter(self._listed.pop(table)) if table in self._listed else table_rows(table)
+        if (listed := self._listed.pop(table, None)) is None:
+            warn_if_lacking()
+            return table_rows(table)
+        return iter(listed)
 
 
 def _is_read_in_place(archive: File) -> bool:
-    return may_have_spans(archive.path) and not archive.is_in_archive
+    return may_have_spans(archive.path) and not archive.is_left_for_workers
 
 
 def _here(archive: File) -> File:
@@ -86,7 +90,7 @@ def _listed(scratch: Scratch | None, container: File) -> list[Rows] | None:
     with scratch.writing(name) if scratch else nullcontext() as append:
 
         def place(member: File) -> Callable[[], IO[bytes]]:
-            if member.span and not container.is_in_archive:
+            if member.span and not container.is_left_for_workers:
                 return partial(_opened, container, member.span)
             if not (scratch and append):
                 raise _NoScratchError
@@ -107,7 +111,7 @@ def _left_behind(member: File, place: Callable[[File], Callable[[], IO[bytes]]])
     member, is_archive = member.hashed(), named_like_archive(member.path)
     if member.size <= (0 if is_archive or named_like_image(member.path) else _SMALL):
         return member
-    return replace(member, open=place(member), is_in_archive=not named_like_table(member.path))
+    return replace(member, open=place(member), is_left_for_workers=not named_like_table(member.path))
 
 
 def _opened(archive: File, span: Span) -> IO[bytes]:

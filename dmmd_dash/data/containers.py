@@ -12,7 +12,7 @@ from dmmd_dash import config
 from dmmd_dash.data.archives import Archives
 from dmmd_dash.data.files import File, Spool, check_totals
 from dmmd_dash.data.formats import ARCHIVE_SUFFIXES, archive_stem, named_like_archive
-from dmmd_dash.data.image_tables import TABLES_OF_IMAGES, arrow_file, may_hold_images, named_like_table_of_images
+from dmmd_dash.data.image_tables import TABLES_OF_IMAGES, arrow_file, is_left_in_its_bucket, may_hold_images
 from dmmd_dash.data.paths import DistinctPaths
 from dmmd_dash.data.tables.arrays import text_array
 from dmmd_dash.errors import InputError
@@ -59,8 +59,7 @@ def opened(files: Sequence[File], progress: Progress) -> list[File]:
 def _seems_a_container(file: File) -> bool:
     if file.problem or named_like_archive(file.path):
         return not file.problem
-    # One that is still in its bucket has been left there for its column of bytes.
-    return named_like_table_of_images(file) if file.remote else may_hold_images(file)
+    return is_left_in_its_bucket(file) if file.remote else may_hold_images(file)
 
 
 def _by_folder(containers: Sequence[File]) -> dict[str, list[File]]:
@@ -93,11 +92,11 @@ def _members(folder: str, containers: Sequence[File], total: int, archives: Arch
                 for files, cells in archives.rows(container):
                     names = [paths.add(file.path) for file in files]
                     yield from (replace(file, path=f"{folder}/{name}") for file, name in zip(files, names, strict=True))
-                    if cells.num_columns:
-                        described.append(cells.add_column(0, "file", text_array(names)))
+                    columns = dict(zip(cells.column_names, cells.columns, strict=True))
+                    described.append(pa.table({"file": text_array(names), **columns}))
         except InputError as error:
             if 10 * container.size > total:
                 raise
             yield File.unreadable(container.path, str(error))
-    if described:
-        yield arrow_file(f"{folder}/{containers[0].name}", pa.concat_tables(described, promote_options="permissive"))
+    if described and (table := pa.concat_tables(described, promote_options="permissive")).num_columns > 1:
+        yield arrow_file(f"{folder}/{containers[0].name}", table)

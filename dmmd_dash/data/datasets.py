@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import count
+from itertools import compress, count
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -130,13 +130,15 @@ class Dataset:
         if not self.unhashed:
             return self
         own = {path: files[key] for path, key in zip(self.paths(), self.items["digest"].to_pylist(), strict=True)}
-        lost = [Skipped(path, file.problem) for path, file in own.items() if file.problem]
-        left = self.take(np.flatnonzero([not file.problem for file in own.values()])) if lost else self
-        digests = [file.digest for file in own.values() if not file.problem]
-        left = left.with_items(id=item_ids(self.unhashed.name, left.paths(), digests), digest=text_array(digests))
-        read, for_workers = _readers(own.values())
-        skipped = in_path_order([*self.skipped, *lost])
-        return replace(left, skipped=skipped, read=read, for_workers=for_workers, unhashed=None)
+        if any(file.problem for file in own.values()):  # The others' labels and dates may depend on them.
+            anew = dataset_of_files(self.unhashed.name, own, self.folder)
+            if (labels := self.items["label"].to_pylist()) != _labels(self.paths()):  # They are the caller's.
+                kept = compress(labels, (not file.problem for file in own.values()))
+                anew = anew.with_items(label=text_array(list(kept)))
+            return replace(anew, name=self.name, skipped=in_path_order([*self.skipped, *anew.skipped]))
+        digests, (read, for_workers) = [file.digest for file in own.values()], _readers(own.values())
+        known = self.with_items(id=item_ids(self.unhashed.name, list(own), digests), digest=text_array(digests))
+        return replace(known, read=read, for_workers=for_workers, unhashed=None)
 
     def paths(self) -> list[str]:
         return self.items["path"].to_pylist()

@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from dmmd_dash import cluster, config
+from dmmd_dash.data import scratch
 from dmmd_dash.data.files import File, Remote
 from dmmd_dash.data.formats import may_have_spans, named_like_archive, named_like_table
 from dmmd_dash.data.image_tables import may_hold_images
 from dmmd_dash.data.paths import named_like_image
-from dmmd_dash.data.scratch import Scratch
 from dmmd_dash.errors import UnreadableError
 from dmmd_dash.progress import Progress, silent
 from dmmd_dash.stats.rows import slices
@@ -85,7 +85,7 @@ def _left_to_workers(files: Sequence[File]) -> set[int]:
     left = {place for place, file in shared.items() if named_like_image(file.path) or may_have_spans(file.path)}
     others = [place for place in shared if place not in left]
     packed = set(compress(others, concurrently(_is_packed, [shared[place] for place in others])))
-    return left | packed if packed and Scratch.shared() else left
+    return left | packed if packed and scratch.shared() else left
 
 
 def _is_packed(file: File) -> bool:

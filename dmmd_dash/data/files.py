@@ -89,8 +89,8 @@ class File:
     """Whether `local_path` is this machine's own copy, which the workers of a cluster cannot see."""
     span: Span | None = None
     """For an archive's member that can be read without the others."""
-    is_in_archive: bool = False
-    """Whether it is left there, or in a scratch folder, for a cluster's workers to `open`."""
+    is_left_for_workers: bool = False
+    """Whether it stays in its archive, or in a scratch folder, where a cluster's workers can `open` it."""
     is_put_off: bool = False
     """Whether hashing it waits for the encoder, so that one reading serves both."""
 
@@ -125,7 +125,7 @@ class File:
         """Return the whole content, or raise `UnreadableError` with the reason."""
         if self.size > config.BYTES_PER_FILE:
             raise UnreadableError(TOO_LARGE)
-        return self.head(-1)
+        return self.remote.opened().read() if self.remote else self.head(-1)
 
     def hashed(self) -> "File":
         """Return it with its digest, or with the reason why it cannot be read."""
@@ -163,7 +163,7 @@ class File:
         """Return one that a cluster's workers can read: where it lies, or else from bytes sent along."""
         if self.problem or self.size > config.BYTES_PER_FILE:
             return File.unreadable(self.path, self.problem or TOO_LARGE)
-        if self.is_in_archive:
+        if self.is_left_for_workers:
             return self
         if self.remote:
             return File(self.path, self.remote.opened, self.size, digest=self.digest)
@@ -213,7 +213,7 @@ class Spool:
         weakref.finalize(self, _discard, self._file)
 
     def keep(self, member: File) -> File:
-        if member.problem or member.is_in_archive:
+        if member.problem or member.is_left_for_workers:
             return member
         content = member.head(-1)
         member = replace(member, digest=hashlib.sha256(content).hexdigest())  # Now, while it is in memory.

@@ -25,13 +25,18 @@ class Rows(NamedTuple):
     cells: pa.Table
 
 
-def named_like_table_of_images(file: File) -> bool:
+def _named_like_one(file: File) -> bool:
     return not file.problem and file.path.lower().endswith(TABLES_OF_IMAGES)
+
+
+def is_left_in_its_bucket(file: File) -> bool:
+    """Tell whether it is a table that was not downloaded, since its column of bytes is a cluster's to read."""
+    return bool(file.remote) and _named_like_one(file)
 
 
 def may_hold_images(file: File) -> bool:
     """Tell whether a file is a table with a column of bytes, without reading any."""
-    if named_like_table_of_images(file):
+    if _named_like_one(file):
         with suppress(pa.ArrowException, OSError), file.open() as stream:
             return any(map(holds_bytes, _opened(stream)[0].types))
     return False

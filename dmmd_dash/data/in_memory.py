@@ -73,21 +73,23 @@ def _parts(entry: Any) -> tuple[Any, Any]:
 
 def _of_pictures(name: str, data: Any, prepare: Callable[[list[File]], list[File]]) -> Dataset:
     """Pictures go by their position, and files by their path from the folder that holds them all."""
-    files, labels, spool, paths = dict[str, File](), {}, Spool(), DistinctPaths()
+    files, labels, on_disk, spool, paths = dict[str, File](), {}, [], Spool(), DistinctPaths()
     features = [own for key in _LABELS if (own := (getattr(data, "features", None) or {}).get(key))]
     class_names = getattr(features[0], "names", []) if features else list(getattr(data, "classes", []))
     for position in range(len(data)):
         picture, label = _parts(data[position])
         if isinstance(picture, str | os.PathLike):
             place = Path(os.path.abspath(Path(picture).expanduser()))  # noqa: PTH100  Links keep their names.
-            file = File.on_disk(place.as_posix(), place, place.stat().st_size if place.is_file() else 0)
+            file = File.unreadable(place.as_posix(), "there is no such file")
+            if place.is_file():
+                file = File.on_disk(file.path, place, place.stat().st_size)
+            on_disk.append(place.parent)
         else:
             file = spool.keep(_encoded(str(position), picture))
         files[path := paths.add(printable(file.path))] = file
         is_code = class_names and isinstance(label, int | np.integer)
         labels[path] = dict(enumerate(class_names)).get(label) if is_code and label is not None else label
-    on_disk = [os.path.dirname(path) for path, file in files.items() if file.local_path]  # noqa: PTH120
-    folder = Path(os.path.commonpath(on_disk)).as_posix().rstrip("/") + "/" if on_disk else ""
+    folder = printable(Path(os.path.commonpath(on_disk)).as_posix()).rstrip("/") + "/" if on_disk else ""
     prepared = (file if file.is_put_off else file.hashed() for file in prepare(list(files.values())))
     own = {path.removeprefix(folder): file for path, file in zip(files, prepared, strict=True)}
     dataset = dataset_of_files(name, own, folder.rstrip("/"))

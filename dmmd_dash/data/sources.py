@@ -11,6 +11,7 @@ from typing import Any
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
+from dmmd_dash import cluster
 from dmmd_dash.data.archives import Archives
 from dmmd_dash.data.downloads import Downloads, concurrently
 from dmmd_dash.data.files import File, Remote, Spool, check_totals
@@ -46,7 +47,8 @@ class Source:
 
     def table(self) -> Table:
         """Read the one file that this source is as a table."""
-        return replace(read_table(self._single_file()), folder=self.parent)
+        with cluster.using(""):
+            return replace(read_table(self._single_file()), folder=self.parent)
 
     def _single_file(self) -> File:
         if self._info["type"] != "file":

@@ -21,6 +21,7 @@ from dmmd_dash.analysis.result_format import load_result
 from dmmd_dash.analysis.settings import SETTINGS, Settings, checked_settings
 from dmmd_dash.analysis.vectors.first_reading import Parts, read_through
 from dmmd_dash.comparison import Comparison
+from dmmd_dash.data import scratch
 from dmmd_dash.data.datasets import Dataset
 from dmmd_dash.data.downloads import Downloads
 from dmmd_dash.data.paths import distinct_names
@@ -110,7 +111,7 @@ def compare(
         check_table_name(table)
     earlier = None if extend is None else _earlier_result(extend)
     chosen = checked_settings(settings) if earlier is None else _continued(earlier, settings)
-    with progress_bar(progress) as report, cluster.using(scheduler):
+    with progress_bar(progress) as report, cluster.using(scheduler), scratch.offered():
         downloads = Downloads(data_folder(data_dir) / DOWNLOADS if cache else None, report)
         # Whoever picks columns, or extends a comparison of tables, means the tables and not the images they name.
         follows_paths = earlier.has_images if earlier else not (chosen.columns or vectors)

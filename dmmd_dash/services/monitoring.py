@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from dmmd_dash.analysis.monitoring.rules import Rules
+from dmmd_dash.data import scratch
 from dmmd_dash.data.downloads import Downloads
 from dmmd_dash.data.sources import Source
 from dmmd_dash.locations import DOWNLOADS, Folder
@@ -60,7 +61,7 @@ def add_batch(folder: Folder, monitor: Monitor, named: Named, name: str | None, 
 
 @contextmanager
 def _working(store: Store, progress: bool) -> Iterator[Work]:
-    with progress_bar(progress) as report:
+    with progress_bar(progress) as report, scratch.offered():
         yield Work(store.cache, report)
     if store.cache.has_grown:  # There may never be a worker to do it.
         upkeep.prune_caches(store)

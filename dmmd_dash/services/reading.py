@@ -16,7 +16,7 @@ from dmmd_dash.data.discovery import discover
 from dmmd_dash.data.downloads import Downloads
 from dmmd_dash.data.files import File
 from dmmd_dash.data.formats import archive_stem
-from dmmd_dash.data.image_tables import holds_images
+from dmmd_dash.data.image_tables import holds_images, is_left_in_its_bucket
 from dmmd_dash.data.in_memory import of_object
 from dmmd_dash.data.items import item_rows
 from dmmd_dash.data.joining import PathIndex
@@ -98,7 +98,7 @@ class Reader:
         source = self._source(location)
         if source.is_single_file and named_like_image(source.name):
             raise InputError(f"{source} is not a folder.")
-        if source.is_single_file and not holds_images(next(source.stream())):
+        if source.is_single_file and not (is_left_in_its_bucket(file := next(source.stream())) or holds_images(file)):
             parts: Parts = [source.table()]
         else:
             files = self._prepared(source.files(self._progress))

@@ -5,7 +5,9 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 from scipy.stats import binom
 
 import dmmd_dash as dmmd
@@ -127,6 +129,26 @@ def test_a_file_that_goes_before_its_turn_is_skipped(scenes, monkeypatch):
     monkeypatch.setattr(first_reading, "check_inputs", lambda *given: ((scenes[0] / "0-3.jpg").unlink(), check(*given)))
     first, _ = dmmd.compare(scenes, **QUICKLY).to_dict()["datasets"]
     assert (first["size"], first["skipped"]) == (69, [{"path": "0-3.jpg", "reason": "there is no such file"}])
+
+
+@pytest.mark.parametrize("is_labelled", [False, True])
+def test_a_file_that_goes_has_no_say_in_the_others_labels(tmp_path, monkeypatch, is_labelled):
+    for seed, name in enumerate(("cat", "dog")):
+        write_scenes(tmp_path / "pets" / "batch" / name, 6, seed)
+    paths = [shutil.copy(tmp_path / "pets/batch/cat/0-0.jpg", tmp_path / "pets/a.jpg"), *tmp_path.glob("pets/*/*/*")]
+    check = first_reading.check_inputs
+    monkeypatch.setattr(first_reading, "check_inputs", lambda *given: (paths[0].unlink(), check(*given)))
+    given = [(path, path.parent.name.upper()) for path in paths] if is_labelled else paths
+    labels = dmmd.compare({"pets": given}, **QUICKLY).items()["label"].to_pylist()
+    assert labels == [name.upper() if is_labelled else name for name in ("cat", "dog") for _ in range(6)]
+
+
+def test_shards_with_other_columns_all_count_as_described(tmp_path):
+    (tmp_path / "shards").mkdir()
+    for shard, cells in enumerate(({"site": ["north", "south"] * 6}, {})):
+        images = [encoded(scene(np.random.default_rng([shard, i]))) for i in range(12)]
+        parquet.write_table(pa.table({"image": images, **cells}), tmp_path / f"shards/0000{shard}.parquet")
+    assert not [note for note in dmmd.compare(tmp_path / "shards", **QUICKLY).result.warnings if "no row" in note]
 
 
 @pytest.mark.parametrize("sides", [(96, 96), (96, 200), (200, 96)])

@@ -25,7 +25,7 @@ from dmmd_dash.analysis.result_format import dump_result
 from dmmd_dash.analysis.settings import Settings
 from dmmd_dash.analysis.vectors import looking
 from dmmd_dash.cli import main
-from dmmd_dash.data import archives, inspection
+from dmmd_dash.data import archives, inspection, scratch
 from dmmd_dash.data.files import File, Spool
 from dmmd_dash.data.inspection import inspected
 from dmmd_dash.errors import ClusterError, InputError
@@ -43,11 +43,13 @@ from tests.helpers import (
     as_stored,
     dask_scheduler,
     dask_worker,
+    disc,
     encoded,
     has_reader,
     scene,
     stamped,
     upload,
+    upload_files,
     wait_for,
     worker,
     write_discs,
@@ -197,19 +199,19 @@ def write_tables(folder, many):
 def test_workers_unpack_tables_into_a_scratch_folder_that_lasts_as_long_as_the_comparison(
     address, many, tmp_path, spooled, monkeypatch
 ):
-    given, scratch = write_tables(tmp_path / "tables", many), tmp_path / "scratch"
-    scratch.mkdir()
-    monkeypatch.setenv("DMMD_SCRATCH", str(scratch))
+    given, folder = write_tables(tmp_path / "tables", many), tmp_path / "scratch"
+    folder.mkdir()
+    monkeypatch.setenv("DMMD_SCRATCH", folder.as_uri())
     comparison = dmmd.compare(given, **QUICKLY, cache=False, scheduler=address)
     assert not [name for name in spooled if name.endswith(".png")]
     local = dmmd.compare(given, **QUICKLY, cache=False)
     assert (comparison.to_dict(), comparison.items()) == (local.to_dict(), local.items())
     gc.collect()
-    assert len(list(scratch.glob("*/*"))) == 4
+    assert len(list(folder.glob("*/*"))) == 4 + 1  # One says that it is in use.
     assert dmmd.open(comparison.save()).result.names == ["a", "b"]
     del comparison
     gc.collect()
-    assert not list(scratch.iterdir())
+    assert not list(folder.iterdir())
 
 
 def test_workers_unpack_the_archives_within_an_archive(address, many, tmp_path, spooled):
@@ -221,6 +223,60 @@ def test_workers_unpack_the_archives_within_an_archive(address, many, tmp_path, 
     assert found == dmmd.compare(tmp_path / "all.tar", **QUICKLY, cache=False).to_dict()
 
 
+def test_a_compressed_tar_that_is_named_like_a_plain_one_is_left_to_the_workers_too(address, many, tmp_path, spooled):
+    archive = Path(shutil.make_archive(str(tmp_path / "all"), "gztar", many[0])).rename(tmp_path / "all.tar")
+    assert dmmd.compare(archive, **QUICKLY, scheduler=address).result.datasets[0].size == 200
+    assert spooled == []
+
+
+def test_an_import_leaves_nothing_in_the_scratch_folder_for_a_kill_to_strand(address, store, many, monkeypatch):
+    monkeypatch.setattr(scratch, "Scratch", None)
+    content = Path(shutil.make_archive(str(many[0]), "gztar", many[0])).read_bytes()
+    with cluster.using(address):
+        assert [store.datasets.load(own, "a").size for own in upload_files(store, {"up/a.tgz": content})] == [200]
+
+
+def test_a_worker_that_finishes_after_the_client_has_left_takes_its_copy_away():
+    made = scratch.Scratch("memory://late")
+    _, (store, folder) = made.__reduce__()
+    del made
+    with scratch.Scratch._found(store, folder).writing("copy") as append:
+        append(b"An image.")
+    assert store.find("memory://late") == []
+
+
+@pytest.mark.thorough
+def test_a_denied_image_and_a_passing_fault_give_the_local_result(bucket, many, tmp_path):
+    """The client samples the images' sizes itself, and a stray image changes which folders are labels."""
+    rng, place = np.random.default_rng(0), f"{bucket.url}/nested"
+    for name, colour, i in product("ab", ("red", "blue"), range(8)):
+        bucket.put(f"nested/{name}/2020/{colour}/{i}.png", disc(rng, colour))
+    bucket.put("nested/a/cover.png", disc(rng, "black"))
+    for path in write_tables(tmp_path / "tables", many).glob("a/part*"):
+        bucket.put(path.name, path.read_bytes())
+    bucket.denied, tables = {"nested/a/cover.png"}, [f"{bucket.url}/part-0000{i}-of-00002.parquet" for i in range(2)]
+    expected = [dmmd.compare(place, cache=False).to_dict(), dmmd.compare(tables, **QUICKLY, cache=False).to_dict()]
+    with dask_scheduler() as (_, address), dask_worker(address), Client(address, set_as_default=False) as client:
+        client.wait_for_workers(1, timeout=90)
+        bucket.breaking = {"nested/b/2020/red/3.png": 1}
+        assert dmmd.compare(place, cache=False, scheduler=address).to_dict() == expected[0]
+        for faults in (1, 2):
+            bucket.breaking = {"part-00000-of-00002.parquet": faults}
+            assert dmmd.compare(tables, **QUICKLY, cache=False, scheduler=address).to_dict() == expected[1]
+
+
+def test_a_listed_path_that_is_not_there_is_skipped(address, many):
+    given = {"a": [*many[0].iterdir(), many[0] / "old" / "gone.png"]}
+    (found,) = dmmd.compare(given, **QUICKLY, scheduler=address).to_dict()["datasets"]
+    assert found["skipped"] == [{"path": "old/gone.png", "reason": "there is no such file"}]
+
+
+def test_results_that_arrive_just_as_a_wait_ends_are_not_lost(address, monkeypatch):
+    monkeypatch.setattr(cluster, "_PATIENCE", 0.001)
+    with cluster.using(address):
+        assert list(map(len, cluster.on_workers(bytes, [1_000_000] * 60))) == [1_000_000] * 60
+
+
 def test_with_no_folder_to_share_the_client_unpacks_and_says_so(address, many, tmp_path, monkeypatch, caplog):
     given = write_tables(tmp_path / "tables", many)
     with cluster.using(address):
@@ -228,7 +284,7 @@ def test_with_no_folder_to_share_the_client_unpacks_and_says_so(address, many, t
     monkeypatch.setattr(cluster, "holds_on_every_worker", lambda _: False)
     found = dmmd.compare(given, **QUICKLY, cache=False, scheduler=address).to_dict()
     assert found == dmmd.compare(given, **QUICKLY, cache=False).to_dict()
-    assert "pass through this machine. Set DMMD_SCRATCH" in caplog.text
+    assert caplog.text.count("pass through this machine. Set DMMD_SCRATCH") == 1
 
 
 def test_a_scratch_folder_that_cannot_be_used_is_not_taken_for_a_damaged_file(address, many, tmp_path, monkeypatch):
@@ -236,8 +292,8 @@ def test_a_scratch_folder_that_cannot_be_used_is_not_taken_for_a_damaged_file(ad
     monkeypatch.setenv("DMMD_SCRATCH", str(tmp_path / "absent"))
     with pytest.raises(ClusterError, match=r"absent cannot be used: .* Set DMMD_SCRATCH"):
         dmmd.compare(archive, **QUICKLY, scheduler=address)
-    monkeypatch.setattr("tempfile.mkdtemp", lambda **_: str(tmp_path / "unmounted"))
-    with pytest.raises(ClusterError, match=r"worker at .* scratch folder .*unmounted cannot be used"):
+    monkeypatch.setenv("DMMD_SCRATCH", "memory://unshared")
+    with pytest.raises(ClusterError, match=r"scratch folder .*unshared.* cannot be used"):
         dmmd.compare(archive, **QUICKLY, scheduler=address)
 
 
@@ -253,7 +309,7 @@ def test_a_bucket_serves_as_source_of_tables_and_as_scratch_folder(bucket, many,
     assert not [name for name in spooled if name.endswith(".png")]
     assert not (tmp_path / "data" / DOWNLOADS).exists()
     assert comparison.to_dict() == dmmd.compare(f"{bucket.url}/tables", **QUICKLY, cache=False).to_dict()
-    assert len(s3.find(f"{bucket.url}/scratch")) == 5
+    assert len(s3.find(f"{bucket.url}/scratch")) == 5 + 1
     del comparison
     gc.collect()
     assert s3.find(f"{bucket.url}/scratch") == []
@@ -298,7 +354,7 @@ def test_a_denied_shard_is_skipped_but_one_that_fails_to_come_ends_the_run(bucke
     bucket.denied, place, hand_back = {"shards/a/00000.tar"}, f"{bucket.url}/shards", archives._here
 
     def failing(archive):
-        bucket.breaking = {"shards/a/00001.tar": 9}  # Compressed, so that the worker hands it back.
+        bucket.breaking = {"shards/a/00001.tar": 9}  # Compressed, so that with no scratch folder it is handed back.
         return hand_back(archive)
 
     local = dmmd.compare(place, **QUICKLY, cache=False).to_dict()
@@ -306,6 +362,7 @@ def test_a_denied_shard_is_skipped_but_one_that_fails_to_come_ends_the_run(bucke
     with dask_scheduler() as (_, address), dask_worker(address):
         assert dmmd.compare(place, **QUICKLY, cache=False, scheduler=address).to_dict() == local
         monkeypatch.setattr(archives, "_here", failing)
+        monkeypatch.setattr(cluster, "holds_on_every_worker", lambda _: False)
         with pytest.raises(InputError, match=r"^s3.* could not be downloaded"):
             dmmd.compare(place, **QUICKLY, cache=False, scheduler=address)
 

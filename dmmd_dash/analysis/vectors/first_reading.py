@@ -39,8 +39,11 @@ def read_through(
     unhashed = (part.unhashed.files for part in parts if isinstance(part, Dataset) and part.unhashed)
     if not (files := {stand_in: file for own in unhashed for stand_in, file in own.items()}):
         return list(parts)
+    rehearsal = None
     with suppress(UnhashedError):  # Boxes and EXIF dates come from the files themselves.
-        check_inputs(rehearsal := assemble(parts), settings, like, progress)
+        rehearsal = assemble(parts)
+    if rehearsal:
+        check_inputs(rehearsal, settings, like, progress)
         datasets = rehearsal.with_pool
         wanted = {picture: files[picture] for picture in distinct_pictures(datasets) if picture in files}
         if any(dataset.vectors is not None for dataset in datasets):

@@ -118,9 +118,9 @@ def encoding_for(
     datasets: Sequence[Dataset], encoder: Encoder, settings: Settings, like: Representation | None
 ) -> Encoding:
     """Choose an encoding, or keep the size and precision of an earlier one."""
-    encoding = choose_encoding(datasets, encoder, settings.fast or like is not None, settings.precision)
     if like is None:
-        return encoding
+        return choose_encoding(datasets, encoder, settings.fast, settings.precision)
+    encoding = choose_encoding([], encoder, settings.fast, settings.precision)  # Its size is replaced.
     if (earlier := like.encoding) is None or earlier.model != encoding.model:
         raise InputError(_NOT_AS_BEFORE)
     if settings.precision and encoding.precision != earlier.precision:
