@@ -69,7 +69,8 @@ def on_vectors():
 
 
 def run():
-    (one, expected, costs), (two, vectors, _) = measured(1), measured(2)
+    # The costs are those of the shorter run, since even an idle scheduler spends some.
+    (one, expected, _), (two, vectors, costs) = measured(1), measured(2)
     told = (
         f"{one:.1f} s against {two:.1f} s = {one / two:.2f}×; {'the same' if vectors == expected else 'other'} vectors"
     )
