@@ -1,11 +1,11 @@
 """Work on a Dask cluster. Dask is imported only when a scheduler is named and there is something to send to it."""
 
-import asyncio
+import math
 import pickle
 import time
-from collections import deque
+from asyncio import run_coroutine_threadsafe
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -57,9 +57,13 @@ def on_workers(work: Callable[[Task], Value], tasks: Iterable[Task], at_once: in
     if (first := next(parcels, None)) is None:
         return
     with _connected(_scheduler.get()) as client:
-        sent = (_Sent(_submit(client, _open, parcel), len(parcel)) for parcel in chain([first], parcels))
-        for _, values in _in_order(client, sent):
-            yield from values
+        underway, unsent = _Underway(client), chain([first], parcels)
+        while True:
+            while underway.has_room() and (parcel := next(unsent, None)):
+                underway.add(_Sent(_submit(client, _open, parcel), len(parcel)))
+            if not underway:
+                return
+            yield from underway.take(in_order=True)[1]
 
 
 def in_two_steps(
@@ -69,22 +73,24 @@ def in_two_steps(
 ) -> Iterator[Value]:
     """Have the workers `load` each task's data and hold it, until `plan` has said here what to do with it.
 
-    If a worker dies meanwhile, the scheduler has another one load it again.
+    If a worker dies meanwhile, the scheduler has another one load it again. Each task goes on as soon as it is ready.
+    If they waited for each other, an idle worker would load all that were held back, and be left with their work.
     """
-
-    def loads(client: Any) -> Iterator[_Sent]:
-        for task in tasks:
-            loaded = _submit(client, _open, parcel := pickle.dumps((load, [task])))
-            yield _Sent(client.submit(_told, loaded, pure=False), len(parcel), loaded)
-
-    def steps(client: Any) -> Iterator[_Sent]:
-        for sent, told in _in_order(client, loads(client)):
-            if planned := list(plan(told)):
-                yield _Sent(_submit(client, _go_on, parcel := pickle.dumps(planned), sent.loaded), len(parcel))
-
+    parcels = (pickle.dumps((load, [task])) for task in tasks)
     with _connected(_scheduler.get()) as client:
-        for _, values in _in_order(client, steps(client)):
-            yield from values
+        underway = _Underway(client)
+        while True:
+            while underway.has_room() and (parcel := next(parcels, None)):
+                loaded = _submit(client, _open, parcel)
+                underway.add(_Sent(client.submit(_told, loaded, pure=False), len(parcel), loaded))
+            if not underway:
+                return
+            sent, answer = underway.take(in_order=False)
+            if sent.loaded is None:
+                yield from answer
+            elif planned := list(plan(answer)):
+                parcel = pickle.dumps(planned)
+                underway.add(_Sent(_submit(client, _go_on, parcel, sent.loaded), len(parcel)))
 
 
 def holds_on_every_worker(check: Callable[[], bool]) -> bool:
@@ -105,19 +111,45 @@ def _submit(client: Any, function: Callable[..., Any], *arguments: Any) -> Any:
     return client.submit(function, _versions(), *arguments, pure=False)
 
 
-def _in_order(client: Any, submissions: Iterator[_Sent]) -> Iterator[tuple[_Sent, Any]]:
-    """Draw as many as keep the workers busy, and yield each with its result."""
-    sent, threads, counted = deque[_Sent](), 1, -1.0
-    while True:
-        if time.monotonic() > counted + 1:  # Workers come and go.
-            threads, counted = _threads(client) or 1, time.monotonic()
-        while len(sent) < _AHEAD * threads and sum(own.weight for own in sent) < _BYTES_AHEAD:
-            if (another := next(submissions, None)) is None:
-                break
-            sent.append(another)
-        if not sent:
-            return
-        yield (first := sent.popleft()), _awaited(client, first.future)
+class _Underway:
+    """The parcels that are with the workers."""
+
+    def __init__(self, client: Any) -> None:
+        self._client, self._threads, self._counted = client, 1, -math.inf
+        self._parcels, self._weight = dict[Future[Any], _Sent](), 0
+
+    def __len__(self) -> int:
+        return len(self._parcels)
+
+    def has_room(self) -> bool:
+        """Tell whether more are needed to keep the workers busy."""
+        if time.monotonic() > self._counted + 1:  # Workers come and go.
+            self._threads, self._counted = _threads(self._client) or 1, time.monotonic()
+        return len(self) < _AHEAD * self._threads and self._weight < _BYTES_AHEAD
+
+    def add(self, sent: _Sent) -> None:
+        sent.future.add_done_callback((ended := Future[Any]()).set_result)
+        self._parcels[ended] = sent
+        self._weight += sent.weight
+
+    def take(self, *, in_order: bool) -> tuple[_Sent, Any]:
+        """Wait for the oldest parcel, or for any, and return it with its results."""
+        sent = self._parcels.pop(self._first_done(list(islice(self._parcels, 1 if in_order else None))))
+        self._weight -= sent.weight
+        # Dask's own timeout cancels a wait, and with it any transfer that has begun, which then breaks the next wait.
+        gathering = self._client.gather(sent.future, asynchronous=True)
+        return sent, self._first_done([run_coroutine_threadsafe(gathering, self._client.loop.asyncio_loop)]).result()
+
+    def _first_done(self, futures: list[Future[Any]]) -> Future[Any]:
+        """Wait for as long as any worker is there."""
+        seen = time.monotonic()
+        while time.monotonic() - seen < 4 * config.worker_timeout():
+            if done := wait(futures, _PATIENCE, FIRST_COMPLETED).done:
+                return next(future for future in futures if future in done)
+            if _threads(self._client):
+                seen = time.monotonic()
+        address = _scheduler.get()
+        raise ClusterError(f"The Dask scheduler at {address} has no workers, or none with memory left. {_KEPT}")
 
 
 @contextmanager
@@ -155,19 +187,6 @@ def _threads(client: Any) -> int:
         return sum(client.sync(client.scheduler.ncores_running).values())  # Not of those that pause for memory.
     except (OSError, AttributeError) as error:  # A client that is reconnecting has no scheduler to ask.
         raise CommClosedError from error
-
-
-def _awaited(client: Any, future: Any) -> Any:
-    """Wait for a parcel's results, for as long as any worker is there to make them."""
-    # Dask's own timeout cancels the wait, and with it any transfer that has begun, which then breaks the next wait.
-    result = asyncio.run_coroutine_threadsafe(client.gather(future, asynchronous=True), client.loop.asyncio_loop)
-    seen = time.monotonic()
-    while time.monotonic() - seen < 4 * config.worker_timeout():
-        if wait([result], _PATIENCE).done:
-            return result.result()
-        if _threads(client):
-            seen = time.monotonic()
-    raise ClusterError(f"The Dask scheduler at {_scheduler.get()} has no workers, or none with memory left. {_KEPT}")
 
 
 @cache

@@ -1,10 +1,9 @@
 """The first reading of files, which gives each its digest."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from typing import NamedTuple
 
 from dmmd_dash import cluster
@@ -36,42 +35,40 @@ def inspected(files: Mapping[str, File], decode_all: bool, progress: Progress) -
         for path, file in files.items()
         if not (file.problem or file.is_put_off or (file.digest and not _is_doubted(file, decode_all)))
     }
-    outcomes = chain.from_iterable(anywhere(partial(_outcomes, decode_all), in_parcels(unknown.values()), 4))
-    done = dict(files)
-    for count, ((path, file), outcome) in enumerate(zip(unknown.items(), outcomes, strict=True)):
-        if count % _PARCEL == 0:
-            progress("Reading the files", count, len(unknown))
-        done[path] = outcome.on(file)
-    return done
+    known = dict[str, File]()
+    for outcomes in anywhere(partial(_outcomes, decode_all), in_parcels(unknown), 4):
+        progress("Reading the files", len(known), len(unknown))
+        known |= {path: outcome.on(files[path]) for path, outcome in outcomes.items()}
+    return {**files, **known}
 
 
-def in_parcels(files: Collection[File]) -> Iterator[list[File]]:
+def in_parcels(files: Mapping[str, File]) -> Iterator[dict[str, File]]:
     """Group files, in order, into tasks whose contents fit into memory many times over.
 
     The last ones are smaller, so that workers finish together.
     """
-    parcel, size, enough = [], 0, _BYTES_ON_A_WORKER if cluster.is_used() else _BYTES_HERE
-    for done, file in enumerate(files):
-        parcel.append(file.for_workers() if cluster.is_used() else file)
+    parcel, size, enough = {}, 0, _BYTES_ON_A_WORKER if cluster.is_used() else _BYTES_HERE
+    for done, (key, file) in enumerate(files.items()):
+        parcel[key] = file.for_workers() if cluster.is_used() else file
         if (size := size + file.size) >= enough or len(parcel) >= min(_PARCEL, 8 + (len(files) - done) // 12):
             yield parcel
-            parcel, size = [], 0
+            parcel, size = {}, 0
     if parcel:
         yield parcel
 
 
-def read_and_hashed(files: Sequence[File]) -> tuple[list[Outcome], dict[str, bytes]]:
+def read_and_hashed(files: Mapping[str, File]) -> tuple[dict[str, Outcome], dict[str, bytes]]:
     """Also returns the contents, by digest."""
-    outcomes, contents = [], {}
+    outcomes, contents = {}, {}
     with in_turn(_are_small(files)):
-        for file in files:
+        for key, file in files.items():
             try:
                 content = file.read()
             except UnreadableError as error:
-                outcomes.append(Outcome(problem=str(error)))
+                outcomes[key] = Outcome(problem=str(error))
             else:
                 contents[digest := hashlib.sha256(content).hexdigest()] = content
-                outcomes.append(Outcome(digest))
+                outcomes[key] = Outcome(digest)
     return outcomes, contents
 
 
@@ -79,11 +76,11 @@ def _is_doubted(file: File, decode_all: bool) -> bool:
     return decode_all or not named_like_image(file.path)  # A README must not be counted as an image.
 
 
-def _are_small(files: Sequence[File]) -> bool:
-    return all(file.local_path and file.size < _SMALL for file in files)
+def _are_small(files: Mapping[str, File]) -> bool:
+    return all(file.local_path and file.size < _SMALL for file in files.values())
 
 
-def _outcomes(decode_all: bool, files: Sequence[File]) -> list[Outcome]:
+def _outcomes(decode_all: bool, files: Mapping[str, File]) -> dict[str, Outcome]:
     def inspect(file: File) -> File:
         try:
             if _is_doubted(file, decode_all):
@@ -94,4 +91,5 @@ def _outcomes(decode_all: bool, files: Sequence[File]) -> list[Outcome]:
             return File.unreadable(file.path, str(error))
 
     with in_turn(not decode_all and _are_small(files)):
-        return [Outcome(file.digest, file.problem) for file in map(inspect, files)]
+        done = zip(files, map(inspect, files.values()), strict=True)
+        return {key: Outcome(file.digest, file.problem) for key, file in done}

@@ -110,7 +110,10 @@ def anywhere_in_two_steps(
     tasks: Iterable[Argument],
     plan: Callable[[Told], Iterable[Callable[[Held], Value]]],
 ) -> Iterator[Value]:
-    """Load each task's data, `plan` here from what that tells, and do what is planned where the data is held."""
+    """Load each task's data, `plan` here from what that tells, and do what is planned where the data is held.
+
+    Plans and results may come in any order.
+    """
     if cluster.is_used():
         yield from cluster.in_two_steps(load, tasks, plan)
         return

@@ -277,6 +277,21 @@ def test_results_that_arrive_just_as_a_wait_ends_are_not_lost(address, monkeypat
         assert list(map(len, cluster.on_workers(bytes, [1_000_000] * 60))) == [1_000_000] * 60
 
 
+def loaded_once_there_is(file):
+    wait_for(file.exists)
+    return file.name, file.name
+
+
+def test_a_task_that_is_slow_to_load_holds_back_no_other(address, tmp_path):
+    files = [tmp_path / name for name in ("slow", "quick", "quick", "quick")]
+    files[1].touch()
+    with cluster.using(address):
+        results = cluster.in_two_steps(loaded_once_there_is, files, lambda _: [str.upper])
+        assert next(results) == "QUICK"
+        files[0].touch()
+        assert sorted(results) == ["QUICK", "QUICK", "SLOW"]
+
+
 def test_with_no_folder_to_share_the_client_unpacks_and_says_so(address, many, tmp_path, monkeypatch, caplog):
     given = write_tables(tmp_path / "tables", many)
     with cluster.using(address):

@@ -72,15 +72,15 @@ def _network(
 
 def _looked_at(files: Mapping[str, File], network: Network | None, cache: Cache, progress: Progress) -> dict[str, File]:
     """Return the files with their digests or problems."""
-    encoding, waiting = network.encoding if network else None, iter(files)
+    encoding = network.encoding if network else None
     hashed, taken, done = dict[str, File](), set[str](), 0
 
     def report(count: int) -> None:
         nonlocal done
         progress("Looking at the images", done := done + count, len(files))
 
-    def looks(outcomes: Sequence[Outcome]) -> Iterator[Callable[[Mapping[str, bytes]], Seen]]:
-        own = {key: outcome.on(files[key]) for outcome, key in zip(outcomes, waiting, strict=False)}
+    def looks(outcomes: Mapping[str, Outcome]) -> Iterator[Callable[[Mapping[str, bytes]], Seen]]:
+        own = {key: outcome.on(files[key]) for key, outcome in outcomes.items()}
         hashed.update(own)
         by_digest = {file.digest: file for file in own.values() if file.digest and file.digest not in taken}
         taken.update(new := never_seen(list(by_digest), encoding, cache))
@@ -89,6 +89,6 @@ def _looked_at(files: Mapping[str, File], network: Network | None, cache: Cache,
         report(len(own) - len(new))
         return first_looks(new, network)
 
-    for seen in kept(anywhere_in_two_steps(read_and_hashed, in_parcels(files.values()), looks), encoding, cache):
+    for seen in kept(anywhere_in_two_steps(read_and_hashed, in_parcels(files), looks), encoding, cache):
         report(seen.count)
     return hashed
