@@ -12,6 +12,7 @@ from dmmd_dash.stats.proportions import best_prefix, evidence, fisher_p_value
 from dmmd_dash.stats.rows import take
 from dmmd_dash.stats.two_sample.base import Run
 from dmmd_dash.stats.two_sample.samples import Sample
+from dmmd_dash.stats.two_sample.scan import windows
 from dmmd_dash.stats.two_sample.scan.groups import groups, members
 from dmmd_dash.stats.two_sample.scan.test import Ratios, scan
 from dmmd_dash.stats.two_sample.scan.views import View, of_vectors
@@ -145,3 +146,13 @@ def test_a_scan_that_mmd_settles_gives_a_bound_on_the_whole_tests_p_value():
         assert short.outcome.p_value <= 0.05 if not short.views else short.outcome.p_value == whole.outcome.p_value
         settled += not short.views
     assert 5 <= settled < 20
+
+
+def test_the_walk_in_strips_equals_the_dense_one(monkeypatch):
+    monkeypatch.setattr(windows, "_STRIP", 64)
+    points, k = np.random.default_rng(0).normal(size=(150, 5)), windows.NEIGHBOURS
+    near = np.maximum(1 - cdist(points, points).argsort(axis=1).argsort(axis=1) / (k + 1), 0)
+    edges = (near + near.T > 0) * (near @ near.T) ** 2
+    np.fill_diagonal(edges, 0)
+    np.fill_diagonal(edges, edges.max(axis=1))
+    assert windows.random_walk(points).toarray() == pytest.approx(edges / edges.sum(axis=1, keepdims=True), abs=1e-6)

@@ -4,15 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array, diags_array, vstack
 
 from dmmd_dash.stats.neighbours import nearest_others
-from dmmd_dash.stats.rows import Array, Indices, sample
+from dmmd_dash.stats.parallel import in_parallel
+from dmmd_dash.stats.rows import Array, Indices, sample, slices
 
 NEIGHBOURS = 20
 # Windows overlap so much that past this many, one for every fifth row finds as much.
 _CENTRES, _ROWS_PER_CENTRE = 1_200, 5
 _LEAST_WEIGHT = 0.002
+_STRIP = 1024
 _LEAST_TAIL, _TAIL_GROWTH = 4, 1.4
 
 
@@ -34,7 +36,10 @@ def random_walk(points: Array) -> csr_array:
     columns = np.column_stack([np.arange(count), nearest_others(points, k)])
     by_rank = np.tile(np.linspace(1, 0, k + 1, endpoint=False, dtype=np.float32), count)
     near = csr_array((by_rank, columns.ravel(), np.arange(count + 1) * (k + 1)), shape=(count, count))
-    edges = ((near + near.T) > 0) * (near @ near.T).power(2)
+    is_edge, near_to = (near + near.T) > 0, near.T.tocsr()
+    # In strips, since some twenty times as many pairs share a neighbour as have an edge.
+    strips = in_parallel(lambda rows: is_edge[rows] * (near[rows] @ near_to), slices(count, _STRIP))
+    edges = vstack(list(strips), "csr").power(2)
     edges.setdiag(0)
     edges.setdiag(edges.max(axis=1).toarray() + 1e-9)  # A point counts no more than its closest neighbour.
     return normalised(edges)
