@@ -129,7 +129,7 @@ def compare(
         open_cache = partial(_cache, data_dir, cache and has_images)
         with open_cache() as kept:
             given = read_through(given, assembled, chosen, earlier.method if earlier else None, kept, report)
-            inputs = assembled(given)
+            parts, inputs = given[: len(parts)], assembled(given)  # The unhashed parts would only take up memory.
             inputs = replace(inputs, notes=[*notes, *inputs.notes])
             if earlier is None:
                 analysis = recipes.fresh(inputs, chosen, kept, report)
@@ -137,7 +137,7 @@ def compare(
                 analysis = recipes.extended(earlier, inputs, chosen, kept, report)
 
     candidates = None if pool is None else given[-1]
-    save = partial(_save_new, chosen, [*given[: len(parts)], *attached], candidates, data_dir, progress)
+    save = partial(_save_new, chosen, [*parts, *attached], candidates, data_dir, progress)
     comparison = Comparison(analysis, save, open_cache=open_cache, progress=progress)
     if isinstance(extend, Comparison):
         comparison.inherit_models(extend)
