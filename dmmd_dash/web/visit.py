@@ -91,8 +91,13 @@ class Visit:
         return bubbles.draw_first_look(look, partial(urls.image, self.address)) if look else None
 
     def task_job(self, task: Task[Parameters, Any], parameters: Parameters | None = None) -> Job | None:
-        """Return a task's newest job with these parameters, or by default with any."""
-        return self._workspace.tasks.job(self.record.id, task, parameters)
+        """Return a task's newest job with these parameters, or by default with any.
+
+        One that has ended since the comparison was opened counts as running, so that the page is drawn again.
+        """
+        drawn = {run.job for run in self.comparison.runs}
+        job = self._workspace.tasks.job(self.record.id, task, parameters)
+        return replace(job, state="running") if job and job.state == "done" and job.id not in drawn else job
 
     def job_by_id(self, id_: str) -> Job | None:
         """Return a job, if it is one of this comparison's."""

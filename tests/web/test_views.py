@@ -6,7 +6,7 @@ import pytest
 
 import dmmd_dash as dmmd
 from dmmd_dash.analysis.settings import Settings
-from dmmd_dash.render import differences
+from dmmd_dash.render import differences, tests
 from dmmd_dash.services.workspace import Workspace
 from dmmd_dash.stats.two_sample.interface import METHODS
 from dmmd_dash.store import schema
@@ -28,6 +28,17 @@ def test_a_view_is_drawn_once_per_address(owner, call, store, finished, monkeypa
     shared = call(owner, "view", path=urls.shared(token), query="view=differences")
     assert token in shared
     assert finished not in shared
+
+
+def test_a_job_that_ends_while_its_view_is_drawn_has_the_view_drawn_again(owner, call, store, finished, monkeypatch):
+    job = owner.post(f"/api/v1/comparisons/{finished}/tasks/test", json={"a": 0, "b": 1, "method": "quick"}).json
+    asked, draw = {"path": urls.comparison(finished), "query": "view=tests&a=0&b=1&method=quick"}, tests.draw
+    monkeypatch.setattr(tests, "draw", lambda *arguments: (draw(*arguments), work_off(store))[0])
+    first = call(owner, "view", **asked)
+    assert all(part in first for part in ("Get a second opinion", "clock", job["id"]))
+    again = call(owner, "view", **asked)
+    assert "Quick test finds" in again
+    assert "clock" not in again
 
 
 def test_a_mangled_query_falls_back_to_the_defaults(owner, call, finished):
