@@ -1,9 +1,10 @@
 """Work on a Dask cluster. Dask is imported only when a scheduler is named and there is something to send to it."""
 
+import logging
 import math
 import pickle
 import time
-from asyncio import run_coroutine_threadsafe
+from asyncio import CancelledError, run_coroutine_threadsafe
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
@@ -31,16 +32,21 @@ _PATIENCE = 1.0
 _KEPT = "What was computed so far is cached."
 
 _scheduler: ContextVar[str] = ContextVar("scheduler", default="")
+_clients: ContextVar[set[Any]] = ContextVar("clients")
 
 
 @contextmanager
 def using(scheduler: str | None = None) -> Iterator[None]:
     """Within the block, this thread's work goes to a scheduler: by default `DMMD_SCHEDULER`, if that is set."""
     token = _scheduler.set(config.scheduler() if scheduler is None else scheduler)
+    clients_token = _clients.set(clients := set[Any]())
     try:
         yield
     finally:
         _scheduler.reset(token)
+        _clients.reset(clients_token)
+        while clients:  # A traceback keeps unfinished maps alive, and with them their work on the cluster.
+            _close(clients.pop())
 
 
 def is_used() -> bool:
@@ -168,6 +174,7 @@ def _connected(address: str) -> Iterator[Any]:
             client = Client(address, timeout=config.worker_timeout(), set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise ClusterError(f"The Dask scheduler at {address} cannot be reached: {error}") from error
+        (clients := _clients.get()).add(client)
         try:
             yield client
         except KilledWorker as error:
@@ -177,7 +184,21 @@ def _connected(address: str) -> Iterator[Any]:
         except ImportError as error:
             raise ClusterError(f"Dask's scheduler and workers all need dmmd-dash {VERSION}: {error}.") from error
         finally:
-            client.close()
+            clients.discard(client)
+            _close(client)
+
+
+def _close(client: Any) -> None:
+    """Closing cancels any try to reconnect, which Dask would log with a traceback."""
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return not isinstance(record.msg, CancelledError)
+
+    (log := logging.getLogger("distributed.client")).addFilter(is_news)
+    try:
+        client.close()
+    finally:
+        log.removeFilter(is_news)
 
 
 def _threads(client: Any) -> int:

@@ -60,6 +60,8 @@ class Unhashed(NamedTuple):
     """All of them, by stand-in."""
     name: str
     """The one that the items' ids follow from."""
+    has_given_labels: bool = False
+    """Whether the labels are the caller's, and do not follow from the paths."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,8 +134,8 @@ class Dataset:
         own = {path: files[key] for path, key in zip(self.paths(), self.items["digest"].to_pylist(), strict=True)}
         if any(file.problem for file in own.values()):  # The others' labels and dates may depend on them.
             anew = dataset_of_files(self.unhashed.name, own, self.folder)
-            if (labels := self.items["label"].to_pylist()) != _labels(self.paths()):  # They are the caller's.
-                kept = compress(labels, (not file.problem for file in own.values()))
+            if self.unhashed.has_given_labels:
+                kept = compress(self.items["label"].to_pylist(), (not file.problem for file in own.values()))
                 anew = anew.with_items(label=text_array(list(kept)))
             return replace(anew, name=self.name, skipped=in_path_order([*self.skipped, *anew.skipped]))
         digests, (read, for_workers) = [file.digest for file in own.values()], _readers(own.values())
@@ -185,6 +187,11 @@ class Dataset:
         skipped = [replace(file, path=f"{self.name}/{file.path}") for file in self.skipped]
         paths = text_array([f"{self.name}/{path}" for path in self.paths()])
         return replace(self, skipped=skipped).with_items(path=paths)
+
+    def with_given_labels(self, labels: Mapping[str, str]) -> "Dataset":
+        """Label its items by their paths in `labels`, in place of their folders."""
+        labelled = self.with_items(label=text_array([labels.get(path) for path in self.paths()]))
+        return replace(labelled, unhashed=self.unhashed and self.unhashed._replace(has_given_labels=True))
 
     def with_items(self, **columns: pa.Array) -> "Dataset":
         """Replace columns of `items`, such as `label` or `date`."""

@@ -15,7 +15,6 @@ from dmmd_dash.data.discovery import discover
 from dmmd_dash.data.files import File, Spool
 from dmmd_dash.data.image_tables import arrow_file, holds_bytes, holds_images
 from dmmd_dash.data.paths import DistinctPaths, printable
-from dmmd_dash.data.tables.arrays import text_array
 from dmmd_dash.data.tables.table import Table
 from dmmd_dash.errors import InputError
 from dmmd_dash.stats.rows import Array, checked_rows
@@ -94,7 +93,7 @@ def _of_pictures(name: str, data: Any, prepare: Callable[[list[File]], list[File
     own = {path.removeprefix(folder): file for path, file in zip(files, prepared, strict=True)}
     dataset = dataset_of_files(name, own, folder.rstrip("/"))
     if given := {path.removeprefix(folder): str(label) for path, label in labels.items() if label is not None}:
-        dataset = dataset.with_items(label=text_array([given.get(path) for path in dataset.paths()]))
+        dataset = dataset.with_given_labels(given)
     return dataset
 
 

@@ -143,6 +143,14 @@ def test_a_file_that_goes_has_no_say_in_the_others_labels(tmp_path, monkeypatch,
     assert labels == [name.upper() if is_labelled else name for name in ("cat", "dog") for _ in range(6)]
 
 
+def test_given_labels_that_equal_the_folders_outlast_a_file_that_goes(tmp_path, monkeypatch):
+    for seed, (name, count) in enumerate({"north/cat": 6, "north/dog": 6, "south/cat": 1}.items()):
+        write_scenes(tmp_path / "sites" / name, count, seed)
+    given, check = [(path, path.parts[-3]) for path in sorted(tmp_path.glob("sites/*/*/*"))], first_reading.check_inputs
+    monkeypatch.setattr(first_reading, "check_inputs", lambda *inputs: (given[-1][0].unlink(), check(*inputs)))
+    assert dmmd.compare({"sites": given}, **QUICKLY).items()["label"].to_pylist() == ["north"] * 12
+
+
 def test_shards_with_other_columns_all_count_as_described(tmp_path):
     (tmp_path / "shards").mkdir()
     for shard, cells in enumerate(({"site": ["north", "south"] * 6}, {})):

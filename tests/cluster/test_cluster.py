@@ -1,6 +1,7 @@
 """A real Dask scheduler and real workers, on loopback."""
 
 import gc
+import logging
 import os
 import shutil
 import subprocess
@@ -292,6 +293,15 @@ def test_a_task_that_is_slow_to_load_holds_back_no_other(address, tmp_path):
         assert sorted(results) == ["QUICK", "QUICK", "SLOW"]
 
 
+def test_a_map_that_is_left_unfinished_leaves_no_task(address):
+    with cluster.using(address):
+        unfinished = cluster.on_workers(bytes, range(60))
+        next(unfinished)
+    with Client(address, set_as_default=False) as client:
+        wait_for(lambda: not client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks)))
+    assert unfinished.gi_suspended
+
+
 def test_with_no_folder_to_share_the_client_unpacks_and_says_so(address, many, tmp_path, monkeypatch, caplog):
     given = write_tables(tmp_path / "tables", many)
     with cluster.using(address):
@@ -461,13 +471,15 @@ def test_a_killed_worker_loses_nothing(many, when_looking):
 @pytest.mark.parametrize(("victim", "message"), [(0, "was lost"), (1, "has no workers")])
 @pytest.mark.thorough
 def test_a_lost_cluster_is_named_and_the_vectors_so_far_are_kept(
-    many, when_looking, store, monkeypatch, victim, message
+    many, when_looking, store, monkeypatch, caplog, victim, message
 ):
+    monkeypatch.setattr(logging.getLogger("distributed"), "propagate", True)
     with dask_scheduler() as (scheduler, address), dask_worker(address) as only:
         when_looking(lambda: ((scheduler, only)[victim].kill(), monkeypatch.setenv("DMMD_WORKER_TIMEOUT", "2")))
         with pytest.raises(dmmd.InputError, match=f"{address} {message}"):
             dmmd.compare(many, **QUICKLY, scheduler=address)
     assert 64 <= count_vectors(store) < 500
+    assert "CancelledError" not in caplog.text
 
 
 def test_a_scheduler_that_is_not_there_is_named(many, monkeypatch, capsys):
