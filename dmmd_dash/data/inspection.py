@@ -35,11 +35,13 @@ def inspected(files: Mapping[str, File], decode_all: bool, progress: Progress) -
         for path, file in files.items()
         if not (file.problem or file.is_put_off or (file.digest and not _is_doubted(file, decode_all)))
     }
-    known = dict[str, File]()
-    for outcomes in anywhere(partial(_outcomes, decode_all), in_parcels(unknown), 4):
-        progress("Reading the files", len(known), len(unknown))
-        known |= {path: outcome.on(files[path]) for path, outcome in outcomes.items()}
-    return {**files, **known}
+    parcels = anywhere(partial(_outcomes, decode_all), in_parcels(unknown), 4)
+    done = dict(files)
+    for count, (path, outcome) in enumerate(entry for parcel in parcels for entry in parcel.items()):
+        if count % _PARCEL == 0:
+            progress("Reading the files", count, len(unknown))
+        done[path] = outcome.on(files[path])
+    return done
 
 
 def in_parcels(files: Mapping[str, File]) -> Iterator[dict[str, File]]:

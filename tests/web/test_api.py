@@ -27,8 +27,7 @@ def test_from_an_import_job_to_a_tasks_artifact(owner, store, decades):
     stages = []
     for _ in range(2):  # As after a kill between the work and its record.
         perform(store, store.jobs.get(job["id"]), lambda *report: stages.append(report))
-    read = [report[1] for report in stages if report[::2] == ("Reading the files", 126)]
-    assert read[0] == 0 < max(read) < 126 <= max(read) + 64
+    assert ("Reading the files", 64, 126) in stages
     work_off(store)
     datasets = owner.get(f"{API}/jobs/{job['id']}").json["datasets"]
     assert [dataset.id for dataset in store.datasets.newest(9)] == datasets
