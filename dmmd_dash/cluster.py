@@ -122,7 +122,7 @@ class _Underway:
 
     def __init__(self, client: Any) -> None:
         self._client, self._threads, self._counted = client, 1, -math.inf
-        self._parcels, self._weight = dict[Future[Any], _Sent](), 0
+        self._parcels = dict[Future[Any], _Sent]()
 
     def __len__(self) -> int:
         return len(self._parcels)
@@ -131,17 +131,15 @@ class _Underway:
         """Tell whether more are needed to keep the workers busy."""
         if time.monotonic() > self._counted + 1:  # Workers come and go.
             self._threads, self._counted = _threads(self._client) or 1, time.monotonic()
-        return len(self) < _AHEAD * self._threads and self._weight < _BYTES_AHEAD
+        return len(self) < _AHEAD * self._threads and sum(own.weight for own in self._parcels.values()) < _BYTES_AHEAD
 
     def add(self, sent: _Sent) -> None:
         sent.future.add_done_callback((ended := Future[Any]()).set_result)
         self._parcels[ended] = sent
-        self._weight += sent.weight
 
     def take(self, *, in_order: bool) -> tuple[_Sent, Any]:
         """Wait for the oldest parcel, or for any, and return it with its results."""
         sent = self._parcels.pop(self._first_done(list(islice(self._parcels, 1 if in_order else None))))
-        self._weight -= sent.weight
         # Dask's own timeout cancels a wait, and with it any transfer that has begun, which then breaks the next wait.
         gathering = self._client.gather(sent.future, asynchronous=True)
         return sent, self._first_done([run_coroutine_threadsafe(gathering, self._client.loop.asyncio_loop)]).result()

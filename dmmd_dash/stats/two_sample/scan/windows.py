@@ -37,7 +37,7 @@ def random_walk(points: Array) -> csr_array:
     by_rank = np.tile(np.linspace(1, 0, k + 1, endpoint=False, dtype=np.float32), count)
     near = csr_array((by_rank, columns.ravel(), np.arange(count + 1) * (k + 1)), shape=(count, count))
     is_edge, near_to = (near + near.T) > 0, near.T.tocsr()
-    # In strips, since some twenty times as many pairs share a neighbour as have an edge.
+    # In strips, since far more pairs share a neighbour than have an edge.
     strips = in_parallel(lambda rows: is_edge[rows] * (near[rows] @ near_to), slices(count, _STRIP))
     edges = vstack(list(strips), "csr").power(2)
     edges.setdiag(0)
